@@ -1,0 +1,1 @@
+//! Questions, sign-off, the audit trail and publishing.

@@ -1,0 +1,1 @@
+//! Reads, profiles, splits and cleans the dataset.

@@ -1,0 +1,1 @@
+//! Tests hypotheses, and looks for leaks and wrong types.

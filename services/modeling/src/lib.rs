@@ -1,0 +1,1 @@
+//! Trains candidate models and scores the chosen one on held-back rows.

@@ -1,0 +1,1 @@
+//! The control plane: state machine, dispatch, deadlines and lineage.

@@ -1,0 +1,1 @@
+//! The bounded loop that every stage agent runs.

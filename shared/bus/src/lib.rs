@@ -1,0 +1,1 @@
+//! NATS JetStream transport: one consume loop, calls and notices.

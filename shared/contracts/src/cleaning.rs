@@ -1,0 +1,105 @@
+//! The cleaning stage's output.
+//!
+//! Every table is Parquet, keeps the user's column names, and starts with [`crate::profile::ROW_ID`].
+//! Integers are int64, floats float64, booleans bool, categories and text strings, dates date32, datetimes
+//! timestamp[us] and times time64[us]; all are nullable. The target is a string that is one of `classes`, or a float64.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::Digest;
+use crate::caveat::Caveat;
+use crate::plan::{Role, SplitKind};
+use crate::profile::ColumnType;
+
+/// The int64 column that gives each labelled row its cross-validation fold, from 0. With a time split the folds are
+/// consecutive periods, and a fold is predicted only from those before it.
+pub const FOLD: &str = "__fold__";
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Cleaned {
+    pub rows_in: u64,
+    /// Every column of the file, in order.
+    pub columns: Vec<CleanColumn>,
+    /// The target's labels as spelled in the file, sorted; empty for regression.
+    pub classes: Vec<String>,
+    pub split: Split,
+    pub tables: Tables,
+    pub recipe: Recipe,
+    pub repairs: Vec<Repair>,
+    /// Parquet: one row for each changed cell.
+    pub change_log: Digest,
+    pub caveats: Vec<Caveat>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct CleanColumn {
+    pub name: String,
+    #[serde(rename = "type")]
+    pub kind: ColumnType,
+    pub role: Role,
+    /// After cleaning.
+    pub missing: u64,
+    /// Why the column is not a feature.
+    pub reason: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Split {
+    pub kind: SplitKind,
+    pub train_rows: u64,
+    pub holdout_rows: u64,
+    /// Rows with no target value: on neither side, but still cleaned and scored.
+    pub unlabelled_rows: u64,
+    pub folds: u32,
+    /// Parquet: each row's side and fold. Re-routes inherit it.
+    pub assignment: Digest,
+}
+
+/// "Inputs" are the columns whose role is feature, time or group. No other column reaches analysis code.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Tables {
+    /// Training rows: inputs, target and [`FOLD`].
+    pub train: Digest,
+    /// Held-back rows: inputs only.
+    pub holdout_inputs: Digest,
+    /// Held-back rows, in the same order: the target only. No job that holds model-written code mounts it.
+    pub holdout_labels: Digest,
+    /// Training and held-back rows together: inputs, target and [`FOLD`].
+    pub labelled: Digest,
+    /// Rows with no target value: inputs only.
+    pub unlabelled: Digest,
+    /// Every row and column in the file's order, without the row id (a row's position is its id): `cleaned.parquet`.
+    pub export: Digest,
+}
+
+/// What cleaning a new file needs.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Recipe {
+    pub code: Digest,
+    /// What the code learnt from the training rows.
+    pub state: Digest,
+}
+
+/// One rule's changes to one column.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Repair {
+    pub column: String,
+    /// In the reader's words: "placeholder for a missing value".
+    pub rule: String,
+    pub cells: u64,
+    /// None for a column of personal data.
+    pub example: Option<Change>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Change {
+    pub before: Option<String>,
+    pub after: Option<String>,
+}
+
+impl Cleaned {
+    pub fn with_role(&self, role: Role) -> impl Iterator<Item = &CleanColumn> {
+        self.columns.iter().filter(move |column| column.role == role)
+    }
+}

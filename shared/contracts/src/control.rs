@@ -1,0 +1,139 @@
+//! What clients and workers say to the orchestrator.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::approval::Ruling;
+use crate::lineage::LineageEntry;
+use crate::stage::{AttemptSummary, Failure, Stage, StageReport};
+use crate::{Digest, Millis, RunId};
+
+/// Each is about the run in its envelope, but for `Submit` and `List`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "type", rename_all = "snake_case", deny_unknown_fields)]
+pub enum Command {
+    /// Starts a run under the envelope's id, or finds the one to continue.
+    Submit(Submission),
+    /// Re-issues the run's open work at once, under the same attempt.
+    Resume,
+    Cancel,
+    Get,
+    Lineage,
+    /// Newest first. `prefix` narrows by run id.
+    List {
+        prefix: Option<String>,
+        limit: u32,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Submission {
+    pub spec: Digest,
+    pub dataset: Digest,
+    /// [`crate::spec::RunSpec::identity`], with the version of the software. None always starts a new run.
+    pub identity: Option<Digest>,
+    /// Ends the run after this stage instead of publishing.
+    pub stop_after: Option<Stage>,
+    /// How long one attempt of one stage may take, from its pickup.
+    pub stage_seconds: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum CommandReply {
+    Run { run: Box<RunView> },
+    Runs { runs: Vec<RunView> },
+    Lineage { entries: Vec<LineageEntry> },
+    NotFound,
+}
+
+/// News from another service, about the run in its envelope.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Signal {
+    /// A worker has picked the attempt up, or is still at it.
+    Working {
+        stage: Stage,
+        attempt: u32,
+        version: Digest,
+    },
+    Finished {
+        report: StageReport,
+    },
+    /// A person can now answer or sign `subject`.
+    Opened {
+        subject: Digest,
+    },
+    Decided {
+        subject: Digest,
+        ruling: Ruling,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum SignalReply {
+    Accepted,
+    /// The run has moved on; the sender can drop this work.
+    Superseded,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct RunView {
+    pub id: RunId,
+    pub status: RunStatus,
+    pub spec: Digest,
+    pub created_at: Millis,
+    /// Rises with every transition.
+    pub sequence: u64,
+    /// The stage that is queued or running.
+    pub stage: Option<Stage>,
+    /// The question or draft that waits for a person.
+    pub waiting_on: Option<Digest>,
+    pub outputs: BTreeMap<Stage, Digest>,
+    pub history: Vec<AttemptSummary>,
+    pub failure: Option<Failure>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum RunStatus {
+    Running,
+    AwaitingAnswer,
+    AwaitingApproval,
+    Published,
+    /// Reached the stage it was told to stop after.
+    Completed,
+    Rejected,
+    Cancelled,
+    Failed,
+}
+
+impl RunStatus {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Running => "running",
+            Self::AwaitingAnswer => "awaiting_answer",
+            Self::AwaitingApproval => "awaiting_approval",
+            Self::Published => "published",
+            Self::Completed => "completed",
+            Self::Rejected => "rejected",
+            Self::Cancelled => "cancelled",
+            Self::Failed => "failed",
+        }
+    }
+
+    pub fn has_ended(self) -> bool {
+        !matches!(self, Self::Running | Self::AwaitingAnswer | Self::AwaitingApproval)
+    }
+}
+
+impl fmt::Display for RunStatus {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(self.name())
+    }
+}

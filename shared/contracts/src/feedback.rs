@@ -1,0 +1,48 @@
+//! A later stage's complaint about an earlier stage's work.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::profile::ColumnType;
+use crate::stage::Stage;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Feedback {
+    pub kind: FeedbackKind,
+    pub raised_by: Stage,
+    pub columns: Vec<String>,
+    /// What was seen, as a sentence for the report.
+    pub evidence: String,
+    pub fix: Fix,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum FeedbackKind {
+    WrongType,
+    Leak,
+    Redesign,
+    ChangesRequested,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Fix {
+    /// Read the columns as this type.
+    Retype { to: ColumnType },
+    /// Keep the columns out of findings and models.
+    Exclude,
+    /// No mechanical fix: the evidence says what to reconsider.
+    Reconsider,
+}
+
+impl FeedbackKind {
+    /// The stage that can repair this kind of fault.
+    pub fn destination(self) -> Stage {
+        match self {
+            Self::WrongType | Self::Leak => Stage::Clean,
+            Self::Redesign => Stage::Plan,
+            Self::ChangesRequested => Stage::Interpret,
+        }
+    }
+}

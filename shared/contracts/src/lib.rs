@@ -1,0 +1,31 @@
+//! Wire and artifact types, with no I/O.
+//!
+//! Messages ([`envelope`], [`stage`], [`job`], [`llm`], [`control`], [`approval`]) hold only ids and digests.
+//! Everything that may contain a user's data is an artifact: a JSON document in the store.
+
+pub mod approval;
+pub mod caveat;
+pub mod cleaning;
+pub mod control;
+pub mod envelope;
+pub mod exploration;
+pub mod feedback;
+mod ids;
+pub mod job;
+pub mod lineage;
+pub mod llm;
+pub mod modeling;
+pub mod notice;
+pub mod plan;
+pub mod profile;
+pub mod record;
+pub mod report;
+pub mod result;
+pub mod schemas;
+pub mod spec;
+pub mod stage;
+
+pub use ids::{CallId, Digest, InvalidId, MessageId, RunId, TenantId, TraceId};
+
+/// Milliseconds since the Unix epoch.
+pub type Millis = i64;

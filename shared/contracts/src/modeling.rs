@@ -1,0 +1,114 @@
+//! The modeling stage's output. Every score in it was computed in Rust, from predictions.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::Digest;
+use crate::caveat::Caveat;
+use crate::exploration::Interval;
+use crate::plan::Metric;
+use crate::record::Proposer;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Modeled {
+    pub metric: Metric,
+    pub candidates: Vec<Candidate>,
+    /// The name of the candidate that cross-validation chose.
+    pub chosen: String,
+    /// The source columns that the chosen model reads.
+    pub inputs: Vec<String>,
+    pub evaluation: Evaluation,
+    /// Largest first.
+    pub importance: Vec<Importance>,
+    /// The chosen model, refitted on all labelled rows. Opened only inside the sandbox.
+    pub saved_model: Digest,
+    /// Model-written code runs when the saved model is opened.
+    pub holds_model_code: bool,
+    /// `scored.csv`, when the goal asks "which".
+    pub scored: Option<Digest>,
+    pub caveats: Vec<Caveat>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Candidate {
+    /// In the reader's words: "Boosted trees".
+    pub name: String,
+    pub proposer: Proposer,
+    pub code: Digest,
+    /// Cross-validated loss; None when the candidate failed.
+    pub score: Option<f64>,
+    pub failure: Option<String>,
+}
+
+/// The chosen model on the held-back rows.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Evaluation {
+    pub rows: u64,
+    pub holdout: f64,
+    /// The loss of always predicting the training rows' class shares, or their mean.
+    pub baseline: f64,
+    /// The paired interval of baseline less holdout.
+    pub gain: Interval,
+    /// `gain` lies wholly above zero.
+    pub beats_baseline: bool,
+    pub detail: EvaluationDetail,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum EvaluationDetail {
+    Binary {
+        auc: f64,
+        /// Held-back rows of the positive class.
+        events: u64,
+        /// The rows in fifths by predicted probability, highest first.
+        fifths: Vec<Band>,
+    },
+    Multiclass {
+        accuracy: f64,
+        accuracy_interval: Interval,
+        /// The accuracy of always naming the commonest class.
+        baseline_accuracy: f64,
+        /// Rows by actual class, then predicted class, in the order of the classes.
+        confusion: Vec<Vec<u64>>,
+    },
+    Regression {
+        /// Mean absolute error, in the target's units.
+        typical_miss: f64,
+        typical_miss_interval: Interval,
+        baseline_miss: f64,
+        /// The share of rows inside their 90% prediction interval.
+        coverage: f64,
+        /// The rows in fifths by predicted value, highest first.
+        fifths: Vec<Band>,
+        /// Up to 400 rows, as predicted and actual.
+        points: Vec<[f64; 2]>,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Band {
+    pub rows: u64,
+    /// Rows of the positive class; None for regression.
+    pub events: Option<u64>,
+    pub predicted: f64,
+    pub actual: f64,
+    pub interval: Interval,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Importance {
+    pub column: String,
+    /// The column's share of the loss that shuffling the inputs adds, on training folds.
+    pub share: f64,
+    pub direction: Option<Direction>,
+}
+
+/// Where the prediction goes as a numeric input rises.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Direction {
+    Up,
+    Down,
+    Mixed,
+}

@@ -1,0 +1,1 @@
+//! Database entities, migrations, the outbox and call leases.

@@ -1,0 +1,1 @@
+//! Reads, types, profiles, splits and compares tables.

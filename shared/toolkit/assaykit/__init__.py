@@ -1,0 +1,1 @@
+"""The toolkit that code in Assay's sandbox imports."""
