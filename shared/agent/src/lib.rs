@@ -1,1 +1,24 @@
 //! The bounded loop that every stage agent runs.
+//!
+//! A stage implements [`Agent`]: straight-line async code over an [`Attempt`]. It may be run again from the top at any
+//! moment; finished jobs and model calls are then replayed from their records, so it must be deterministic.
+//! Whatever a model may propose goes through a [`Craft`].
+
+mod attempt;
+mod code;
+mod craft;
+mod error;
+mod job;
+mod reply;
+mod text;
+mod workbench;
+mod worker;
+
+pub use attempt::Attempt;
+pub use code::python_literal;
+pub use craft::{Accepted, Brief, Craft, Proposal, Verdict};
+pub use error::{StageError, blocking};
+pub use job::{Job, JobError, Outputs};
+pub use text::{count, has_numeral};
+pub use workbench::Workbench;
+pub use worker::{Agent, Conclusion, serve};

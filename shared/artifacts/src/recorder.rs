@@ -55,6 +55,10 @@ impl Recorder {
         digest
     }
 
+    pub fn knows(&self, digest: &Digest) -> bool {
+        self.entries.lock().expect("no holder panics").contains_key(digest)
+    }
+
     /// In the order of their digests.
     pub fn entries(&self) -> Vec<LineageEntry> {
         self.entries.lock().expect("no holder panics").values().cloned().collect()

@@ -91,6 +91,8 @@ pub struct StageTask {
     pub may_reroute: bool,
     /// The most sandbox jobs that this run may have in flight.
     pub max_jobs: u32,
+    /// How long the attempt may take, from its pickup.
+    pub allowed_seconds: u32,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

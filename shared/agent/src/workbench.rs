@@ -1,0 +1,99 @@
+//! Artifacts and sandbox jobs, for a stage or for a command that replays one.
+
+use std::collections::BTreeMap;
+use std::sync::Mutex;
+
+use assay_artifacts::{Artifacts, Recorder};
+use assay_bus::Bus;
+use assay_contracts::envelope::{Context, Payload};
+use assay_contracts::job::{JobRequest, Trust};
+use assay_contracts::lineage::ArtifactKind;
+use assay_contracts::record::Usage;
+use assay_contracts::stage::Stage;
+use assay_contracts::{CallId, Digest};
+use tokio::sync::Semaphore;
+
+use crate::{Job, JobError, Outputs, StageError};
+
+const LOG_TAIL_CHARACTERS: usize = 2000;
+
+pub struct Workbench {
+    /// For reading.
+    pub artifacts: Artifacts,
+    /// For writing, with lineage.
+    pub recorder: Recorder,
+    pub(crate) bus: Bus,
+    pub(crate) context: Context,
+    stage: Stage,
+    job_slots: Semaphore,
+    distrustful: bool,
+    usage: Mutex<BTreeMap<CallId, Usage>>,
+}
+
+impl Workbench {
+    pub fn new(bus: Bus, artifacts: Artifacts, context: Context, stage: Stage, max_jobs: u32) -> Self {
+        Self {
+            recorder: Recorder::new(artifacts.clone()),
+            artifacts,
+            bus,
+            context,
+            stage,
+            job_slots: Semaphore::new(max_jobs.max(1) as usize),
+            distrustful: false,
+            usage: Mutex::default(),
+        }
+    }
+
+    /// Treats every job as untrusted, whoever is said to have written it: for a run folder from elsewhere.
+    pub fn distrustful(self) -> Self {
+        Self { distrustful: true, ..self }
+    }
+
+    /// Runs a job, or replays its record. Jobs may be awaited together. `step` is fixed words, never text from the
+    /// data. The inner error is the job's own failure; the outer one is trouble with the service.
+    pub async fn run_job(&self, step: &str, job: Job) -> Result<Result<Outputs, JobError>, StageError> {
+        let code = self.recorder.bytes(ArtifactKind::Code, step, job.source, &[]).await?;
+        let mut inputs = job.inputs;
+        for (name, json) in job.parameters {
+            let parameters = self.recorder.bytes(ArtifactKind::Document, &format!("{step}: {name}"), json, &[]).await?;
+            inputs.insert(name, parameters);
+        }
+        let trust = if self.distrustful { Trust::Untrusted } else { job.trust };
+        let request = JobRequest { code: code.clone(), inputs, outputs: job.outputs, limits: job.limits, trust };
+
+        let slot = self.job_slots.acquire().await?;
+        let result = self.call(step, &request, |_| Usage { executions: 1, ..Usage::default() }).await?;
+        drop(slot);
+
+        let parents: Vec<&Digest> = request.inputs.values().chain([&code]).collect();
+        self.recorder.note(result.log.clone(), ArtifactKind::Log, step, &parents);
+        for (name, output) in &result.outputs {
+            self.recorder.note(output.clone(), ArtifactKind::Output, &format!("{step}: {name}"), &parents);
+        }
+        let Some(failure) = result.failure else { return Ok(Ok(Outputs { code, files: result.outputs })) };
+        let log = self.artifacts.get_text(&result.log).await?;
+        let start = log.char_indices().rev().nth(LOG_TAIL_CHARACTERS).map_or(0, |(index, _)| index);
+        Ok(Err(JobError { code, failure, log_tail: log[start..].to_owned() }))
+    }
+
+    /// The id depends on what is asked and never on when, so a stage that starts over finds its earlier calls.
+    pub(crate) async fn call<P: Payload>(
+        &self,
+        step: &str,
+        request: &P,
+        usage: impl FnOnce(&P::Reply) -> Usage,
+    ) -> Result<P::Reply, StageError> {
+        let Context { tenant, run, attempt, .. } = &self.context;
+        let (attempt, json) = (attempt.to_string(), serde_json::to_string(request)?);
+        let id = CallId::derive([tenant.as_str(), run.as_str(), self.stage.name(), &attempt, step, &json]);
+        let reply = self.bus.call(&self.context, &id, request.clone()).await?;
+        self.usage.lock().expect("no holder panics").insert(id, usage(&reply));
+        Ok(reply)
+    }
+
+    pub(crate) fn usage(&self) -> Usage {
+        let mut total = Usage::default();
+        self.usage.lock().expect("no holder panics").values().for_each(|usage| total += *usage);
+        total
+    }
+}

@@ -1,0 +1,162 @@
+//! Runs an agent as a service: takes its stage's tasks, and reports each attempt to the orchestrator.
+
+use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Result, anyhow};
+use assay_artifacts::Store;
+use assay_bus::{Bus, Delivery, Handler, Shutdown, is_disk_full, now};
+use assay_contracts::control::{Signal, SignalReply};
+use assay_contracts::envelope::{Context, Envelope, Queue};
+use assay_contracts::feedback::Feedback;
+use assay_contracts::lineage::ArtifactKind;
+use assay_contracts::plan::Question;
+use assay_contracts::record::{Proposer, Usage};
+use assay_contracts::stage::{Failure, FailureCode, Outcome, StageOutput, StageReport, StageTask};
+use assay_contracts::{CallId, Digest};
+use futures::FutureExt;
+use serde::Serialize;
+
+use crate::{Attempt, StageError, Workbench, craft};
+
+/// How often a worker tells the orchestrator that it is alive, and learns whether it is still wanted.
+const HEARTBEAT: Duration = Duration::from_secs(10);
+/// Trouble is first met by redelivery, which replays finished calls; only then is the attempt spent.
+const DELIVERIES_BEFORE_FAILING: u32 = 3;
+
+pub trait Agent: Send + Sync + 'static {
+    type Output: StageOutput;
+
+    /// Every prompt of the stage. With the toolkit they make the version that a run pins.
+    const PROMPTS: &'static [&'static str] = &[];
+
+    fn run(&self, attempt: &Attempt) -> impl Future<Output = Result<Conclusion<Self::Output>, StageError>> + Send;
+}
+
+pub enum Conclusion<T> {
+    Passed(T),
+    Ask(Question),
+    /// Only while the task's `may_reroute` is true.
+    SendBack(Feedback),
+}
+
+/// Works on up to `slots` tasks at once, until shutdown.
+pub async fn serve<A: Agent>(agent: A, bus: Bus, store: Store, slots: usize, shutdown: Shutdown) {
+    let sources = A::PROMPTS.iter().chain(&craft::PROMPTS).copied().chain([assay_toolkit::version().as_str()]);
+    let worker = Worker { agent, bus: bus.clone(), store, version: Digest::of_parts(sources) };
+    bus.consume(Queue::Stage(A::Output::STAGE), slots, Arc::new(worker), &shutdown.without_grace()).await;
+}
+
+struct Worker<A> {
+    agent: A,
+    bus: Bus,
+    store: Store,
+    version: Digest,
+}
+
+impl<A: Agent> Handler<StageTask> for Worker<A> {
+    const CANCELLABLE: bool = true;
+
+    async fn handle(&self, delivery: &Delivery<StageTask>) -> Result<Option<()>> {
+        let context = &delivery.envelope.context;
+        if self.is_wanted(context).await? {
+            tokio::select! {
+                report = self.work(delivery) => {
+                    self.bus.publish(&Envelope::new(context.clone(), Signal::Finished { report: report? })).await?;
+                }
+                ended = self.until_superseded(context) => ended?,
+            }
+        }
+        Ok(None)
+    }
+}
+
+impl<A: Agent> Worker<A> {
+    async fn is_wanted(&self, context: &Context) -> Result<bool> {
+        let working =
+            Signal::Working { stage: A::Output::STAGE, attempt: context.attempt, version: self.version.clone() };
+        Ok(self.bus.call(context, &CallId::random(), working).await? == SignalReply::Accepted)
+    }
+
+    async fn until_superseded(&self, context: &Context) -> Result<()> {
+        loop {
+            tokio::time::sleep(HEARTBEAT).await;
+            if !self.is_wanted(context).await? {
+                return Ok(());
+            }
+        }
+    }
+
+    async fn work(&self, delivery: &Delivery<StageTask>) -> Result<StageReport> {
+        let Envelope { context, payload: task, .. } = &delivery.envelope;
+        let artifacts = self.store.tenant(&context.tenant);
+        let mut report = StageReport {
+            stage: task.stage,
+            attempt: context.attempt,
+            outcome: Outcome::Failed { failure: Failure { code: FailureCode::Unavailable, detail: None } },
+            proposer: Proposer::Playbook,
+            record: None,
+            usage: Usage::default(),
+            lineage: Vec::new(),
+        };
+        let is_last_chance =
+            |error: &anyhow::Error| delivery.count >= DELIVERIES_BEFORE_FAILING && !is_disk_full(error);
+        let spec = match artifacts.get_json(&task.spec).await.map_err(anyhow::Error::from) {
+            Ok(spec) => spec,
+            Err(error) if is_last_chance(&error) => return Ok(report),
+            Err(error) => return Err(error),
+        };
+        let deadline = Some(now() + i64::from(task.allowed_seconds) * 1000);
+        let bench = Workbench::new(
+            self.bus.clone(),
+            artifacts,
+            Context { deadline, ..context.clone() },
+            task.stage,
+            task.max_jobs,
+        );
+        let attempt = Attempt::new(bench, spec, task.clone());
+
+        let concluded = AssertUnwindSafe(self.agent.run(&attempt)).catch_unwind().await;
+        report.outcome = match concluded.unwrap_or_else(|_| Err(anyhow!("the {} stage hit a bug", task.stage).into())) {
+            Ok(Conclusion::Passed(output)) => {
+                Outcome::Passed { output: conclude(&attempt, task.stage.name(), &output).await? }
+            }
+            Ok(Conclusion::Ask(question)) => {
+                Outcome::Asked { question: conclude(&attempt, "question", &question).await? }
+            }
+            Ok(Conclusion::SendBack(feedback)) => {
+                Outcome::SentBack { kind: feedback.kind, feedback: conclude(&attempt, "feedback", &feedback).await? }
+            }
+            Err(StageError::Trouble(error)) if !is_last_chance(&error) => return Err(error),
+            Err(error) => {
+                let code = match error {
+                    StageError::BadInput(_) => FailureCode::BadInput,
+                    StageError::Rejected(_) => FailureCode::Rejected,
+                    StageError::Trouble(_) => FailureCode::Unavailable,
+                };
+                let detail =
+                    attempt.recorder.bytes(ArtifactKind::Log, "failure", error.to_string(), &[&task.spec]).await?;
+                Outcome::Failed { failure: Failure { code, detail: Some(detail) } }
+            }
+        };
+        let record = attempt.record();
+        if record.steps.iter().any(|step| step.proposer == Proposer::Model && step.rejection.is_none()) {
+            report.proposer = Proposer::Model;
+        }
+        if !record.steps.is_empty() {
+            report.record = Some(conclude(&attempt, "attempt record", &record).await?);
+        }
+        Ok(StageReport { usage: attempt.usage(), lineage: attempt.recorder.entries(), ..report })
+    }
+}
+
+/// Stores a document that ends an attempt. It derives from all that the attempt was given, and from what it names.
+async fn conclude(attempt: &Attempt, label: &str, document: &impl Serialize) -> Result<Digest> {
+    let (task, json) = (&attempt.task, serde_json::to_string(document)?);
+    let named: Vec<Digest> =
+        json.split('"').filter_map(|text| text.parse().ok()).filter(|digest| attempt.recorder.knows(digest)).collect();
+    let given = task.inputs.values().chain(&task.feedback).chain(&task.answers).chain([&task.spec]);
+    let parents: Vec<&Digest> = given.chain(&named).collect();
+    Ok(attempt.recorder.bytes(ArtifactKind::Document, label, json, &parents).await?)
+}

@@ -1,0 +1,110 @@
+//! Connecting, creating the streams and publishing.
+
+use anyhow::{Context as _, Result};
+use assay_contracts::envelope::{Envelope, Payload};
+use async_nats::jetstream::stream::{Config, DiscardPolicy, RetentionPolicy, StorageType};
+use async_nats::{ConnectOptions, HeaderMap, ServerAddr, jetstream};
+
+use crate::notices::Cancellations;
+use crate::wire::{DEAD_PREFIX, DEAD_STREAM, Outgoing, WORK_PREFIX, WORK_STREAM};
+
+#[derive(Clone)]
+pub struct BusOptions {
+    /// One or more `nats://[user:password@]host:port`, separated by commas.
+    pub urls: String,
+    pub storage: Storage,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Storage {
+    /// For a broker that dies with its command.
+    Memory,
+    Disk {
+        replicas: usize,
+    },
+}
+
+/// A connection to NATS. Cheap to clone.
+#[derive(Clone)]
+pub struct Bus {
+    pub(crate) client: async_nats::Client,
+    pub(crate) jetstream: jetstream::Context,
+    pub(crate) cancellations: Cancellations,
+    storage: Storage,
+}
+
+impl Bus {
+    pub async fn connect(options: &BusOptions) -> Result<Self> {
+        let servers: Vec<ServerAddr> = options
+            .urls
+            .split(',')
+            .map(|url| url.trim().parse())
+            .collect::<Result<_, _>>()
+            .context("the NATS address is not a URL")?;
+        let mut connect = ConnectOptions::new();
+        if let Some((user, password)) = servers.iter().find_map(|server| server.username().zip(server.password())) {
+            connect = connect.user_and_password(user.to_owned(), password.to_owned());
+        }
+        let hosts: Vec<_> = servers.iter().map(|server| format!("{}:{}", server.host(), server.port())).collect();
+        let client = connect
+            .connect(servers)
+            .await
+            .with_context(|| format!("cannot connect to NATS at {}", hosts.join(", ")))?;
+        let cancellations = Cancellations::watch(&client).await?;
+        let bus = Self { jetstream: jetstream::new(client.clone()), client, cancellations, storage: options.storage };
+        bus.create_streams().await.context("cannot create the NATS streams; is JetStream enabled?")?;
+        Ok(bus)
+    }
+
+    /// Also called after an error, because a wiped broker comes back without them.
+    pub(crate) async fn create_streams(&self) -> Result<()> {
+        let (storage, num_replicas) = match self.storage {
+            Storage::Memory => (StorageType::Memory, 1),
+            Storage::Disk { replicas } => (StorageType::File, replicas),
+        };
+        for (name, prefix, retention) in [
+            (WORK_STREAM, WORK_PREFIX, RetentionPolicy::WorkQueue),
+            (DEAD_STREAM, DEAD_PREFIX, RetentionPolicy::Limits),
+        ] {
+            let config = Config {
+                name: name.to_owned(),
+                subjects: vec![format!("{prefix}.>")],
+                retention,
+                // A full stream must refuse new work, not evict work that nobody has done.
+                discard: DiscardPolicy::New,
+                storage,
+                num_replicas,
+                ..Config::default()
+            };
+            self.jetstream.get_or_create_stream(config).await?;
+        }
+        Ok(())
+    }
+
+    /// Returns once the broker has stored the message.
+    pub async fn publish<P: Payload>(&self, envelope: &Envelope<P>) -> Result<()> {
+        self.send(&Outgoing::new(envelope)?).await
+    }
+
+    pub async fn send(&self, message: &Outgoing) -> Result<()> {
+        let mut headers = HeaderMap::new();
+        headers.insert(async_nats::header::NATS_MESSAGE_ID, message.message_id.as_str());
+        headers.insert("traceparent", message.traceparent.as_str());
+        self.store(&message.subject, headers, &message.body).await
+    }
+
+    pub(crate) async fn store(&self, subject: &str, headers: HeaderMap, body: &[u8]) -> Result<()> {
+        let publish = || async {
+            self.jetstream
+                .publish_with_headers(subject.to_owned(), headers.clone(), body.to_vec().into())
+                .await?
+                .await?;
+            anyhow::Ok(())
+        };
+        if publish().await.is_ok() {
+            return Ok(());
+        }
+        self.create_streams().await?;
+        publish().await.with_context(|| format!("cannot publish to {subject}"))
+    }
+}

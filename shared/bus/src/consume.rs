@@ -1,0 +1,183 @@
+//! The one consume loop: take a slot, pull one message, heartbeat, handle, reply, then acknowledge.
+
+use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Result, anyhow};
+use assay_contracts::envelope::{Envelope, Payload, Queue};
+use assay_contracts::notice::Notice;
+use async_nats::jetstream::consumer::{AckPolicy, PullConsumer, pull};
+use async_nats::jetstream::{AckKind, Message};
+use futures::{FutureExt, StreamExt};
+use tokio::sync::Semaphore;
+use tracing::Instrument;
+
+use crate::{Bus, Shutdown, is_disk_full, now, wire};
+
+/// How long a dead worker's message waits before another gets it.
+const ACK_WAIT: Duration = Duration::from_secs(10);
+const HEARTBEAT: Duration = Duration::from_secs(3);
+const PULL_WAIT: Duration = Duration::from_secs(3);
+const RECONNECT_PAUSE: Duration = Duration::from_millis(500);
+const FIRST_BACKOFF: Duration = Duration::from_millis(200);
+const MAX_DELIVERIES: u32 = 6;
+
+pub struct Delivery<P> {
+    pub envelope: Envelope<P>,
+    /// From 1.
+    pub count: u32,
+}
+
+/// Handles one kind of message. It may see a message twice, and may be dropped at any `await`.
+pub trait Handler<P: Payload>: Send + Sync + 'static {
+    /// Whether work for a cancelled run is dropped.
+    const CANCELLABLE: bool = false;
+
+    /// `None` sends no reply. An error has the message delivered again, later.
+    fn handle(&self, delivery: &Delivery<P>) -> impl Future<Output = Result<Option<P::Reply>>> + Send;
+}
+
+enum Disposal {
+    Done,
+    Again(Duration),
+    Dead(String),
+}
+
+impl Bus {
+    /// Serves `queue` with up to `slots` messages in hand, until shutdown. Outlasts a broker's restart or wipe.
+    pub async fn consume<P: Payload>(
+        &self,
+        queue: Queue,
+        slots: usize,
+        handler: Arc<impl Handler<P>>,
+        shutdown: &Shutdown,
+    ) {
+        let free = Arc::new(Semaphore::new(slots));
+        let mut consumer = None;
+        loop {
+            let next = async {
+                // The slot comes first: a message that waited here would age while other replicas sat idle.
+                let slot = free.clone().acquire_owned().await.expect("never closed");
+                (slot, self.next_message(queue, &mut consumer).await)
+            };
+            let (slot, message) = tokio::select! {
+                biased;
+                () = shutdown.draining() => break,
+                next = next => next,
+            };
+            let (bus, handler, shutdown) = (self.clone(), handler.clone(), shutdown.clone());
+            tokio::spawn(async move {
+                let disposal = tokio::select! {
+                    disposal = bus.handle(queue, &message, handler.as_ref()) => disposal,
+                    () = heartbeat(&message) => unreachable!("the heartbeat never ends"),
+                    () = shutdown.aborted() => Disposal::Again(Duration::ZERO),
+                };
+                if let Err(error) = bus.dispose(&message, disposal).await {
+                    tracing::warn!(queue = queue.name(), "a message was not settled, so it will come again: {error:#}");
+                }
+                drop(slot);
+            });
+        }
+        let _ = free.acquire_many(slots as u32).await;
+        let _ = tokio::time::timeout(RECONNECT_PAUSE, self.client.flush()).await;
+    }
+
+    async fn next_message(&self, queue: Queue, consumer: &mut Option<PullConsumer>) -> Message {
+        loop {
+            match self.pull(queue, consumer).await {
+                Ok(Some(message)) => return message,
+                // A pull from a consumer that no longer exists ends in silence too, so look it up again.
+                Ok(None) => *consumer = None,
+                Err(error) => {
+                    tracing::warn!(queue = queue.name(), "cannot pull work, and will try again: {error:#}");
+                    *consumer = None;
+                    tokio::time::sleep(RECONNECT_PAUSE).await;
+                    let _ = self.create_streams().await;
+                }
+            }
+        }
+    }
+
+    async fn pull(&self, queue: Queue, known: &mut Option<PullConsumer>) -> Result<Option<Message>> {
+        let consumer = match known {
+            Some(consumer) => consumer,
+            None => {
+                let config = pull::Config {
+                    durable_name: Some(queue.name().to_owned()),
+                    filter_subject: wire::work_subject(queue),
+                    ack_policy: AckPolicy::Explicit,
+                    ack_wait: ACK_WAIT,
+                    ..pull::Config::default()
+                };
+                let stream = self.jetstream.get_stream_no_info(wire::WORK_STREAM).await?;
+                known.insert(stream.get_or_create_consumer(queue.name(), config).await?)
+            }
+        };
+        let mut batch = consumer.batch().max_messages(1).expires(PULL_WAIT).messages().await?;
+        let next = tokio::time::timeout(PULL_WAIT + RECONNECT_PAUSE, batch.next()).await.unwrap_or(None);
+        next.transpose().map_err(|error| anyhow!(error))
+    }
+
+    async fn handle<P: Payload, H: Handler<P>>(&self, queue: Queue, message: &Message, handler: &H) -> Disposal {
+        let delivery = match wire::decode::<P>(&message.payload) {
+            Ok(envelope) => Delivery { envelope, count: message.info().map_or(1, |info| info.delivered as u32) },
+            Err(reason) => return Disposal::Dead(reason),
+        };
+        let context = &delivery.envelope.context;
+        if context.deadline.is_some_and(|deadline| now() > deadline) {
+            return Disposal::Done;
+        }
+        if delivery.count > MAX_DELIVERIES {
+            return Disposal::Dead(format!("run {}: every worker that took it died or stopped", context.run));
+        }
+        let work = AssertUnwindSafe(self.answer(&delivery, handler)).catch_unwind();
+        let outcome = tokio::select! {
+            biased;
+            () = self.cancellations.of(&context.tenant, &context.run), if H::CANCELLABLE => return Disposal::Done,
+            outcome = work.instrument(assay_telemetry::message_span(queue.name(), context)) => outcome,
+        };
+        let Err(error) = outcome.unwrap_or_else(|_| Err(anyhow!("the handler panicked"))) else {
+            return Disposal::Done;
+        };
+        tracing::warn!(queue = queue.name(), run = %context.run, delivery = delivery.count, "{error:#}");
+        if is_disk_full(&error) {
+            self.notify(&context.tenant, &context.run, &Notice::DiskFull).await;
+        }
+        if delivery.count < MAX_DELIVERIES {
+            Disposal::Again(FIRST_BACKOFF * 2u32.pow(delivery.count - 1))
+        } else {
+            Disposal::Dead(format!("run {}: {error:#}", context.run))
+        }
+    }
+
+    async fn answer<P: Payload>(&self, delivery: &Delivery<P>, handler: &impl Handler<P>) -> Result<()> {
+        let reply = handler.handle(delivery).await?;
+        if let Some((reply, call)) = reply.zip(delivery.envelope.call.as_ref()) {
+            self.client
+                .publish(wire::inbox(&delivery.envelope.context.tenant, call), wire::encode(&reply)?.into())
+                .await?;
+        }
+        Ok(())
+    }
+
+    async fn dispose(&self, message: &Message, disposal: Disposal) -> Result<()> {
+        let ack = match disposal {
+            Disposal::Done => AckKind::Ack,
+            Disposal::Again(delay) => AckKind::Nak(Some(delay).filter(|delay| !delay.is_zero())),
+            Disposal::Dead(reason) => {
+                tracing::error!(subject = %message.subject, "dead letter: {reason}");
+                self.bury(message, &reason).await?;
+                AckKind::Ack
+            }
+        };
+        message.ack_with(ack).await.map_err(|error| anyhow!(error))
+    }
+}
+
+async fn heartbeat(message: &Message) {
+    loop {
+        tokio::time::sleep(HEARTBEAT).await;
+        let _ = message.ack_with(AckKind::Progress).await;
+    }
+}
