@@ -4,16 +4,19 @@
 //! Integers are int64, floats float64, booleans bool, categories and text strings, dates date32, datetimes
 //! timestamp[us] and times time64[us]; all are nullable. The target is a string that is one of `classes`, or a float64.
 
+use std::collections::BTreeMap;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::Digest;
 use crate::caveat::Caveat;
 use crate::plan::{Role, SplitKind};
-use crate::profile::ColumnType;
+use crate::profile::{ColumnType, Format};
+use crate::record::Proposer;
 
 /// The int64 column that gives each labelled row its cross-validation fold, from 0. With a time split the folds are
-/// consecutive periods, and a fold is predicted only from those before it.
+/// consecutive periods, a fold is predicted only from those before it, and held-back rows extend the last fold.
 pub const FOLD: &str = "__fold__";
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -27,7 +30,7 @@ pub struct Cleaned {
     pub tables: Tables,
     pub recipe: Recipe,
     pub repairs: Vec<Repair>,
-    /// Parquet: one row for each changed cell.
+    /// Parquet: one row for each changed cell, with its row id, `column`, `rule`, `before` and `after`.
     pub change_log: Digest,
     pub caveats: Vec<Caveat>,
 }
@@ -79,6 +82,18 @@ pub struct Recipe {
     pub code: Digest,
     /// What the code learnt from the training rows.
     pub state: Digest,
+    /// The columns that the code is given: the inputs, less personal data.
+    pub columns: Vec<String>,
+    /// How each column's text was read.
+    pub formats: BTreeMap<String, Format>,
+    pub proposer: Proposer,
+}
+
+impl Recipe {
+    /// A playbook recipe that is given no column.
+    pub fn new(code: Digest, state: Digest) -> Self {
+        Self { code, state, columns: Vec::new(), formats: BTreeMap::new(), proposer: Proposer::Playbook }
+    }
 }
 
 /// One rule's changes to one column.

@@ -15,37 +15,143 @@ pub struct Profiled {
     pub profile: Profile,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Profile {
     pub rows: u64,
     pub dialect: Dialect,
     pub columns: Vec<ColumnProfile>,
+    /// Every line that did not become a row, and every other liberty that the reader took, as sentences.
+    pub notes: Vec<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Dialect {
+    /// Empty for Parquet.
     pub delimiter: String,
     pub encoding: String,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct ColumnProfile {
     pub name: String,
     #[serde(rename = "type")]
     pub kind: ColumnType,
+    /// Blanks, markers such as `N/A`, and `unreadable` cells.
     pub missing: u64,
+    /// Spellings of one value count once. An estimate when there are very many.
     pub distinct: u64,
+    /// Cells that do not fit the type.
+    pub unreadable: u64,
+    pub format: Format,
+    /// The currency sign or `%` that the numbers carry.
+    pub unit: Option<String>,
+    /// None for text and for personal data.
+    pub range: Option<Range>,
+    /// The commonest values, commonest first, when the column has few. Empty for personal data.
+    pub levels: Vec<Level>,
+    pub hints: Vec<Hint>,
+    pub personal: Option<Personal>,
+    /// What was assumed where the cells can be read in two ways, as sentences.
+    pub assumptions: Vec<String>,
+}
+
+impl ColumnProfile {
+    pub fn has(&self, hint: Hint) -> bool {
+        self.hints.contains(&hint)
+    }
+}
+
+/// How to read a column's text. With the type, it is all that converting another file needs.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Format {
+    /// `1.234,5` rather than `1,234.5`.
+    pub decimal_comma: bool,
+    /// `03/04/2024` is in April.
+    pub day_first: bool,
+    /// `NA` is one code among others, not a missing value.
+    pub na_is_value: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Range {
+    /// The least and the greatest finite value, as text.
+    pub min: String,
+    pub max: String,
+    /// For numbers.
+    pub mean: Option<f64>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Level {
+    /// In its commonest spelling.
+    pub value: String,
+    pub rows: u64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Hint {
+    /// It names rows rather than describing them.
+    Identifier,
+    /// It names things that each have several rows.
+    Entity,
+    /// The rows are in its order, rising or falling.
+    Sorted,
+    /// Whole numbers or days with no repeat and no gap.
+    Consecutive,
+    /// Text in which most cells are numbers.
+    MostlyNumbers,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Personal {
+    Email,
+    Phone,
+    Name,
+    Address,
+    Card,
+    NationalId,
+}
+
+impl Personal {
+    pub fn noun(self) -> &'static str {
+        match self {
+            Self::Email => "e-mail addresses",
+            Self::Phone => "phone numbers",
+            Self::Name => "people's names",
+            Self::Address => "street addresses",
+            Self::Card => "card numbers",
+            Self::NationalId => "national identity numbers",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum ColumnType {
     Integer,
     Float,
     Boolean,
     Category,
+    #[default]
     Text,
     Date,
     Datetime,
     Time,
+}
+
+impl ColumnType {
+    pub fn is_number(self) -> bool {
+        matches!(self, Self::Integer | Self::Float)
+    }
+
+    pub fn is_text(self) -> bool {
+        matches!(self, Self::Category | Self::Text)
+    }
+
+    /// A date, with or without a time of day.
+    pub fn is_date(self) -> bool {
+        matches!(self, Self::Date | Self::Datetime)
+    }
 }
