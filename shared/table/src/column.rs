@@ -44,6 +44,11 @@ impl Column {
             DataType::Utf8 => self.0.as_string::<i32>().iter().map(|cell| cell.map(str::to_owned)).collect(),
             DataType::Float64 => self.0.as_primitive::<Float64Type>().iter().map(|cell| spell(cell?)).collect(),
             DataType::Float32 => self.0.as_primitive::<Float32Type>().iter().map(|cell| spell(cell?)).collect(),
+            // The values are in UTC already, and naming a zone would need a database of them.
+            DataType::Timestamp(unit, Some(_)) => {
+                let instants = arrow_cast::cast(&self.0, &DataType::Int64)?;
+                Self(arrow_cast::cast(&instants, &DataType::Timestamp(*unit, None))?).texts()?
+            }
             _ => {
                 const MOMENT: Option<&str> = Some("%Y-%m-%d %H:%M:%S%.f");
                 let options = FormatOptions::new().with_timestamp_format(MOMENT).with_datetime_format(MOMENT);
@@ -57,6 +62,19 @@ impl Column {
         })
     }
 
+    /// Numbers as they are, and dates and times as counts of their unit. None for text.
+    pub fn positions(&self) -> Option<Vec<Option<f64>>> {
+        if self.0.data_type().is_temporal() {
+            return Self(arrow_cast::cast(&self.0, &DataType::Int64).ok()?).numbers();
+        }
+        self.numbers()
+    }
+
+    /// These cells, then those of `other`, which has the same type.
+    pub fn chain(&self, other: &Self) -> Result<Self> {
+        Ok(Self(arrow_select::concat::concat(&[self.0.as_ref(), other.0.as_ref()])?))
+    }
+
     /// The cells at these positions, in this order.
     pub fn take(&self, rows: &[usize]) -> Result<Self> {
         let indices = UInt64Array::from_iter_values(rows.iter().map(|row| *row as u64));
@@ -65,7 +83,7 @@ impl Column {
     }
 }
 
-fn spell<F: Copy + Into<f64> + std::fmt::Display + std::fmt::LowerExp>(value: F) -> Option<String> {
+pub(crate) fn spell<F: Copy + Into<f64> + std::fmt::Display + std::fmt::LowerExp>(value: F) -> Option<String> {
     let size = value.into().abs();
     if size.is_nan() {
         None

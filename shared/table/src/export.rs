@@ -1,6 +1,37 @@
 //! CSV that is safe to open in a spreadsheet.
 
 use std::borrow::Cow;
+use std::io::{self, Write};
+
+use crate::{Frame, Result};
+
+const BATCH_ROWS: usize = 8192;
+
+impl Frame {
+    /// UTF-8 with commas, a header, and empty cells for missing values. No cell can start a formula.
+    pub fn write_csv(&self, sink: impl Write) -> Result<()> {
+        let mut writer = csv::Writer::from_writer(sink);
+        let names = self.names();
+        write_row(&mut writer, names.iter().copied())?;
+        for rows in (0..self.len()).collect::<Vec<_>>().chunks(BATCH_ROWS) {
+            let batch = self.take(rows)?;
+            let columns = names.iter().map(|name| batch.texts(name)).collect::<Result<Vec<_>>>()?;
+            for row in 0..rows.len() {
+                write_row(&mut writer, columns.iter().map(|cells| cells[row].as_deref().unwrap_or_default()))?;
+            }
+        }
+        Ok(writer.flush()?)
+    }
+}
+
+fn write_row<'a>(writer: &mut csv::Writer<impl Write>, cells: impl Iterator<Item = &'a str>) -> io::Result<()> {
+    writer.write_record(cells.map(|cell| spreadsheet_safe(cell).into_owned())).map_err(|error| {
+        match error.into_kind() {
+            csv::ErrorKind::Io(cause) => cause,
+            other => io::Error::other(format!("{other:?}")),
+        }
+    })
+}
 
 /// Puts an apostrophe before text that a spreadsheet would run as a formula. Plain numbers stay as they are.
 pub fn spreadsheet_safe(cell: &str) -> Cow<'_, str> {

@@ -16,6 +16,8 @@ use parquet::file::properties::WriterProperties;
 use crate::{Column, Error, Result};
 
 const BATCH_ROWS: usize = 65_536;
+/// A writer holds one row group in memory.
+const ROW_GROUP_BYTES: usize = 1 << 26;
 
 /// Named columns of one length. Cheap to clone.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -162,7 +164,10 @@ impl Frame {
 }
 
 pub(crate) fn parquet_writer<W: Write + Send>(sink: W, schema: SchemaRef) -> Result<ArrowWriter<W>> {
-    let properties = WriterProperties::builder().set_compression(Compression::SNAPPY).build();
+    let properties = WriterProperties::builder()
+        .set_compression(Compression::SNAPPY)
+        .set_max_row_group_bytes(Some(ROW_GROUP_BYTES))
+        .build();
     Ok(ArrowWriter::try_new(sink, schema, Some(properties))?)
 }
 

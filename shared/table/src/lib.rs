@@ -1,13 +1,26 @@
 //! Reads, types, profiles, splits and compares tables. Synchronous, and free of Python.
 
 mod column;
+mod diff;
+mod duplicates;
 mod error;
 mod export;
 mod frame;
+mod profile;
+mod read;
+mod split;
 mod typing;
+mod wording;
 
 pub use column::Column;
+pub use diff::{CellChange, diff};
+pub use duplicates::{dense_codes, find_copies};
 pub use error::{Error, Result};
 pub use export::spreadsheet_safe;
 pub use frame::Frame;
+pub use profile::{Import, profile_file};
+pub use split::{Assignment, Case, Place};
+pub use typing::cell::{Absence, text_key};
+pub use typing::convert::{Converted, convert, labels};
 pub use typing::number::parse_number;
+pub use wording::{counted, thousands, words};

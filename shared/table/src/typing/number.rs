@@ -14,13 +14,14 @@ pub(crate) struct Number {
     pub whole: Option<i64>,
     /// A currency sign or `%`.
     pub symbol: Option<char>,
-    /// Bare digits that lose something as a number: a leading zero, or more digits than a float keeps.
+    /// Digits that lose something as a number: a leading zero, a phone number's plus, or more than a float keeps.
     pub code_like: bool,
 }
 
 const CURRENCIES: &str = "$€£¥₹₩₽₺₪₫₦₱฿￥";
 /// The most decimal digits that a float64 always keeps.
 const EXACT_DIGITS: usize = 15;
+const PHONE_DIGITS: usize = 9;
 
 /// A finite number in any usual spelling. A point is the decimal mark where both readings are possible, so `1,234` is
 /// 1234 and `1,5` is 1.5. `45%` is 45.
@@ -37,7 +38,8 @@ pub(crate) fn read(text: &str, mark: Mark) -> Option<Number> {
         let whole = digits.parse::<i64>().ok();
         let size = whole.map(|whole| whole as f64).or_else(|| digits.parse().ok())?;
         let padded = digits.len() > 1 && digits.starts_with('0');
-        let code_like = digits.len() == text.len() && (padded || digits.len() > EXACT_DIGITS);
+        let dialled = text.starts_with('+') && digits.len() >= PHONE_DIGITS;
+        let code_like = (padded && digits.len() == text.len()) || dialled || digits.len() > EXACT_DIGITS;
         return Some(Number { value: size * sign as f64, whole: whole.map(|whole| whole * sign), symbol, code_like });
     }
     if digits == "∞" || digits.eq_ignore_ascii_case("inf") || digits.eq_ignore_ascii_case("infinity") {

@@ -1,0 +1,53 @@
+//! Finds rows that are copies of each other.
+
+use std::collections::HashMap;
+use std::hash::Hash;
+
+use crate::{Frame, Result, text_key};
+
+/// When a row can expect this many identical partners by chance alone, identical rows are not copies.
+const CHANCE_PARTNERS: f64 = 0.5;
+
+/// Numbers the distinct keys from zero, in order of first appearance.
+pub fn dense_codes<K: Hash + Eq>(keys: impl IntoIterator<Item = K>) -> Vec<usize> {
+    let mut seen = HashMap::new();
+    let code = |key| {
+        let next = seen.len();
+        *seen.entry(key).or_insert(next)
+    };
+    keys.into_iter().map(code).collect()
+}
+
+/// Gives rows that agree in all of `columns` the same code. None when the columns are so coarse that separate cases
+/// must often agree: a few yes-or-no answers, say.
+pub fn find_copies(table: &Frame, columns: &[&str]) -> Result<Option<Vec<usize>>> {
+    let rows = table.len();
+    let (mut codes, mut chance_partners) = (vec![0; rows], rows as f64);
+    for name in columns {
+        let cells = dense_codes(table.texts(name)?.into_iter().map(|cell| cell.as_deref().map(text_key)));
+        let mut counts = vec![0.0; rows];
+        cells.iter().for_each(|cell| counts[*cell] += 1.0);
+        chance_partners *= counts.iter().map(|count| (count / rows as f64).powi(2)).sum::<f64>();
+        codes = dense_codes(codes.into_iter().zip(cells));
+        if codes.last().is_some_and(|last| last + 1 == rows) {
+            return Ok(Some(codes));
+        }
+    }
+    Ok((chance_partners < CHANCE_PARTNERS).then_some(codes))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn detailed_rows_that_agree_are_copies_and_coarse_ones_are_not() {
+        let column = |modulus: i64| (0..60).map(|row| row % 30 % modulus).collect::<Vec<_>>();
+        let table = Frame::new().with("a", column(30)).unwrap().with("b", column(7)).unwrap();
+        let table = table.with("c", column(2)).unwrap();
+        let codes = find_copies(&table, &["a", "b"]).unwrap().unwrap();
+        assert_eq!(codes[..30], codes[30..]);
+        assert_eq!(codes[29], 29);
+        assert_eq!(find_copies(&table, &["b", "c"]).unwrap(), None);
+    }
+}

@@ -1,0 +1,80 @@
+//! Streams a user's file as rows of text, whatever its format.
+
+mod columnar;
+mod decode;
+mod delimited;
+mod layout;
+mod names;
+mod records;
+mod signature;
+mod sniff;
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+
+use assay_contracts::profile::Dialect;
+
+pub(crate) use names::Naming;
+
+use crate::{Error, Result};
+
+pub(crate) const MAX_COLUMNS: usize = 10_000;
+/// A batch ends at about this many cells, so that memory does not grow with the file.
+const BATCH_CELLS: usize = 1 << 17;
+const HEAD_BYTES: u64 = 1 << 16;
+
+/// One row's cells. A ragged row has more or fewer than the header.
+pub(crate) type Row = Vec<String>;
+
+/// A file format. Everything after reading sees only this.
+pub(crate) trait Source {
+    fn dialect(&self) -> Dialect;
+
+    /// The column names as the file has them; empty when it has none.
+    fn header(&self) -> &[String];
+
+    /// The file itself says that this column holds numbers, so their spelling is not in doubt.
+    fn declares_numbers(&self, _column: usize) -> bool {
+        false
+    }
+
+    /// Passes every data row to `visit`, in batches, and returns a note for each liberty taken. It can be repeated.
+    fn scan(&self, visit: &mut dyn FnMut(&[Row]) -> Result<()>) -> Result<Vec<String>>;
+}
+
+/// The format is told from the content, never from the name. An `Unusable` error completes "FILE ...".
+pub(crate) fn open(path: &Path) -> Result<Box<dyn Source>> {
+    let head = head_of(path)?;
+    if head.starts_with(b"PAR1") && head.contains(&0) {
+        return Ok(Box::new(columnar::Parquet::open(path)?));
+    }
+    signature::refuse_other_formats(&head)?;
+    Ok(Box::new(delimited::Delimited::open(path, &head)?))
+}
+
+fn head_of(path: &Path) -> Result<Vec<u8>> {
+    let explain = |error: io::Error| match error.kind() {
+        io::ErrorKind::NotFound | io::ErrorKind::NotADirectory => unusable("does not exist. Check the path."),
+        io::ErrorKind::PermissionDenied => unusable("cannot be opened: permission is denied. Check who may read it."),
+        _ => Error::Io(error),
+    };
+    let metadata = std::fs::metadata(path).map_err(explain)?;
+    if metadata.is_dir() {
+        return Err(unusable("is a folder. Name a CSV or Parquet file inside it."));
+    }
+    if !metadata.is_file() {
+        return Err(unusable("is not a regular file. Save the data to a file, and name that."));
+    }
+    let mut head = Vec::new();
+    File::open(path).map_err(explain)?.take(HEAD_BYTES).read_to_end(&mut head)?;
+    Ok(head)
+}
+
+pub(crate) fn unusable(text: impl Into<String>) -> Error {
+    Error::Unusable(text.into())
+}
+
+pub(crate) fn too_wide() -> Error {
+    unusable(format!("has more than {} columns. Keep only those that matter.", crate::thousands(MAX_COLUMNS as u64)))
+}
