@@ -13,7 +13,7 @@ use rustix::process::{geteuid, setsid};
 use crate::{Isolation, Runtime, find_program};
 
 /// Where a job's folder is mounted under [`Isolation::Namespaces`].
-pub(crate) const MOUNTED_FOLDER: &str = "/job";
+pub(crate) const MOUNTED_FOLDER: &str = "/assay-job";
 
 const NOBODY: u32 = 65534;
 
@@ -33,8 +33,9 @@ const VARIABLES: [(&str, &str); 17] = [
     ("ARROW_IO_THREADS", "1"),
     ("RAYON_NUM_THREADS", "1"),
     ("TOKIO_WORKER_THREADS", "1"),
-    // joblib and LightGBM count cores through this one, and DuckDB through the next.
-    ("LOKY_MAX_CPU_COUNT", "1"),
+    // Makes every `n_jobs` serial, and LightGBM count one core.
+    ("JOBLIB_MULTIPROCESSING", "0"),
+    // DuckDB's count of cores.
     ("SLURM_CPUS_ON_NODE", "1"),
     // Arrow's allocator would start a thread on import, and a process that forks should have none.
     ("JE_ARROW_MALLOC_CONF", "background_thread:false"),

@@ -158,3 +158,43 @@ fn answer(action: u32) -> u64 {
 fn instruction(code: u32, if_true: u8, if_false: u8, operand: u32) -> u64 {
     u64::from(code) | u64::from(if_true) << 16 | u64::from(if_false) << 24 | u64::from(operand) << 32
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Interprets the program, to reach the cases that this machine's kernel and architecture do not.
+    fn decide(program: &[u64], architecture: u32, call: c_long, first_argument: u32) -> u32 {
+        let data = [call as u32, architecture, 0, 0, first_argument];
+        let (mut next, mut value) = (0, 0);
+        loop {
+            let word = program[next];
+            let (operand, if_true, if_false) = ((word >> 32) as u32, (word >> 16) as u8, (word >> 24) as u8);
+            next += 1;
+            match word as u32 & 7 {
+                BPF_LD => value = data[operand as usize / 4],
+                BPF_ALU => value &= operand,
+                BPF_JMP => next += usize::from(if value == operand { if_true } else { if_false }),
+                _ => return operand,
+            }
+        }
+    }
+
+    #[test]
+    fn under_an_older_landlock_a_job_signals_only_itself() {
+        let kill = |target| decide(&build(false), ARCHITECTURE, SYS_kill, target);
+        assert_eq!([0, OWN_PID, 1234, u32::MAX].map(kill), [ALLOW, ALLOW, DENY, DENY]);
+        assert_eq!(decide(&build(true), ARCHITECTURE, SYS_kill, 1234), ALLOW);
+    }
+
+    #[test]
+    fn what_is_not_listed_is_not_allowed() {
+        let program = build(true);
+        const X32: c_long = 0x4000_0000;
+        for call in [SYS_io_uring_setup, SYS_clone3, SYS_openat2, SYS_memfd_create, SYS_read | X32] {
+            assert_eq!(decide(&program, ARCHITECTURE, call, 0), fail(ENOSYS));
+        }
+        assert_eq!(decide(&program, ARCHITECTURE, SYS_clone, CLONE_NEWUSER as u32), DENY);
+        assert_eq!(decide(&program, ARCHITECTURE + 1, SYS_read, 0), SECCOMP_RET_KILL_PROCESS);
+    }
+}

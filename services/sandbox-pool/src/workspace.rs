@@ -6,6 +6,7 @@
 use std::fs::{self, DirBuilder, File, Permissions};
 use std::io;
 use std::os::unix::fs::{DirBuilderExt, PermissionsExt, chown};
+use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -15,7 +16,6 @@ use assay_contracts::job::JobLimits;
 use crate::cache::{entries, lock_folder, name_starts_with};
 use crate::cgroup::{self, Cgroup, Hierarchy};
 use crate::launch::JobUser;
-use crate::tool;
 
 const PREFIX: &str = "assay-";
 const CGROUP_LIST: &str = "cgroups";
@@ -87,8 +87,6 @@ impl Drop for Workspace {
 
 impl Drop for JobFolder {
     fn drop(&mut self) {
-        // Makes the usual case one attempt; `remove_tree` copes if this fails.
-        fs::set_permissions(self.0.join("inputs"), Permissions::from_mode(0o700)).ok();
         remove_tree(&self.0);
     }
 }
@@ -108,11 +106,15 @@ fn clear(pool: &Path) {
 
 /// By `rm`, because a job can build a tree that is closed to its owner, or deep enough to overflow our stack.
 fn remove_tree(folder: &Path) {
-    let remove = || tool::run(Command::new("/bin/rm").arg("-rf").arg(folder));
-    if folder.exists() && remove().is_err() {
-        let opened = tool::run(Command::new("/bin/chmod").args(["-R", "u+rwx"]).arg(folder));
-        if let Err(error) = opened.and(remove()) {
-            tracing::warn!(folder = %folder.display(), "cannot remove a sandbox folder: {error:#}");
+    let succeeds = |program: &str, options: &[&str]| {
+        let mut command = Command::new(program);
+        command.args(options).arg(folder).process_group(0).output().is_ok_and(|output| output.status.success())
+    };
+    let remove = || succeeds("/bin/rm", &["-rf"]);
+    if !remove() {
+        succeeds("/bin/chmod", &["-R", "u+rwx"]);
+        if !remove() {
+            tracing::warn!(folder = %folder.display(), "cannot remove a sandbox folder");
         }
     }
 }

@@ -41,8 +41,10 @@ def lay_out(order: Order, inputs: Iterable[tuple[str, int]]) -> None:
     os.mkdir(folder)
     if mounted:
         kernel.mount("inputs", folder, "tmpfs", options="size=100%")
-        kernel.mount(order.temporary, "/tmp", flags=kernel.MS_BIND)
-        kernel.mount(order.temporary, "/dev/shm", flags=kernel.MS_BIND)
+        for usual in ("/tmp", "/dev/shm"):
+            # A cache that lies there must stay in view.
+            if not os.listdir(usual):
+                kernel.mount(order.temporary, usual, flags=kernel.MS_BIND)
     else:
         os.symlink("../inputs", f"{order.work}/inputs")
     for name, source in inputs:
@@ -51,8 +53,9 @@ def lay_out(order: Order, inputs: Iterable[tuple[str, int]]) -> None:
             pass
         os.close(copy)
         os.close(source)
-    os.chmod(folder, 0o500)
-    if mounted:
+    if order.isolation == "none":
+        os.chmod(folder, 0o500)
+    elif mounted:
         kernel.mount("inputs", folder, flags=kernel.MS_REMOUNT | kernel.MS_RDONLY)
 
 
@@ -68,7 +71,8 @@ def confine(order: Order, cgroups: list[int]) -> None:
         Path("/proc/self/oom_score_adj").write_text("1000")
     _set_rlimits(order)
     os.chdir(order.work)
-    os.environ.update(HOME=order.temporary, TMPDIR=order.temporary)
+    # DuckDB takes the last one for the machine's memory, and so spills to disk in time.
+    os.environ.update(HOME=order.temporary, TMPDIR=order.temporary, SLURM_MEM_PER_NODE=str(order.memory_mb))
     if order.isolation != "none":
         kernel.drop_capabilities()
     kernel.prctl(kernel.PR_SET_PDEATHSIG, signal.SIGKILL)

@@ -25,6 +25,8 @@ def keep(channel: socket.socket) -> None:
     except Exception as error:
         with suppress(ConnectionError):
             _send(channel, {"event": "broken", "reason": str(error), "errno": getattr(error, "errno", None)})
+    # The pool waits for this, and need not wait for the slow exit of a large process.
+    channel.close()
 
 
 def _keep(channel: socket.socket) -> None:

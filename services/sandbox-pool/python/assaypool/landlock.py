@@ -15,7 +15,8 @@ _FILE_RIGHTS = _EXECUTE | _WRITE_FILE | _READ_FILE | _TRUNCATE
 _RIGHTS_BY_VERSION = {1: 13, 2: 14, 3: 15, 4: 15}
 _TCP = _ABSTRACT_SOCKETS_AND_SIGNALS = 0b11
 
-# Libraries read these to size themselves.
+# Libraries read these to size themselves, and some fail on a file that exists but cannot be read.
+_CGROUPS = ["/sys/fs/cgroup"]
 _MACHINE_FACTS = ["/proc/self", "/proc/cpuinfo", "/proc/meminfo", "/proc/stat", "/sys/devices/system/cpu"]
 _DEVICES = ["/dev/null", "/dev/zero", "/dev/random", "/dev/urandom"]
 
@@ -29,6 +30,7 @@ def restrict(readable: list[str], writable: list[str]) -> None:
     ruleset = kernel.call("syscall", _CREATE_RULESET, handled, len(handled), 0, purpose="Landlock")
     for paths, rights in [
         (readable + _MACHINE_FACTS, _EXECUTE | _READ_FILE | _READ_DIR),
+        (_CGROUPS, _READ_FILE),
         (_DEVICES, _READ_FILE | _WRITE_FILE),
         (writable, every_right & ~(_EXECUTE | _MAKE_CHAR | _MAKE_BLOCK)),
     ]:

@@ -84,7 +84,7 @@ def _finish(main: types.ModuleType) -> None:
 
 def _print_traceback(error: BaseException, order: Order) -> None:
     frames = error.__traceback__.tb_next if error.__traceback__ else None
-    text = "".join(traceback.format_exception(type(error), error, frames)).replace(order.folder, "/job")
+    text = "".join(traceback.format_exception(type(error), error, frames)).replace(order.folder, "/assay-job")
     for folder in sorted(filter(os.path.isabs, sys.path), key=len, reverse=True):
         text = text.replace(f'File "{folder}/', 'File "')
     # A message of megabytes would push the frames out of the capped log.

@@ -10,7 +10,7 @@ use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use assay_artifacts::write_atomically;
 use assay_contracts::Digest;
 
@@ -117,6 +117,8 @@ impl Environment {
     }
 
     fn build(cache: &Path, progress: Progress) -> Result<Self> {
+        let fits_a_search_path = cache.to_str().is_some_and(|path| !path.contains(':'));
+        ensure!(fits_a_search_path, "the folder's path must be UTF-8, with no ':' in it");
         let waiting = || progress("Waiting for another command that is setting up Python");
         let _lock = lock_folder(&cache.join("python"), waiting)?;
         if let Some(built_meanwhile) = Self::find(cache) {
