@@ -1,1 +1,40 @@
 //! Questions, sign-off, the audit trail and publishing.
+//!
+//! This service alone knows what a person decided, and it publishes nothing that its own records do not show signed.
+
+mod audit;
+mod courier;
+mod publish;
+mod requests;
+
+use std::sync::Arc;
+
+use assay_artifacts::Store;
+use assay_bus::{Bus, Shutdown};
+use assay_contracts::approval::{Oversight, Review};
+use assay_contracts::envelope::Queue;
+use assay_db::{Database, Scope};
+use tokio::sync::Notify;
+
+/// Messages handled at once on each queue.
+const SLOTS: usize = 4;
+
+struct Desk {
+    database: Database,
+    bus: Bus,
+    scope: Scope,
+    decided: Notify,
+}
+
+/// Serves until shutdown.
+pub async fn serve(database: Database, bus: Bus, store: Store, scope: Scope, shutdown: Shutdown) {
+    let publisher = publish::Publisher { database: database.clone() };
+    let desk = Arc::new(Desk { database, bus: bus.clone(), scope, decided: Notify::new() });
+    let at_once = shutdown.without_grace();
+    tokio::join!(
+        bus.consume::<Oversight>(Queue::Oversight, SLOTS, desk.clone(), &at_once),
+        bus.consume::<Review>(Queue::Reviews, SLOTS, desk.clone(), &shutdown),
+        desk.deliver_decisions(&shutdown),
+        assay_agent::serve(publisher, bus.clone(), store, SLOTS, shutdown.clone()),
+    );
+}

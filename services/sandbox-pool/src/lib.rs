@@ -17,6 +17,7 @@ mod pool;
 mod request;
 mod runtime;
 mod seccomp;
+mod service;
 mod tool;
 mod verdict;
 mod workspace;
@@ -26,6 +27,7 @@ pub use debian::unpack_debian_package;
 pub use isolation::{Isolation, Probe, Shortfall};
 pub use pool::{Pool, PoolOptions};
 pub use runtime::Runtime;
+pub use service::serve;
 
 /// Told, one sentence at a time, what a slow step is doing.
 pub type Progress<'a> = &'a (dyn Fn(&str) + Sync);

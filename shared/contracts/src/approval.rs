@@ -9,8 +9,8 @@ use crate::{Digest, Millis};
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Oversight {
-    /// Put a question or a draft before a person.
-    Open { kind: RequestKind, subject: Digest },
+    /// Put a question or a draft before a person. `request` numbers it within the run.
+    Open { request: u64, kind: RequestKind, subject: Digest },
     /// The run was cancelled: nobody need decide any more.
     Withdraw,
 }

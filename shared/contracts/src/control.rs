@@ -11,7 +11,7 @@ use crate::lineage::LineageEntry;
 use crate::stage::{AttemptSummary, Failure, Stage, StageReport};
 use crate::{Digest, Millis, RunId};
 
-/// Each is about the run in its envelope, but for `Submit` and `List`.
+/// Each is about the run in its envelope, but for `List`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "type", rename_all = "snake_case", deny_unknown_fields)]
 pub enum Command {
@@ -21,7 +21,10 @@ pub enum Command {
     Resume,
     Cancel,
     Get,
-    Lineage,
+    /// One page of the run's artifacts, in the order of their digests; an empty page is the last.
+    Lineage {
+        after: Option<Digest>,
+    },
     /// Newest first. `prefix` narrows by run id.
     List {
         prefix: Option<String>,
@@ -34,8 +37,10 @@ pub enum Command {
 pub struct Submission {
     pub spec: Digest,
     pub dataset: Digest,
-    /// [`crate::spec::RunSpec::identity`], with the version of the software. None always starts a new run.
+    /// [`crate::spec::RunSpec::identity`], to continue the run that has it. None always starts a new run.
     pub identity: Option<Digest>,
+    /// Start anew if that run is already published.
+    pub again: bool,
     /// Ends the run after this stage instead of publishing.
     pub stop_after: Option<Stage>,
     /// How long one attempt of one stage may take, from its pickup.
@@ -64,11 +69,12 @@ pub enum Signal {
     Finished {
         report: StageReport,
     },
-    /// A person can now answer or sign `subject`.
+    /// A person can now answer or sign.
     Opened {
-        subject: Digest,
+        request: u64,
     },
     Decided {
+        request: u64,
         subject: Digest,
         ruling: Ruling,
     },

@@ -12,6 +12,7 @@ use crate::record::{Proposer, Usage};
 use crate::stage::{AttemptSummary, Stage};
 use crate::{Digest, RunId};
 
+pub const RESULT_FILE: &str = "result.json";
 pub const RESULT_FORMAT: u32 = 1;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -101,6 +102,10 @@ pub struct Signature {
 }
 
 impl RunResult {
+    pub fn to_json(&self) -> String {
+        format!("{:#}\n", serde_json::json!(self))
+    }
+
     pub fn new(run_id: RunId, status: RunStatus, analysis: Analysis, history: &[AttemptSummary]) -> Self {
         let mut usage = Usage::default();
         let mut stages = Vec::new();

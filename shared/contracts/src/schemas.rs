@@ -9,6 +9,7 @@ use crate::{notice, plan, profile, record, report, result, spec, stage};
 /// Each schema with its path below `schemas/`, less the `.json`.
 pub fn all() -> Vec<(&'static str, Schema)> {
     vec![
+        ("manifest", schema_for!(crate::folder::Manifest)),
         ("result", schema_for!(result::RunResult)),
         ("artifacts/answer", schema_for!(plan::Answer)),
         ("artifacts/attempt-record", schema_for!(record::AttemptRecord)),

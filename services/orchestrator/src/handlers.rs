@@ -1,0 +1,47 @@
+//! Clients' commands and other services' signals.
+
+use anyhow::Result;
+use assay_bus::{Delivery, Handler};
+use assay_contracts::control::{Command, CommandReply, Signal, SignalReply};
+use assay_contracts::envelope::Envelope;
+
+use crate::machine::Event;
+use crate::{Orchestrator, lineage};
+
+impl Handler<Command> for Orchestrator {
+    async fn handle(&self, delivery: &Delivery<Command>) -> Result<Option<CommandReply>> {
+        let Envelope { context, payload: command, .. } = &delivery.envelope;
+        let found = match command {
+            Command::List { prefix, limit } => {
+                return Ok(Some(CommandReply::Runs {
+                    runs: self.list(&context.tenant, prefix.as_deref(), *limit).await?,
+                }));
+            }
+            Command::Submit(submission) => self.submit(context, submission).await?,
+            _ => self.find(&context.tenant, &context.run).await?,
+        };
+        let Some(run) = found else { return Ok(Some(CommandReply::NotFound)) };
+        let run = match command {
+            Command::Lineage { after } => {
+                return Ok(Some(CommandReply::Lineage {
+                    entries: lineage::page(&self.database, &context.run, after.as_ref()).await?,
+                }));
+            }
+            Command::Resume => self.apply(run, &Event::Resume).await?,
+            Command::Cancel => self.apply(run, &Event::Cancel).await?,
+            Command::Get | Command::Submit(_) | Command::List { .. } => run,
+        };
+        Ok(Some(CommandReply::Run { run: Box::new(run.view()?) }))
+    }
+}
+
+impl Handler<Signal> for Orchestrator {
+    async fn handle(&self, delivery: &Delivery<Signal>) -> Result<Option<SignalReply>> {
+        let Envelope { context, payload: signal, .. } = &delivery.envelope;
+        let is_open = match self.find(&context.tenant, &context.run).await? {
+            Some(run) => self.apply(run, &Event::Signal(signal.clone())).await?.state.awaits(signal),
+            None => false,
+        };
+        Ok(Some(if is_open { SignalReply::Accepted } else { SignalReply::Superseded }))
+    }
+}

@@ -1,0 +1,157 @@
+//! What the state machine knows of a run. It is stored as JSON, so a change here needs a migration.
+
+use std::collections::BTreeMap;
+
+use assay_contracts::approval::RequestKind;
+use assay_contracts::control::{RunStatus, RunView, Signal, Submission};
+use assay_contracts::stage::{AttemptSummary, Failure, Stage};
+use assay_contracts::{Digest, Millis, RunId};
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Run {
+    pub spec: Digest,
+    pub stop_after: Option<Stage>,
+    pub stage_seconds: u32,
+    pub sequence: u64,
+    pub phase: Phase,
+    /// The number of each stage's latest attempt.
+    pub attempts: BTreeMap<Stage, u32>,
+    /// The prompts and toolkit that the current attempt is pinned to, once a worker has picked it up.
+    pub version: Option<Digest>,
+    /// In a row, at the current stage.
+    pub failures: u32,
+    pub reroutes: u32,
+    pub outputs: BTreeMap<Stage, Digest>,
+    /// Outputs that feedback has invalidated.
+    pub superseded: BTreeMap<Stage, Digest>,
+    pub feedback: Vec<Digest>,
+    pub answers: Vec<Digest>,
+    pub history: Vec<AttemptSummary>,
+    /// The draft that a person signed.
+    pub approved: Option<Digest>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "phase", rename_all = "snake_case")]
+pub enum Phase {
+    /// In the backlog; nothing is on the bus.
+    Queued {
+        stage: Stage,
+    },
+    /// The deadline starts when a worker picks the task up.
+    Working {
+        stage: Stage,
+        resend_at: Millis,
+        deadline: Option<Millis>,
+    },
+    /// `resend_at` is None once the approval service has the request; nothing is then in flight or due.
+    Waiting {
+        request: u64,
+        kind: RequestKind,
+        subject: Digest,
+        stage: Stage,
+        resend_at: Option<Millis>,
+    },
+    Ended {
+        status: RunStatus,
+        failure: Option<Failure>,
+    },
+}
+
+impl Phase {
+    pub const QUEUED: &str = "queued";
+    pub const WORKING: &str = "working";
+
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Queued { .. } => Self::QUEUED,
+            Self::Working { .. } => Self::WORKING,
+            Self::Waiting { .. } => "waiting",
+            Self::Ended { .. } => "ended",
+        }
+    }
+
+    /// When a tick would next change something.
+    pub fn due_at(&self) -> Option<Millis> {
+        match *self {
+            Self::Working { resend_at, deadline, .. } => {
+                Some(deadline.map_or(resend_at, |deadline| deadline.min(resend_at)))
+            }
+            Self::Waiting { resend_at, .. } => resend_at,
+            Self::Queued { .. } | Self::Ended { .. } => None,
+        }
+    }
+}
+
+impl Run {
+    pub fn new(submission: &Submission) -> Self {
+        Self {
+            spec: submission.spec.clone(),
+            stop_after: submission.stop_after,
+            stage_seconds: submission.stage_seconds,
+            sequence: 0,
+            phase: Phase::Queued { stage: Stage::Profile },
+            attempts: BTreeMap::from([(Stage::Profile, 1)]),
+            version: None,
+            failures: 0,
+            reroutes: 0,
+            outputs: BTreeMap::new(),
+            superseded: BTreeMap::new(),
+            feedback: Vec::new(),
+            answers: Vec::new(),
+            history: Vec::new(),
+            approved: None,
+        }
+    }
+
+    pub fn attempt(&self, stage: Stage) -> u32 {
+        self.attempts.get(&stage).copied().unwrap_or_default()
+    }
+
+    pub fn is_current(&self, stage: Stage, attempt: u32) -> bool {
+        matches!(self.phase, Phase::Working { stage: current, .. } if current == stage)
+            && self.attempt(stage) == attempt
+    }
+
+    /// Whether the work or request that `signal` speaks of is still open.
+    pub fn awaits(&self, signal: &Signal) -> bool {
+        match signal {
+            Signal::Working { stage, attempt, .. } => self.is_current(*stage, *attempt),
+            Signal::Opened { request } => {
+                matches!(self.phase, Phase::Waiting { request: open, .. } if open == *request)
+            }
+            Signal::Finished { .. } | Signal::Decided { .. } => false,
+        }
+    }
+
+    pub fn status(&self) -> RunStatus {
+        match self.phase {
+            Phase::Waiting { kind: RequestKind::Question, resend_at: None, .. } => RunStatus::AwaitingAnswer,
+            Phase::Waiting { kind: RequestKind::SignOff, resend_at: None, .. } => RunStatus::AwaitingApproval,
+            Phase::Ended { status, .. } => status,
+            _ => RunStatus::Running,
+        }
+    }
+
+    pub fn view(&self, id: RunId, created_at: Millis) -> RunView {
+        let (mut stage, mut waiting_on, mut failure) = (None, None, None);
+        match &self.phase {
+            Phase::Queued { stage: current } | Phase::Working { stage: current, .. } => stage = Some(*current),
+            Phase::Waiting { subject, resend_at, .. } => waiting_on = resend_at.is_none().then(|| subject.clone()),
+            Phase::Ended { failure: cause, .. } => failure = cause.clone(),
+        }
+        RunView {
+            id,
+            status: self.status(),
+            spec: self.spec.clone(),
+            created_at,
+            sequence: self.sequence,
+            stage,
+            waiting_on,
+            outputs: self.outputs.clone(),
+            history: self.history.clone(),
+            failure,
+        }
+    }
+}

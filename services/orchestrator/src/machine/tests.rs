@@ -1,0 +1,173 @@
+use assay_contracts::control::Submission;
+use assay_contracts::feedback::FeedbackKind;
+
+use super::*;
+
+pub fn new_run() -> Run {
+    let (spec, dataset) = (Digest::of("spec"), Digest::of("dataset"));
+    Run::new(&Submission { spec, dataset, identity: None, again: false, stop_after: None, stage_seconds: 100 })
+}
+
+pub fn finished(stage: Stage, attempt: u32, outcome: Outcome) -> Event {
+    let report = StageReport {
+        stage,
+        attempt,
+        outcome,
+        proposer: Proposer::Playbook,
+        record: None,
+        usage: Usage::default(),
+        lineage: Vec::new(),
+    };
+    Event::Signal(Signal::Finished { report })
+}
+
+pub fn working(stage: Stage, attempt: u32, version: &str) -> Event {
+    Event::Signal(Signal::Working { stage, attempt, version: Digest::of(version) })
+}
+
+pub fn passed(stage: Stage, attempt: u32) -> Outcome {
+    Outcome::Passed { output: Digest::of(format!("{stage} {attempt}")) }
+}
+
+pub fn failed(code: FailureCode) -> Outcome {
+    Outcome::Failed { failure: Failure { code, detail: None } }
+}
+
+pub fn sent_back(kind: FeedbackKind) -> Outcome {
+    Outcome::SentBack { kind, feedback: Digest::of("feedback") }
+}
+
+struct Driver {
+    run: Run,
+    now: Millis,
+}
+
+impl Driver {
+    /// A run whose first attempt at `stage` has just been dispatched.
+    fn at(stage: Stage) -> Self {
+        let mut driver = Self { run: new_run(), now: 0 };
+        driver.send(Event::Dispatch);
+        for earlier in Stage::ALL.into_iter().filter(|earlier| *earlier < stage) {
+            driver.end_attempt(passed(earlier, 1));
+        }
+        driver
+    }
+
+    fn send(&mut self, event: Event) -> Option<Vec<Effect>> {
+        let (run, effects) = step(&self.run, &event, self.now)?;
+        self.run = run;
+        Some(effects)
+    }
+
+    /// Ends the current attempt, and returns the task that is dispatched next.
+    fn end_attempt(&mut self, outcome: Outcome) -> Option<(u32, StageTask)> {
+        let Phase::Working { stage, .. } = self.run.phase else { panic!("nothing is in flight") };
+        self.send(finished(stage, self.run.attempt(stage), outcome));
+        assignment(self.send(Event::Dispatch))
+    }
+}
+
+fn assignment(effects: Option<Vec<Effect>>) -> Option<(u32, StageTask)> {
+    match effects?.pop()? {
+        Effect::Assign { attempt, task } => Some((attempt, task)),
+        other => panic!("{other:?} is not an assignment"),
+    }
+}
+
+#[test]
+fn feedback_invalidates_only_what_is_downstream() {
+    let mut driver = Driver::at(Stage::Model);
+    let (attempt, task) = driver.end_attempt(sent_back(FeedbackKind::Leak)).unwrap();
+    assert_eq!((task.stage, attempt), (Stage::Clean, 2));
+    assert_eq!(task.inputs.into_keys().collect::<Vec<_>>(), [Stage::Profile, Stage::Plan]);
+    assert_eq!(task.previous, Some(Digest::of("clean 1")));
+    assert_eq!(task.feedback, [Digest::of("feedback")]);
+}
+
+#[test]
+fn a_stage_is_told_when_reroutes_are_spent_and_is_skipped_if_it_insists() {
+    let mut driver = Driver::at(Stage::Explore);
+    for round in 1..=MAX_REROUTES {
+        driver.end_attempt(sent_back(FeedbackKind::WrongType));
+        let (_, task) = driver.end_attempt(passed(Stage::Clean, round + 1)).unwrap();
+        assert_eq!(task.may_reroute, round < MAX_REROUTES);
+    }
+    let (_, task) = driver.end_attempt(sent_back(FeedbackKind::WrongType)).unwrap();
+    assert_eq!(task.stage, Stage::Model);
+    assert_eq!(task.history.last().unwrap().outcome, failed(FailureCode::BoundReached));
+}
+
+#[test]
+fn unstarted_work_is_sent_again_without_spending_an_attempt() {
+    let mut driver = Driver::at(Stage::Plan);
+    assert_eq!(driver.send(Event::Tick), None);
+    for _ in 0..20 {
+        driver.now += SILENCE;
+        assert_eq!(assignment(driver.send(Event::Tick)).unwrap().0, 1);
+    }
+}
+
+#[test]
+fn the_deadline_starts_at_pickup_and_a_late_result_is_ignored() {
+    let mut driver = Driver::at(Stage::Plan);
+    for seconds in [500, 520, 540, 560, 580] {
+        driver.now = seconds * 1000;
+        driver.send(working(Stage::Plan, 1, "v1"));
+        assert_eq!(driver.send(Event::Tick), None);
+    }
+    driver.now = 600_000;
+    driver.send(Event::Tick);
+    assert_eq!(assignment(driver.send(Event::Dispatch)).unwrap().0, 2);
+    assert_eq!(driver.send(finished(Stage::Plan, 1, passed(Stage::Plan, 1))), None);
+}
+
+#[test]
+fn resuming_a_day_later_keeps_the_attempt() {
+    let mut driver = Driver::at(Stage::Model);
+    driver.send(working(Stage::Model, 1, "v1"));
+    driver.now += 86_400_000;
+    assert_eq!(assignment(driver.send(Event::Resume)).unwrap().0, 1);
+    assert_eq!(driver.send(Event::Tick), None);
+}
+
+#[test]
+fn a_worker_of_another_version_starts_a_new_attempt() {
+    let mut driver = Driver::at(Stage::Clean);
+    driver.send(working(Stage::Clean, 1, "v1"));
+    driver.send(working(Stage::Clean, 1, "v2"));
+    assert_eq!(assignment(driver.send(Event::Dispatch)).unwrap().0, 2);
+}
+
+#[test]
+fn retries_are_bounded_and_a_failed_model_still_gives_a_report() {
+    for (stage, next) in [(Stage::Clean, None), (Stage::Model, Some(Stage::Interpret))] {
+        let mut driver = Driver::at(stage);
+        for attempt in 2..=MAX_FAILURES {
+            assert_eq!(driver.end_attempt(failed(FailureCode::Unavailable)).unwrap().0, attempt);
+        }
+        assert_eq!(driver.end_attempt(failed(FailureCode::Unavailable)).map(|(_, task)| task.stage), next);
+        assert_eq!(driver.run.status() == RunStatus::Failed, next.is_none());
+    }
+}
+
+#[test]
+fn bad_input_is_not_retried() {
+    let mut driver = Driver::at(Stage::Plan);
+    assert_eq!(driver.end_attempt(failed(FailureCode::BadInput)), None);
+    assert_eq!(driver.run.status(), RunStatus::Failed);
+}
+
+#[test]
+fn a_waiting_run_is_never_due_and_accepts_only_the_draft_it_showed() {
+    let mut driver = Driver::at(Stage::Interpret);
+    driver.end_attempt(passed(Stage::Interpret, 1));
+    let Phase::Waiting { request, subject, .. } = driver.run.phase.clone() else { panic!("not waiting") };
+    driver.send(Event::Signal(Signal::Opened { request }));
+    assert_eq!((driver.run.status(), driver.run.phase.due_at()), (RunStatus::AwaitingApproval, None));
+
+    let approve = |subject| Event::Signal(Signal::Decided { request, subject, ruling: Ruling::Approved });
+    assert_eq!(driver.send(approve(Digest::of("another draft"))), None);
+    driver.send(approve(subject));
+    assert_eq!(driver.send(Event::Cancel), None);
+    assert_eq!(assignment(driver.send(Event::Dispatch)).unwrap().1.stage, Stage::Publish);
+}

@@ -1,0 +1,51 @@
+//! The pool on the bus: each job runs once, however often it is asked for.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use assay_artifacts::Store;
+use assay_bus::{Bus, Delivery, Handler, Shutdown};
+use assay_contracts::envelope::{Envelope, Queue};
+use assay_contracts::job::{JobRequest, JobResult};
+use assay_contracts::notice::Notice;
+use assay_db::Calls;
+use tokio::sync::mpsc;
+
+use crate::Pool;
+
+struct Service {
+    pool: Pool,
+    bus: Bus,
+    store: Store,
+    calls: Calls,
+}
+
+/// Serves until shutdown, then shuts the pool down. Taking only `slots` jobs leaves the rest to other replicas.
+pub async fn serve(pool: Pool, slots: usize, bus: Bus, store: Store, calls: Calls, shutdown: Shutdown) {
+    let service = Service { pool: pool.clone(), bus: bus.clone(), store, calls };
+    bus.consume(Queue::Jobs, slots, Arc::new(service), &shutdown).await;
+    pool.shutdown().await;
+}
+
+impl Handler<JobRequest> for Service {
+    const CANCELLABLE: bool = true;
+
+    async fn handle(&self, delivery: &Delivery<JobRequest>) -> Result<Option<JobResult>> {
+        self.calls.once(&delivery.envelope, self.run(&delivery.envelope)).await
+    }
+}
+
+impl Service {
+    async fn run(&self, Envelope { context, payload: request, .. }: &Envelope<JobRequest>) -> Result<JobResult> {
+        let artifacts = self.store.tenant(&context.tenant);
+        // Unbounded, but the log's cap bounds what is sent.
+        let (sender, mut lines) = mpsc::unbounded_channel();
+        let job = self.pool.run(&artifacts, request, move |line: &str| drop(sender.send(line.to_owned())));
+        let stream = async {
+            while let Some(text) = lines.recv().await {
+                self.bus.notify(&context.tenant, &context.run, &Notice::JobLog { text }).await;
+            }
+        };
+        tokio::join!(job, stream).0
+    }
+}

@@ -1,0 +1,52 @@
+//! What a client can do with runs, and how that is carried over NATS.
+
+mod checks;
+mod over_nats;
+mod reading;
+
+use std::path::Path;
+
+use anyhow::Result;
+use assay_contracts::approval::AuditEntry;
+use assay_contracts::control::RunView;
+use assay_contracts::lineage::LineageEntry;
+use assay_contracts::notice::Notice;
+use assay_contracts::request::{NewRun, Response};
+use assay_contracts::{Digest, RunId};
+use async_trait::async_trait;
+use futures::stream::BoxStream;
+
+pub use over_nats::NatsClient;
+pub use reading::Deliverables;
+
+/// A request that was understood and turned down. It travels inside the `anyhow::Error`.
+#[derive(Debug, thiserror::Error)]
+pub enum Refusal {
+    #[error("{0}")]
+    Invalid(String),
+    #[error("{0}")]
+    NotFound(String),
+    /// The run is not in a state that allows it.
+    #[error("{0}")]
+    Conflict(String),
+}
+
+/// One tenant's view of Assay.
+#[async_trait]
+pub trait Client: Send + Sync {
+    async fn upload(&self, file: &Path) -> Result<Digest>;
+    async fn start(&self, request: &NewRun) -> Result<RunView>;
+    async fn run(&self, run: &RunId) -> Result<RunView>;
+    /// Newest first, narrowed to the ids that start with `prefix`.
+    async fn runs(&self, prefix: Option<&str>, limit: u32) -> Result<Vec<RunView>>;
+    /// Returns the run as it then stands; one that has ended or is signed stays as it is.
+    async fn cancel(&self, run: &RunId) -> Result<RunView>;
+    /// Returns once the decision is durable. The run moves on shortly after.
+    async fn respond(&self, run: &RunId, response: &Response) -> Result<()>;
+    async fn audit(&self, run: &RunId) -> Result<Vec<AuditEntry>>;
+    async fn lineage(&self, run: &RunId) -> Result<Vec<LineageEntry>>;
+    async fn notices(&self, run: &RunId) -> Result<BoxStream<'static, Notice>>;
+    async fn artifact(&self, digest: &Digest) -> Result<Vec<u8>>;
+    /// Replaces `path` atomically.
+    async fn save_artifact(&self, digest: &Digest, path: &Path) -> Result<()>;
+}

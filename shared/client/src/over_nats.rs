@@ -1,0 +1,188 @@
+//! The client interface on the bus and the artifact store.
+
+use std::fs::File;
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::{Result, anyhow};
+use assay_artifacts::{Artifacts, write_atomically};
+use assay_bus::Bus;
+use assay_contracts::approval::{AuditEntry, Decision, Review, ReviewReply, Ruling};
+use assay_contracts::control::{Command, CommandReply, RunStatus, RunView, Submission};
+use assay_contracts::envelope::{Context, Payload};
+use assay_contracts::feedback::{Feedback, FeedbackKind, Fix};
+use assay_contracts::lineage::LineageEntry;
+use assay_contracts::notice::Notice;
+use assay_contracts::plan::{Answer, Question};
+use assay_contracts::request::{Action, NewRun, Response, Reuse};
+use assay_contracts::stage::Stage;
+use assay_contracts::{Digest, RunId};
+use async_trait::async_trait;
+use futures::stream::BoxStream;
+
+use crate::{Client, Refusal, checks};
+
+const PATIENCE: Duration = Duration::from_secs(20);
+/// A backstop for a stage that hangs, far above what a healthy one takes. Ten times the search budget is added.
+const STAGE_SECONDS: u32 = 3600;
+
+#[derive(Clone)]
+pub struct NatsClient {
+    bus: Bus,
+    artifacts: Artifacts,
+}
+
+impl NatsClient {
+    pub fn new(bus: Bus, artifacts: Artifacts) -> Self {
+        Self { bus, artifacts }
+    }
+
+    /// For a command that has just taken the run's lock.
+    pub async fn resume(&self, run: &RunId) -> Result<RunView> {
+        self.command(run, Command::Resume).await
+    }
+
+    async fn send<P: Payload>(&self, run: &RunId, payload: P) -> Result<P::Reply> {
+        self.bus.request(&Context::outside_stage(self.artifacts.tenant().clone(), run.clone()), PATIENCE, payload).await
+    }
+
+    async fn command(&self, run: &RunId, command: Command) -> Result<RunView> {
+        match self.send(run, command).await? {
+            CommandReply::Run { run } => Ok(*run),
+            _ => Err(no_such_run(run)),
+        }
+    }
+
+    async fn ruling(&self, response: &Response) -> Result<Ruling> {
+        Ok(match &response.action {
+            Action::Approve => Ruling::Approved,
+            Action::Answer { choice } => {
+                let question: Question = self.artifacts.get_json(&response.subject).await?;
+                let choice = checks::option(&question, choice)?.clone();
+                let answer = Answer { topic: question.topic, choice, automatic: response.automatic };
+                Ruling::Answered { answer: self.artifacts.put_json(&answer).await? }
+            }
+            Action::Reject { reason: None } => Ruling::Rejected { reason: None },
+            Action::Reject { reason: Some(reason) } => {
+                checks::text("the reason", reason)?;
+                Ruling::Rejected { reason: Some(self.artifacts.put(reason.as_str()).await?) }
+            }
+            Action::RequestChanges { note } => {
+                checks::text("the note", note)?;
+                let feedback = Feedback {
+                    kind: FeedbackKind::ChangesRequested,
+                    raised_by: Stage::Publish,
+                    columns: Vec::new(),
+                    evidence: note.clone(),
+                    fix: Fix::Reconsider,
+                };
+                Ruling::ChangesRequested { feedback: self.artifacts.put_json(&feedback).await? }
+            }
+        })
+    }
+}
+
+fn no_such_run(run: &RunId) -> anyhow::Error {
+    Refusal::NotFound(format!("there is no run {run}")).into()
+}
+
+#[async_trait]
+impl Client for NatsClient {
+    async fn upload(&self, file: &Path) -> Result<Digest> {
+        Ok(self.artifacts.put_file(file).await?)
+    }
+
+    async fn start(&self, request: &NewRun) -> Result<RunView> {
+        let spec = &request.spec;
+        checks::spec(spec)?;
+        if !self.artifacts.contains(&spec.dataset).await? {
+            return Err(Refusal::Invalid(format!("there is no dataset {}; upload it first", spec.dataset)).into());
+        }
+        let identity = Digest::of_parts([spec.identity().as_str(), request.stop_after.map_or("", Stage::name)]);
+        let submission = Submission {
+            spec: self.artifacts.put_json(spec).await?,
+            dataset: spec.dataset.clone(),
+            identity: (request.reuse != Reuse::Never).then_some(identity),
+            again: request.reuse == Reuse::Unfinished,
+            stop_after: request.stop_after,
+            stage_seconds: STAGE_SECONDS + 10 * spec.options.time_budget_seconds,
+        };
+        self.command(&RunId::random(), Command::Submit(submission)).await
+    }
+
+    async fn run(&self, run: &RunId) -> Result<RunView> {
+        self.command(run, Command::Get).await
+    }
+
+    async fn runs(&self, prefix: Option<&str>, limit: u32) -> Result<Vec<RunView>> {
+        match self.send(&RunId::random(), Command::List { prefix: prefix.map(str::to_owned), limit }).await? {
+            CommandReply::Runs { runs } => Ok(runs),
+            other => Err(anyhow!("unexpected reply: {other:?}")),
+        }
+    }
+
+    async fn cancel(&self, run: &RunId) -> Result<RunView> {
+        self.command(run, Command::Cancel).await
+    }
+
+    async fn respond(&self, run: &RunId, response: &Response) -> Result<()> {
+        checks::name("the name", &response.by)?;
+        let view = self.run(run).await?;
+        let (needed, wanted) = match response.action {
+            Action::Answer { .. } => (RunStatus::AwaitingAnswer, "an answer"),
+            _ => (RunStatus::AwaitingApproval, "sign-off"),
+        };
+        if view.status != needed {
+            return Err(Refusal::Conflict(format!(
+                "run {run} is not waiting for {wanted}: its status is {}",
+                view.status
+            ))
+            .into());
+        }
+        if view.waiting_on.as_ref() != Some(&response.subject) {
+            return Err(Refusal::Conflict(format!("run {run} has moved on from what you saw; look at it again")).into());
+        }
+        let ruling = self.ruling(response).await?;
+        let decision = Decision {
+            subject: response.subject.clone(),
+            ruling,
+            by: response.by.clone(),
+            automatic: response.automatic,
+        };
+        match self.send(run, Review::Decide(decision)).await? {
+            ReviewReply::Recorded => Ok(()),
+            _ => Err(Refusal::Conflict(format!("someone has already decided on run {run}")).into()),
+        }
+    }
+
+    async fn audit(&self, run: &RunId) -> Result<Vec<AuditEntry>> {
+        match self.send(run, Review::Audit).await? {
+            ReviewReply::Audit { entries } => Ok(entries),
+            other => Err(anyhow!("unexpected reply: {other:?}")),
+        }
+    }
+
+    async fn lineage(&self, run: &RunId) -> Result<Vec<LineageEntry>> {
+        let mut all: Vec<LineageEntry> = Vec::new();
+        loop {
+            match self.send(run, Command::Lineage { after: all.last().map(|entry| entry.digest.clone()) }).await? {
+                CommandReply::Lineage { entries } if entries.is_empty() => return Ok(all),
+                CommandReply::Lineage { entries } => all.extend(entries),
+                _ => return Err(no_such_run(run)),
+            }
+        }
+    }
+
+    async fn notices(&self, run: &RunId) -> Result<BoxStream<'static, Notice>> {
+        self.bus.notices(self.artifacts.tenant(), Some(run)).await
+    }
+
+    async fn artifact(&self, digest: &Digest) -> Result<Vec<u8>> {
+        Ok(self.artifacts.get(digest).await?)
+    }
+
+    async fn save_artifact(&self, digest: &Digest, path: &Path) -> Result<()> {
+        let (source, path) = (self.artifacts.file(digest).await?, path.to_owned());
+        Ok(tokio::task::spawn_blocking(move || write_atomically(&path, File::open(&source)?)).await??)
+    }
+}

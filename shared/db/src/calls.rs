@@ -1,0 +1,112 @@
+//! Doing each call's work once: lease its id, store the result, and replay that to whoever asks again.
+
+use std::time::Duration;
+
+use anyhow::{Context as _, Result};
+use assay_bus::now;
+use assay_contracts::MessageId;
+use assay_contracts::envelope::{Envelope, Payload};
+use sea_orm::sea_query::Expr;
+use sea_orm::{ColumnTrait, Condition, EntityTrait, QueryFilter, Set, TryInsertResult, UpdateMany};
+
+use crate::entities::call::{ActiveModel, Column, Entity};
+use crate::{Database, Scope};
+
+const LEASE: Duration = Duration::from_secs(9);
+const RENEWAL: Duration = Duration::from_secs(3);
+
+pub struct Calls {
+    database: Database,
+    /// Names this process.
+    holder: String,
+    /// This process holds the locks of the runs it serves, so any other holder is dead and need not be waited for.
+    is_alone: bool,
+}
+
+impl Calls {
+    pub fn new(database: Database, scope: &Scope) -> Self {
+        Self { database, holder: MessageId::random().to_string(), is_alone: matches!(scope, Scope::Owned(_)) }
+    }
+
+    /// The call's recorded reply, from `work` if there is none yet. None while another worker holds the lease: its
+    /// reply will reach the same inbox.
+    pub async fn once<P: Payload>(
+        &self,
+        envelope: &Envelope<P>,
+        work: impl Future<Output = Result<P::Reply>>,
+    ) -> Result<Option<P::Reply>> {
+        let id = envelope.call.as_ref().context("the request has no call id")?.as_str();
+        if self.lease(id, envelope).await? {
+            let outcome = tokio::select! {
+                outcome = work => outcome,
+                () = self.keep_leased(id) => unreachable!("renewal never ends"),
+            };
+            match outcome {
+                // If the lease was lost and two workers finished, the first record stands.
+                Ok(reply) => {
+                    let reply = Expr::value(serde_json::to_string(&reply)?);
+                    unfinished(id).col_expr(Column::Reply, reply).exec(&*self.database).await?;
+                }
+                Err(error) => {
+                    let _ = self.extend(id, 0).await;
+                    return Err(error);
+                }
+            }
+        }
+        let record = Entity::find_by_id(id).one(&*self.database).await?.and_then(|call| call.reply);
+        Ok(record.map(|reply| serde_json::from_str(&reply)).transpose()?)
+    }
+
+    async fn lease<P: Payload>(&self, id: &str, envelope: &Envelope<P>) -> Result<bool> {
+        let row = ActiveModel {
+            id: Set(id.to_owned()),
+            queue: Set(envelope.payload.queue().name().to_owned()),
+            tenant: Set(envelope.context.tenant.to_string()),
+            run: Set(envelope.context.run.to_string()),
+            holder: Set(self.holder.clone()),
+            leased_until: Set(lease_end()),
+            reply: Set(None),
+        };
+        if let TryInsertResult::Inserted(1) =
+            Entity::insert(row).on_conflict_do_nothing().exec_without_returning(&*self.database).await?
+        {
+            return Ok(true);
+        }
+        let abandoned = Condition::any()
+            .add(Column::LeasedUntil.lt(now()))
+            .add_option(self.is_alone.then(|| Column::Holder.ne(&self.holder)));
+        let taken = unfinished(id)
+            .filter(abandoned)
+            .col_expr(Column::Holder, Expr::value(&self.holder))
+            .col_expr(Column::LeasedUntil, Expr::value(lease_end()))
+            .exec(&*self.database)
+            .await?;
+        Ok(taken.rows_affected == 1)
+    }
+
+    async fn keep_leased(&self, id: &str) {
+        loop {
+            tokio::time::sleep(RENEWAL).await;
+            if let Err(error) = self.extend(id, lease_end()).await {
+                tracing::warn!("a lease was not renewed: {error:#}");
+            }
+        }
+    }
+
+    async fn extend(&self, id: &str, until: i64) -> Result<()> {
+        unfinished(id)
+            .filter(Column::Holder.eq(&self.holder))
+            .col_expr(Column::LeasedUntil, Expr::value(until))
+            .exec(&*self.database)
+            .await?;
+        Ok(())
+    }
+}
+
+fn unfinished(id: &str) -> UpdateMany<Entity> {
+    Entity::update_many().filter(Column::Id.eq(id)).filter(Column::Reply.is_null())
+}
+
+fn lease_end() -> i64 {
+    now() + LEASE.as_millis() as i64
+}

@@ -1,0 +1,78 @@
+//! Opening the database and starting transactions.
+
+use std::ops::Deref;
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail};
+use sea_orm::sqlx::sqlite::{SqliteJournalMode, SqliteSynchronous};
+use sea_orm::{
+    ConnectOptions, DatabaseConnection, DatabaseTransaction, SqliteTransactionMode, TransactionOptions,
+    TransactionTrait,
+};
+use sea_orm_migration::MigratorTrait;
+
+use crate::migrations::Migrator;
+
+const BUSY_TIMEOUT: Duration = Duration::from_secs(30);
+
+/// Cheap to clone.
+#[derive(Clone, Debug)]
+pub struct Database {
+    connection: DatabaseConnection,
+}
+
+impl Deref for Database {
+    type Target = DatabaseConnection;
+
+    fn deref(&self) -> &DatabaseConnection {
+        &self.connection
+    }
+}
+
+impl Database {
+    /// Creates the file if need be, and brings its tables up to date. Safe beside other processes that do the same.
+    pub async fn sqlite(path: &Path) -> Result<Self> {
+        // Switching a new file to WAL fails at once, without waiting, if another process is doing it too.
+        let opening = std::fs::File::create(path.with_extension("lock"))?;
+        let opening = tokio::task::spawn_blocking(move || opening.lock().map(|()| opening)).await??;
+
+        let file = path.to_owned();
+        let mut options = ConnectOptions::new("sqlite:");
+        options.max_connections(4).sqlx_logging(false).test_before_acquire(false).map_sqlx_sqlite_opts(move |sqlite| {
+            sqlite
+                .filename(&file)
+                .create_if_missing(true)
+                .journal_mode(SqliteJournalMode::Wal)
+                .synchronous(SqliteSynchronous::Full)
+                .busy_timeout(BUSY_TIMEOUT)
+        });
+        let opened = async {
+            let database = Self { connection: sea_orm::Database::connect(options).await? };
+            database.migrate().await?;
+            anyhow::Ok(database)
+        };
+        let database = opened.await.with_context(|| format!("cannot open the database {}", path.display()));
+        drop(opening);
+        database
+    }
+
+    async fn migrate(&self) -> Result<()> {
+        let transaction = self.write().await?;
+        let known: Vec<String> = Migrator::migrations().iter().map(|migration| migration.name().to_owned()).collect();
+        if Migrator::get_migration_models(&transaction).await?.iter().any(|applied| !known.contains(&applied.version)) {
+            bail!("it was written by a newer version of Assay, and is left untouched; upgrade to open it");
+        }
+        Migrator::up(&transaction, None).await?;
+        Ok(transaction.commit().await?)
+    }
+
+    /// A transaction that will write. SQLite takes its lock at the start, because upgrading a read would fail at once.
+    pub async fn write(&self) -> Result<DatabaseTransaction> {
+        let options = TransactionOptions {
+            sqlite_transaction_mode: Some(SqliteTransactionMode::Immediate),
+            ..Default::default()
+        };
+        Ok(self.connection.begin_with_options(options).await?)
+    }
+}

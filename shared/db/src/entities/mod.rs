@@ -1,0 +1,22 @@
+//! One module for each table. Times are milliseconds since the Unix epoch.
+
+/// No table declares a relation: services never join each other's.
+macro_rules! standalone_table {
+    () => {
+        #[derive(Clone, Copy, Debug, EnumIter, DeriveRelation)]
+        pub enum Relation {}
+
+        impl ActiveModelBehavior for ActiveModel {}
+    };
+}
+
+pub mod artifact;
+pub mod audit;
+pub mod call;
+pub mod edge;
+pub mod event;
+pub mod ledger;
+pub mod outbox;
+pub mod publication;
+pub mod request;
+pub mod run;
