@@ -1,0 +1,67 @@
+//! The report's part of `result.json`.
+
+use anyhow::Result;
+use assay_contracts::exploration::FindingStatus;
+use assay_contracts::result::{Analysis, FindingLine, FirstScreen, ModelLine};
+
+use crate::document::Text;
+use crate::playbook;
+use crate::sections::Report;
+
+pub fn of(report: &Report) -> Result<Analysis> {
+    let (sources, prose) = (report.story.sources, report.prose);
+    let answer = FirstScreen {
+        headline: prose.headline.plain(),
+        trust: report.trust()?.plain(),
+        next_steps: prose.next_steps.iter().map(Text::plain).collect(),
+        unanswered: sources.plan.unanswered.clone(),
+    };
+    let model = sources.modeled.as_ref().map(|modeled| ModelLine {
+        metric: modeled.metric,
+        holdout: modeled.evaluation.holdout,
+        baseline: modeled.evaluation.baseline,
+        beats_baseline: modeled.evaluation.beats_baseline,
+        inputs: modeled.inputs.clone(),
+        split: sources.cleaned.split.kind,
+    });
+    Ok(Analysis {
+        plan: Some(sources.plan.clone()),
+        answer: Some(answer),
+        columns: sources.cleaned.columns.clone(),
+        findings: findings(report)?,
+        model,
+        forecast: None,
+        caveats: report.caveats(),
+    })
+}
+
+fn findings(report: &Report) -> Result<Vec<FindingLine>> {
+    let (sources, evidence) = (report.story.sources, report.evidence);
+    let mut lines = Vec::new();
+    for (at, numbered) in report.story.all_findings().enumerate() {
+        let finding = numbered.finding;
+        let text = match report.prose.findings.get(at) {
+            Some((_, text)) => text.plain(),
+            None => evidence.fill(&playbook::finding(numbered, evidence).text)?.plain(),
+        };
+        lines.push(FindingLine {
+            columns: finding.columns.iter().chain([&sources.plan.target]).cloned().collect(),
+            text,
+            status: finding.status,
+            effect: finding.effect,
+            interval: Some(finding.interval),
+            rows: finding.rows,
+        });
+    }
+    for (figure, number) in sources.exploration.iter().flat_map(|exploration| &exploration.figures).zip(1..) {
+        lines.push(FindingLine {
+            columns: Vec::new(),
+            text: evidence.fill(&playbook::figure(number))?.plain(),
+            status: FindingStatus::Descriptive,
+            effect: figure.value,
+            interval: None,
+            rows: sources.cleaned.split.train_rows,
+        });
+    }
+    Ok(lines)
+}

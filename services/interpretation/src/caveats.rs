@@ -1,0 +1,70 @@
+//! Every stage's caveats in one list. No writer has a say in it.
+
+use assay_contracts::caveat::{Caveat, CaveatKind};
+use assay_contracts::stage::Stage;
+
+use crate::story::Story;
+
+/// Gravest first, without repeats.
+pub fn gather(story: &Story) -> Vec<Caveat> {
+    let sources = story.sources;
+    let raised = sources.plan.caveats.iter().chain(&sources.cleaned.caveats);
+    let raised = raised.chain(sources.exploration.iter().flat_map(|exploration| &exploration.caveats));
+    let raised = raised.chain(sources.modeled.iter().flat_map(|modeled| &modeled.caveats));
+
+    let mut caveats = missing_stages(story);
+    for caveat in raised {
+        match caveats.iter_mut().find(|kept| kept.kind == caveat.kind && kept.text == caveat.text) {
+            Some(kept) => {
+                let new: Vec<_> = caveat.columns.iter().filter(|name| !kept.columns.contains(name)).cloned().collect();
+                kept.columns.extend(new);
+            }
+            None => caveats.push(caveat.clone()),
+        }
+    }
+    if !story.found_nothing() {
+        let text = "These patterns show what goes together, not what causes what. Changing a column may not change the \
+            outcome; only a trial can tell.";
+        caveats.push(Caveat::general(CaveatKind::Assumption, text));
+    }
+    caveats.sort_by_key(|caveat| caveat.kind);
+    caveats
+}
+
+fn missing_stages(story: &Story) -> Vec<Caveat> {
+    let sources = story.sources;
+    let stages = [
+        (Stage::Explore, sources.exploration.is_none(), "The search for patterns", "no tested findings"),
+        (Stage::Model, sources.modeled.is_none(), "Model building", "no model and no predictions"),
+    ];
+    let missing = stages.into_iter().filter(|(_, is_missing, ..)| *is_missing);
+    missing
+        .map(|(stage, _, work, lack)| {
+            let why = sources.last_failure(stage).map(|code| format!(": {code}")).unwrap_or_default();
+            Caveat::general(CaveatKind::Incomplete, format!("{work} did not finish{why}. This report has {lack}."))
+        })
+        .collect()
+}
+
+pub fn charts_failed() -> Caveat {
+    let text = "The charts could not be drawn, so their numbers are shown as tables. No result is affected.";
+    Caveat::general(CaveatKind::Incomplete, text)
+}
+
+pub fn title(kind: CaveatKind) -> &'static str {
+    match kind {
+        CaveatKind::Incomplete => "Incomplete",
+        CaveatKind::Leakage => "Leak",
+        CaveatKind::NoSkill => "No skill",
+        CaveatKind::SmallSample => "Small sample",
+        CaveatKind::Confounding => "Tangled patterns",
+        CaveatKind::HoldoutReused => "Test rows reused",
+        CaveatKind::Imbalance => "Uneven classes",
+        CaveatKind::Duplicates => "Duplicates",
+        CaveatKind::MissingValues => "Missing values",
+        CaveatKind::DataQuality => "Data quality",
+        CaveatKind::PersonalData => "Personal data",
+        CaveatKind::Sampling => "Sampling",
+        CaveatKind::Assumption => "Assumption",
+    }
+}

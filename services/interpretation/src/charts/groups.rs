@@ -1,0 +1,97 @@
+//! Charts of the data itself: a finding's groups, and the target's distribution.
+
+use std::cmp::Reverse;
+
+use anyhow::Result;
+use assay_contracts::exploration::{Exploration, GroupStat};
+use assay_contracts::plan::Task;
+
+use super::MAX_BARS;
+use super::spec::{self, Bar, Baseline};
+use crate::document::{Figure, Heading, Table};
+use crate::evidence::{Evidence, Scale};
+use crate::format::{capitalised, count, share, span};
+use crate::story::{Numbered, Story};
+use crate::wording;
+
+pub fn finding(story: &Story, evidence: &Evidence, exploration: &Exploration, shown: &Numbered) -> Result<Figure> {
+    let (finding, noun) = (shown.finding, &story.sources.plan.row_noun);
+    let scale = Scale::of(finding);
+    let mut groups: Vec<(usize, &GroupStat)> = finding.groups.iter().enumerate().collect();
+    if !finding.ordered {
+        groups.sort_by(|(_, left), (_, right)| right.value.total_cmp(&left.value));
+    }
+    let counts = |group: &GroupStat| match group.events {
+        Some(events) => format!("{} of {}", count(events), count(group.rows)),
+        None => count(group.rows),
+    };
+    let measure = if finding.class.is_some() { "Share" } else { "Average" };
+    let [measure, interval, rows] = [measure, "95% interval", &capitalised(noun)].map(Heading::number);
+    let lines = groups.iter().map(|(_, group)| {
+        let [low, high] = group.interval.map(|end| scale.show(end));
+        [wording::group_label(finding, group), scale.show(group.value), span(&low, &high), counts(group)]
+    });
+    let table = Table::new([Heading::text(wording::columns(&finding.columns)), measure, interval, rows], lines);
+
+    let mut kept = groups.clone();
+    kept.sort_by_key(|(at, group)| Reverse((*at == finding.highest || *at == finding.lowest, group.rows)));
+    kept.truncate(MAX_BARS);
+    let bars = groups.iter().filter(|group| kept.contains(group)).map(|(at, group)| Bar {
+        label: wording::group_label(finding, group),
+        value: group.value,
+        shown: scale.show(group.value),
+        detail: if group.events.is_some() { counts(group) } else { format!("{} {noun}", counts(group)) },
+        interval: Some(group.interval),
+        accent: *at == finding.highest,
+    });
+    let overall = if finding.class == exploration.class {
+        exploration.overall.value
+    } else {
+        let rows: u64 = finding.groups.iter().map(|group| group.rows).sum();
+        finding.groups.iter().map(|group| group.value * group.rows as f64).sum::<f64>() / rows as f64
+    };
+    let baseline = Baseline { value: overall, label: format!("overall: {}", scale.show(overall)) };
+    let title =
+        "{.measure} by {.column}: highest for {.highest.label}".replace("{.", &format!("{{finding.{}.", shown.number));
+    let key = if groups.len() > MAX_BARS {
+        "Thin lines are 95% intervals. Smaller groups are in the table."
+    } else {
+        "Thin lines are 95% intervals."
+    };
+    Ok(Figure {
+        title: evidence.fill(&title)?,
+        key,
+        table,
+        spec: spec::bars(&Vec::from_iter(bars), Some(baseline)),
+        svg: None,
+    })
+}
+
+pub fn distribution(story: &Story, exploration: &Exploration) -> Option<Figure> {
+    let (plan, mut buckets) = (&story.sources.plan, Vec::from_iter(&exploration.distribution));
+    let commonest = *buckets.iter().max_by_key(|bucket| bucket.rows)?;
+    let total = buckets.iter().map(|bucket| bucket.rows).sum::<u64>() as f64;
+    let target = wording::column(&plan.target);
+    let (spec, key, label) = if plan.task == Task::Regression {
+        let counts: Vec<u64> = buckets.iter().map(|bucket| bucket.rows).collect();
+        let spec = spec::histogram(&counts, &buckets.first()?.label, &buckets.last()?.label);
+        (spec, "Each bar counts the rows in one range. The outer two may be wider.", commonest.label.clone())
+    } else {
+        buckets.sort_by_key(|bucket| Reverse(bucket.rows));
+        let bars = buckets.iter().take(MAX_BARS).map(|bucket| Bar {
+            label: bucket.label.clone(),
+            value: bucket.rows as f64,
+            shown: share(bucket.rows as f64 / total),
+            detail: count(bucket.rows),
+            interval: None,
+            accent: exploration.class.as_ref() == Some(&bucket.label),
+        });
+        let key = if buckets.len() > MAX_BARS { "Rarer classes are in the table." } else { "" };
+        (spec::bars(&Vec::from_iter(bars), None), key, wording::quoted(&commonest.label))
+    };
+    let columns = [Heading::text(&target), Heading::number(capitalised(&plan.row_noun)), Heading::number("Share")];
+    let rows =
+        buckets.iter().map(|bucket| [bucket.label.clone(), count(bucket.rows), share(bucket.rows as f64 / total)]);
+    let title = format!("The commonest {target} is {label}").into();
+    Some(Figure { title, key, table: Table::new(columns, rows), spec, svg: None })
+}

@@ -1,0 +1,136 @@
+//! Charts of the model: how it did on the held-back rows, and what it relies on.
+
+use anyhow::Result;
+use assay_contracts::modeling::{Band, Direction, EvaluationDetail, Modeled};
+
+use super::MAX_BARS;
+use super::spec::{self, Bar, Baseline};
+use crate::document::{Figure, Heading, Table};
+use crate::evidence::Evidence;
+use crate::format::{amount, capitalised, count, share, span};
+use crate::story::Story;
+use crate::wording;
+
+const MAX_INPUTS: usize = 8;
+
+pub fn performance(story: &Story, evidence: &Evidence, modeled: &Modeled) -> Result<Option<Figure>> {
+    let (noun, evaluation) = (&story.sources.plan.row_noun, &modeled.evaluation);
+    let title = |with_skill, without| evidence.fill(if evaluation.beats_baseline { with_skill } else { without });
+    let (title, key, table, spec) = match &evaluation.detail {
+        EvaluationDetail::Binary { events, fifths, .. } if !fifths.is_empty() => {
+            let bars = fifths.iter().enumerate().map(|(at, band)| Bar {
+                label: band_name(at, fifths.len()),
+                value: band.actual,
+                shown: share(band.actual),
+                detail: format!("predicted {}", share(band.predicted)),
+                interval: Some(band.interval),
+                accent: at == 0 && evaluation.beats_baseline,
+            });
+            let overall = *events as f64 / evaluation.rows as f64;
+            let baseline = Baseline { value: overall, label: format!("at random: {}", share(overall)) };
+            (
+                title(
+                    "{event.cases} gather at the top of the model's ranking",
+                    "The model's ranking does not clearly single out {event.cases}",
+                )?,
+                "Bars show what really happened in the held-back rows; thin lines are 95% intervals.",
+                band_table(fifths, noun, share),
+                spec::bars(&Vec::from_iter(bars), Some(baseline)),
+            )
+        }
+        EvaluationDetail::Multiclass { confusion, accuracy, .. } => {
+            let classes = story.sources.cleaned.classes.iter().zip(confusion).enumerate();
+            let tallies = classes
+                .map(|(at, (class, row))| (class, row.get(at).copied().unwrap_or_default(), row.iter().sum::<u64>()));
+            let mut bars: Vec<Bar> = tallies
+                .filter(|(.., rows)| *rows > 0)
+                .map(|(class, right, rows)| {
+                    let (value, detail) = (right as f64 / rows as f64, format!("{} of {}", count(right), count(rows)));
+                    Bar {
+                        label: class.clone(),
+                        value,
+                        shown: share(value),
+                        detail,
+                        interval: None,
+                        accent: evaluation.beats_baseline,
+                    }
+                })
+                .collect();
+            bars.sort_by(|left, right| right.value.total_cmp(&left.value));
+            let columns = [
+                Heading::text(&story.sources.plan.target),
+                Heading::number("Named correctly"),
+                Heading::number(capitalised(noun)),
+            ];
+            let table =
+                Table::new(columns, bars.iter().map(|bar| [&bar.label, &bar.shown, &bar.detail].map(String::clone)));
+            let key = if bars.len() > MAX_BARS {
+                "Held-back rows. Easier classes are in the table."
+            } else {
+                "The share of each class's held-back rows that was named correctly."
+            };
+            let baseline = Baseline { value: *accuracy, label: format!("overall: {}", share(*accuracy)) };
+            let title = match bars.last().filter(|hardest| hardest.value < 1.0) {
+                Some(hardest) => format!("The hardest to recognise is {}", wording::quoted(&hardest.label)),
+                None => "Every class was recognised in testing".to_owned(),
+            };
+            (title.into(), key, table, spec::bars(&bars[bars.len().saturating_sub(MAX_BARS)..], Some(baseline)))
+        }
+        EvaluationDetail::Regression { fifths, points, .. } if !points.is_empty() => (
+            title(
+                "The model's estimates follow the actual {data.target}",
+                "The model's estimates do not clearly follow the actual {data.target}",
+            )?,
+            "Each dot is a held-back row. On the dashed line, the estimate is exact.",
+            band_table(fifths, noun, amount),
+            spec::scatter(points),
+        ),
+        _ => return Ok(None),
+    };
+    Ok(Some(Figure { title, key, table, spec, svg: None }))
+}
+
+fn band_name(at: usize, bands: usize) -> String {
+    match ["Top", "Second", "Middle", "Fourth", "Bottom"].get(at).filter(|_| bands == 5) {
+        Some(name) => format!("{name} fifth"),
+        None => format!("Part {} of {bands}", at + 1),
+    }
+}
+
+fn band_table(bands: &[Band], noun: &str, show: fn(f64) -> String) -> Table {
+    let [predicted, actual, interval, rows] =
+        ["Predicted", "Actual", "95% interval", &capitalised(noun)].map(Heading::number);
+    let lines = bands.iter().enumerate().map(|(at, band)| {
+        let [low, high] = band.interval.map(show);
+        [band_name(at, bands.len()), show(band.predicted), show(band.actual), span(&low, &high), count(band.rows)]
+    });
+    Table::new([Heading::text("Ranking"), predicted, actual, interval, rows], lines)
+}
+
+pub fn importance(modeled: &Modeled) -> Option<Figure> {
+    let inputs = modeled.importance.iter().filter(|input| input.share > 0.0).take(MAX_INPUTS).enumerate();
+    let bars: Vec<Bar> = inputs
+        .map(|(at, input)| Bar {
+            label: wording::column(&input.column),
+            value: input.share,
+            shown: share(input.share),
+            detail: match input.direction {
+                Some(Direction::Up) => "points up",
+                Some(Direction::Down) => "points down",
+                Some(Direction::Mixed) => "both ways",
+                None => "",
+            }
+            .to_owned(),
+            interval: None,
+            accent: at == 0,
+        })
+        .collect();
+    let columns = [Heading::text("Column"), Heading::number("Reliance"), Heading::text("A higher value")];
+    Some(Figure {
+        title: format!("{} carries the most weight", capitalised(&bars.first()?.label)).into(),
+        key: "Each column's share of the accuracy that is lost when it is shuffled.",
+        table: Table::new(columns, bars.iter().map(|bar| [&bar.label, &bar.shown, &bar.detail].map(String::clone))),
+        spec: spec::bars(&bars, None),
+        svg: None,
+    })
+}

@@ -1,0 +1,196 @@
+//! Vega-Lite specs. Users' text enters them only as data values, never as a field name or an expression.
+//!
+//! Every size is fixed and narrow enough for a phone, so a drawing does not depend on the fonts in the sandbox.
+
+use assay_contracts::exploration::Interval;
+use serde_json::{Value, json};
+use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
+
+/// `report.css` swaps each of these for its dark-mode twin.
+const INK: &str = "#1b1f24";
+const MUTED: &str = "#59636e";
+const CONTEXT: &str = "#aab4bf";
+const GRID: &str = "#dde2e7";
+const ACCENT: &str = "#1a5fb4";
+
+const WIDTH: usize = 360;
+const ROW_HEIGHT: usize = 38;
+/// Generous, since the reader's font is unknown.
+const PIXELS_A_LETTER: usize = 7;
+
+#[derive(Default)]
+pub struct Bar {
+    pub label: String,
+    pub value: f64,
+    /// The value as the reader sees it.
+    pub shown: String,
+    /// Grey text before it, such as the counts.
+    pub detail: String,
+    pub interval: Option<Interval>,
+    pub accent: bool,
+}
+
+pub struct Baseline {
+    pub value: f64,
+    pub label: String,
+}
+
+fn frame(height: usize, [left, top, right, bottom]: [usize; 4], layers: Vec<Value>) -> Value {
+    let axis = json!({
+        "labelColor": MUTED, "titleColor": MUTED, "labelFontSize": 12, "titleFontSize": 12, "titleFontWeight": "normal",
+        "gridColor": GRID, "domain": false, "ticks": false, "labelPadding": 6, "tickCount": 4, "labelFlush": true,
+    });
+    json!({
+        "$schema": "https://vega.github.io/schema/vega-lite/v6.json",
+        "width": WIDTH - left - right,
+        "height": height,
+        "autosize": "none",
+        "padding": {"left": left, "top": top, "right": right, "bottom": bottom},
+        "background": null,
+        "config": {"aria": false, "view": {"stroke": null}, "text": {"fontSize": 13, "color": INK}, "axis": axis},
+        "layer": layers,
+    })
+}
+
+/// On one line, and no wider than `letters` Latin letters.
+fn shortened(label: &str, letters: usize) -> String {
+    let clean = label
+        .chars()
+        .map(|letter| if letter.is_control() || letter > '\u{fffd}' && letter <= '\u{ffff}' { ' ' } else { letter });
+    if label.width() <= letters {
+        return clean.collect();
+    }
+    let mut used = 1;
+    let fits = |letter: &char| {
+        used += letter.width().unwrap_or(1);
+        used <= letters
+    };
+    clean.take_while(fits).chain(['…']).collect()
+}
+
+/// Horizontal bars from zero, each under a line that holds its label and value.
+pub fn bars(bars: &[Bar], baseline: Option<Baseline>) -> Value {
+    let ends = bars.iter().flat_map(|bar| bar.interval.into_iter().flatten().chain([bar.value]));
+    let ends = ends.chain(baseline.as_ref().map(|baseline| baseline.value)).filter(|end| end.is_finite());
+    let (low, high) = ends.fold((0f64, 0f64), |(low, high), end| (low.min(end), high.max(end)));
+    let high = if high > low { high } else { 1.0 };
+    let value_letters = bars.iter().map(|bar| bar.shown.width()).max().unwrap_or_default() + 2;
+
+    let rows = bars.iter().enumerate().map(|(row, bar)| {
+        let room = (WIDTH / PIXELS_A_LETTER).saturating_sub(value_letters + bar.detail.width());
+        let [from, to] = bar.interval.map_or([None; 2], |interval| interval.map(Some));
+        json!({
+            "row": row, "label": shortened(&bar.label, room.max(8)), "value": bar.value, "shown": bar.shown,
+            "detail": bar.detail, "from": from, "to": to, "colour": if bar.accent { ACCENT } else { CONTEXT },
+        })
+    });
+    let x = |field: &str| json!({"field": field, "type": "quantitative", "axis": null, "scale": {"domain": [low, high], "nice": false}});
+    let y = json!({"field": "row", "type": "ordinal", "axis": null});
+    let text = |field: &str, at: usize, align: &str, colour: &str, weight: &str| {
+        json!({
+            "mark": {"type": "text", "align": align, "dy": -8, "color": colour, "fontWeight": weight},
+            "encoding": {"x": {"value": at}, "y": y, "text": {"field": field}},
+        })
+    };
+    let width = WIDTH - 2;
+    let mut layers = vec![
+        json!({
+            "mark": {"type": "bar", "size": 11, "yOffset": 7},
+            "encoding": {"x": x("value"), "y": y, "color": {"field": "colour", "type": "nominal", "scale": null}},
+        }),
+        json!({
+            "mark": {"type": "rule", "yOffset": 7, "color": INK, "strokeWidth": 1.25},
+            "encoding": {"x": x("from"), "x2": {"field": "to"}, "y": y},
+        }),
+        text("label", 0, "left", INK, "normal"),
+        text("detail", width.saturating_sub(value_letters * (PIXELS_A_LETTER + 1)), "right", MUTED, "normal"),
+        text("shown", width, "right", INK, "bold"),
+    ];
+    let height = bars.len() * ROW_HEIGHT;
+    if let Some(Baseline { value, label }) = &baseline {
+        let at = json!({"datum": value, "type": "quantitative"});
+        layers.push(json!({
+            "mark": {"type": "tick", "yOffset": 8, "size": 17, "thickness": 2, "color": MUTED, "opacity": 1},
+            "encoding": {"x": at, "y": y},
+        }));
+        let (align, label) = if (value - low) / (high - low) < 0.5 {
+            ("left", format!("↑ {label}"))
+        } else {
+            ("right", format!("{label} ↑"))
+        };
+        layers.push(json!({
+            "data": {"values": [{"label": label}]},
+            "mark": {"type": "text", "align": align, "dx": if align == "left" { -3 } else { 3 }, "color": MUTED, "fontSize": 12},
+            "encoding": {"x": at, "y": {"value": height + 8}, "text": {"field": "label"}},
+        }));
+    }
+    let mut spec = frame(height, [1, 0, 1, if baseline.is_some() { 18 } else { 0 }], layers);
+    spec["data"] = json!({"values": Vec::from_iter(rows)});
+    spec
+}
+
+/// Counts in bins that are in order; only the outer bins' far ends are labelled.
+pub fn histogram(counts: &[u64], first: &str, last: &str) -> Value {
+    const HEIGHT: usize = 140;
+    const LEFT: usize = 52;
+    let bins = counts.iter().enumerate().map(|(bin, rows)| json!({"bin": bin, "rows": rows}));
+    let end = |label: &str, at: usize, align: &str| {
+        json!({
+            "data": {"values": [{"label": shortened(label, 22)}]},
+            "mark": {"type": "text", "align": align, "color": MUTED, "fontSize": 12},
+            "encoding": {"x": {"value": at}, "y": {"value": HEIGHT + 12}, "text": {"field": "label"}},
+        })
+    };
+    let columns = json!({
+        "data": {"values": Vec::from_iter(bins)},
+        "mark": {"type": "bar", "color": ACCENT},
+        "encoding": {
+            "x": {"field": "bin", "type": "ordinal", "axis": null, "scale": {"paddingInner": 0.06, "paddingOuter": 0}},
+            "y": {"field": "rows", "type": "quantitative", "axis": {"title": null, "format": ",d", "tickMinStep": 1}},
+        },
+    });
+    frame(HEIGHT, [LEFT, 8, 1, 22], vec![columns, end(first, 0, "left"), end(last, WIDTH - LEFT - 1, "right")])
+}
+
+/// Estimates against actual values on equal scales, with the line where they agree.
+pub fn scatter(points: &[[f64; 2]]) -> Value {
+    let values = points.iter().flatten().copied().filter(|value| value.is_finite());
+    let (low, high) = values.fold((f64::MAX, f64::MIN), |(low, high), value| (low.min(value), high.max(value)));
+    let format = if low.abs().max(high.abs()) >= 1e6 { "~s" } else { ",~g" };
+    let axis = |field: &str, mut axis: Value| {
+        axis["format"] = json!(format);
+        json!({"field": field, "type": "quantitative", "scale": {"domain": [low, high], "zero": false, "nice": true}, "axis": axis})
+    };
+    let upright = json!({"title": "Actual", "titleAngle": 0, "titleAlign": "right", "titleX": -6, "titleY": -12});
+    let encoding =
+        json!({"x": axis("estimate", json!({"title": "The model's estimate"})), "y": axis("actual", upright)});
+    let rows = |points: &[[f64; 2]]| {
+        Vec::from_iter(points.iter().map(|[estimate, actual]| json!({"estimate": estimate, "actual": actual})))
+    };
+    let layers = vec![
+        json!({
+            "data": {"values": rows(&[[low, low], [high, high]])},
+            "mark": {"type": "line", "color": MUTED, "strokeWidth": 1, "strokeDash": [4, 3]},
+            "encoding": encoding,
+        }),
+        json!({
+            "data": {"values": rows(points)},
+            "mark": {"type": "circle", "color": ACCENT, "size": 20, "opacity": 0.5},
+            "encoding": encoding,
+        }),
+    ];
+    frame(260, [58, 26, 8, 42], layers)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_label_is_cut_by_its_width_on_screen() {
+        assert_eq!(shortened("short", 8), "short");
+        assert_eq!(shortened("a rather long label", 8), "a rathe…");
+        assert_eq!(shortened("一个很长的标签", 8), "一个很…");
+        assert_eq!(shortened("a\u{0}b\nc", 8), "a b c");
+    }
+}

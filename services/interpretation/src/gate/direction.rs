@@ -1,0 +1,101 @@
+//! Catches the plain ways of saying the opposite of the evidence.
+
+use std::cmp::Ordering;
+
+use super::words::{Sentence, Token};
+use crate::evidence::Fact;
+
+const HIGH: &[&str] = &["higher", "highest", "more", "most", "greater", "greatest", "larger", "largest", "above"];
+const LOW: &[&str] = &["lower", "lowest", "less", "least", "fewer", "fewest", "smaller", "smallest", "below"];
+const RISES: &[&str] = &["rise", "rises", "increase", "increases", "grow", "grows", "climb", "climbs"];
+const FALLS: &[&str] = &["fall", "falls", "decrease", "decreases", "drop", "drops", "decline", "declines"];
+
+pub fn check(sentence: &Sentence) -> Result<(), String> {
+    if sentence.is_negated() {
+        return sentence.clauses().try_for_each(check_pairing);
+    }
+    for clause in sentence.clauses() {
+        check_pairing(clause)?;
+        check_end(clause)?;
+    }
+    check_trends(&sentence.tokens)?;
+    check_comparisons(&sentence.tokens)
+}
+
+/// A fact about one end of a finding: the finding, the end, and the fact's own name.
+fn end_of(fact: &Fact) -> Option<(&str, Ordering, &str)> {
+    [(".highest.", Ordering::Greater), (".lowest.", Ordering::Less)]
+        .into_iter()
+        .find_map(|(end, lean)| fact.key.split_once(end).map(|(finding, name)| (finding, lean, name)))
+}
+
+/// Which way the words point, if they agree.
+fn lean(tokens: &[Token]) -> Option<Ordering> {
+    let has = |words| {
+        let is_idiom = |at: usize| at > 0 && tokens[at - 1].is_any(&["at"]);
+        tokens.iter().enumerate().any(|(at, token)| token.is_any(words) && !is_idiom(at))
+    };
+    Some(has(HIGH).cmp(&has(LOW))).filter(|lean| lean.is_ne())
+}
+
+/// A group must not be given another group's numbers.
+fn check_pairing(clause: &[Token]) -> Result<(), String> {
+    let ends = || clause.iter().filter_map(Token::fact).filter_map(|fact| Some((fact, end_of(fact)?)));
+    let (names, numbers): (Vec<_>, Vec<_>) = ends().partition(|(fact, _)| fact.value.numbers.is_empty());
+    let is_named = |finding, lean| names.iter().any(|(_, (named, end, _))| *named == finding && *end == lean);
+    match (names.first(), numbers.iter().find(|(_, (finding, lean, _))| !is_named(*finding, *lean))) {
+        (Some((name, _)), Some((number, _))) => {
+            Err(format!("{{{}}} stands beside {{{}}}, which is about another group", number.key, name.key))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// A clause about only a finding's highest group must not call it low, nor the reverse.
+fn check_end(clause: &[Token]) -> Result<(), String> {
+    let ends: Vec<_> = clause.iter().filter_map(Token::fact).filter_map(|fact| Some((fact, end_of(fact)?))).collect();
+    let is_about_size = ends.iter().any(|(_, (.., name))| name.contains("rows"));
+    match lean(clause) {
+        Some(said) if !is_about_size && !ends.is_empty() && ends.iter().all(|(_, (_, end, _))| *end != said) => {
+            let (key, actual) = (&ends[0].0.key, if said.is_gt() { "lowest" } else { "highest" });
+            Err(format!("{{{key}}} is the group with the {actual} value, but the words beside it say the opposite"))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// "rises with {column}".
+fn check_trends(tokens: &[Token]) -> Result<(), String> {
+    for (at, token) in tokens.iter().enumerate() {
+        let Some((fact, trend)) = token.fact().and_then(|fact| Some((fact, fact.value.trend?))) else { continue };
+        let against = if trend.is_gt() { FALLS } else { RISES };
+        let with_column = at > 0 && tokens[at - 1].is_any(&["with"]);
+        let as_it_rises =
+            at > 0 && tokens[at - 1].is_any(&["as"]) && tokens.get(at + 1).is_some_and(|next| next.is_any(RISES));
+        if (with_column || as_it_rises) && tokens[at.saturating_sub(3)..at].iter().any(|token| token.is_any(against)) {
+            let actual = if trend.is_gt() { "rises" } else { "falls" };
+            return Err(format!("the outcome {actual} as {{{}}} rises, but the sentence says the opposite", fact.key));
+        }
+    }
+    Ok(())
+}
+
+/// "{a} is higher than {b}".
+fn check_comparisons(tokens: &[Token]) -> Result<(), String> {
+    for (at, _) in tokens.iter().enumerate().filter(|(at, token)| *at > 0 && token.is_any(&["than"])) {
+        let number = |token| Token::fact(token).filter(|fact| fact.value.numbers.len() == 1);
+        let left = tokens[..at].iter().rev().take(4).find_map(number);
+        let right = tokens[at..].iter().take(3).find_map(number);
+        if let (Some(left), Some(right), Some(said)) = (left, right, lean(&tokens[at - 1..at]))
+            && left.value.unit == right.value.unit
+            && left.value.numbers[0].total_cmp(&right.value.numbers[0]) != said
+        {
+            let (one, other) = (&left.value.text, &right.value.text);
+            return Err(format!(
+                "{{{}}} is {one} and {{{}}} is {other}, so the comparison is wrong",
+                left.key, right.key
+            ));
+        }
+    }
+    Ok(())
+}

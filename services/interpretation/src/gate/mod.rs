@@ -1,0 +1,88 @@
+//! The claim gate. Every reason that it gives is written for a model to act on.
+
+mod claims;
+mod direction;
+mod numerals;
+mod words;
+
+use assay_contracts::exploration::FindingStatus;
+
+pub use numerals::vetted_label;
+
+use crate::document::Text;
+use crate::evidence::{Evidence, Piece};
+use crate::story::{Numbered, Story};
+
+/// Where in the report a text will stand.
+#[derive(Clone, Copy)]
+pub enum Place<'a> {
+    Headline,
+    Summary,
+    Step,
+    Claim(&'a Numbered<'a>),
+    Finding(&'a Numbered<'a>),
+}
+
+impl Place<'_> {
+    /// A reference counts as one word.
+    fn max_words(self) -> usize {
+        match self {
+            Self::Headline | Self::Claim(_) => 25,
+            Self::Step => 45,
+            Self::Summary | Self::Finding(_) => 70,
+        }
+    }
+}
+
+pub struct Gate<'a> {
+    pub story: &'a Story<'a>,
+    pub evidence: &'a Evidence,
+}
+
+impl Gate<'_> {
+    /// The text with its references filled in, or why it may not be printed.
+    pub fn check(&self, template: &str, place: Place) -> Result<Text, String> {
+        let pieces = self.evidence.parse(template).map_err(|error| error.to_string())?;
+        numerals::check(&pieces)?;
+        let sentences = words::sentences(&pieces);
+        match sentences.iter().map(words::Sentence::length).sum() {
+            0 => return Err("it is empty".to_owned()),
+            length if length > place.max_words() => return Err(format!("it has over {} words", place.max_words())),
+            _ => {}
+        }
+        for sentence in &sentences {
+            claims::check(sentence, self.story)?;
+            direction::check(sentence)?;
+        }
+        self.check_place(&pieces, &sentences, place)?;
+        self.evidence.fill(template).map_err(|error| error.to_string())
+    }
+
+    fn check_place(&self, pieces: &[Piece], sentences: &[words::Sentence], place: Place) -> Result<(), String> {
+        let cites = |prefix: &str| {
+            pieces.iter().any(|piece| matches!(piece, Piece::Fact { fact, .. } if fact.key.starts_with(prefix)))
+        };
+        let cites_finding = |numbered: &Numbered| cites(&format!("finding.{}.", numbered.number));
+        let is_unconfirmed = |numbered: &Numbered| numbered.finding.status != FindingStatus::Confirmed;
+        match place {
+            Place::Headline | Place::Summary | Place::Step
+                if self.story.shown.iter().any(|shown| is_unconfirmed(shown) && cites_finding(shown)) =>
+            {
+                Err("it rests on a finding that is not confirmed; the first screen may use only confirmed ones".into())
+            }
+            Place::Headline if self.story.found_nothing() && !sentences.iter().any(words::Sentence::is_negated) => {
+                Err("no finding was confirmed and no model showed skill, so the headline must say so".into())
+            }
+            Place::Headline | Place::Summary | Place::Step
+                if cites("figure.") && !sentences.iter().any(|sentence| sentence.find(&["descriptive"]).is_some()) =>
+            {
+                Err("it cites an untested figure; call that figure \"descriptive\"".into())
+            }
+            Place::Claim(own) | Place::Finding(own) if !cites_finding(own) => {
+                Err(format!("it refers to none of the facts under finding.{}", own.number))
+            }
+            Place::Claim(own) | Place::Finding(own) if is_unconfirmed(own) => claims::check_hedged(sentences),
+            _ => Ok(()),
+        }
+    }
+}

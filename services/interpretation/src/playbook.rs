@@ -1,0 +1,173 @@
+//! The built-in writer. It chooses among sentence patterns; the evidence supplies every name and number.
+
+use assay_contracts::exploration::FindingStatus;
+use assay_contracts::plan::Task;
+
+use crate::evidence::{Evidence, is_concentrated};
+use crate::narrative::{FindingText, Narrative};
+use crate::story::{Numbered, Story};
+
+pub fn narrative(story: &Story, evidence: &Evidence) -> Narrative {
+    Narrative {
+        headline: headline(story, evidence),
+        summary: summary(story, evidence),
+        next_steps: next_steps(story, evidence),
+        findings: story.shown.iter().map(|shown| finding(shown, evidence)).collect(),
+    }
+}
+
+/// In `pattern`, `{.name}` is short for `{finding.N.name}`.
+fn about(number: usize, pattern: &str) -> String {
+    pattern.replace("{.", &format!("{{finding.{number}."))
+}
+
+fn headline(story: &Story, evidence: &Evidence) -> String {
+    let sources = story.sources;
+    let pattern = match (story.skilled(), story.lead()) {
+        (Some(_), _) if evidence.has("model.miss") => {
+            "The model estimates {data.target} to within {model.miss} on average; a plain guess misses by {model.baseline_miss}"
+        }
+        (Some(_), _) if evidence.has("model.accuracy") => {
+            "The model names the right {data.target} for {model.accuracy} of {data.noun}; a plain guess gets {model.baseline_accuracy}"
+        }
+        (_, Some(lead)) if is_concentrated(lead) => {
+            "{.highest.who} are {.highest.share_of_rows} of all {data.noun}, but {.highest.share_of_cases} of {.cases}"
+        }
+        (_, Some(lead)) if lead.class.is_some() && sources.plan.task == Task::Binary => {
+            "Among {.highest.who}, {.highest.rate} {.did}, against {overall.rate} of all {data.noun}"
+        }
+        (_, Some(_)) => "The {.measure} is highest among {.highest.who}",
+        (Some(_), None) if evidence.has("model.top.rate") => {
+            "The {model.top.part} of {data.noun} that the model ranks highest holds {model.top.share_of_cases} of {event.cases}"
+        }
+        _ => match (&sources.exploration, &sources.modeled) {
+            (Some(_), Some(_)) => "Nothing here predicts {data.target}",
+            (Some(_), None) => "No pattern in {data.target} passed its test, and no model was built",
+            (None, Some(_)) => "No model told {data.target} better than a plain guess",
+            (None, None) => "The data was cleaned, but the analysis of {data.target} did not finish",
+        },
+    };
+    about(1, pattern)
+}
+
+fn summary(story: &Story, evidence: &Evidence) -> String {
+    let sources = story.sources;
+    let mut sentences = vec![
+        match (evidence.has("overall.rate"), evidence.has("overall.average")) {
+            (true, _) => "Of {overall.rows} {data.noun}, {overall.rate} {event.did}.",
+            (_, true) => "Across {overall.rows} {data.noun}, the average {data.target} is {overall.average}.",
+            _ => "The file holds {data.rows} {data.noun} and {data.columns} columns.",
+        }
+        .to_owned(),
+    ];
+    if let Some(lead) = story.lead() {
+        let pattern = match (&lead.class, sources.plan.task) {
+            (Some(_), Task::Binary) => {
+                "That is {.highest.rate} for those {.highest.trait}, against {.lowest.rate} for those {.lowest.trait}."
+            }
+            (Some(_), _) => {
+                sentences.clear();
+                "The clearest sign is {.column}. Among {.highest.who}, {.highest.rate} {.did}, against {.lowest.rate} of \
+                those {.lowest.trait}."
+            }
+            (None, _) => {
+                "It is {.highest.average} for those {.highest.trait}, against {.lowest.average} for those {.lowest.trait}."
+            }
+        };
+        sentences.push(about(1, pattern));
+        let confirmed = story.shown.iter().skip(1).filter(|shown| shown.finding.status == FindingStatus::Confirmed);
+        let columns: Vec<String> = confirmed.take(2).map(|shown| about(shown.number, "{.column}")).collect();
+        if !columns.is_empty() {
+            sentences.push(format!("It also differs by {}.", columns.join(" and by ")));
+        }
+    } else if story.skilled().is_some() {
+        if sources.exploration.is_some() {
+            sentences.push("No single column passed its test alone.".to_owned());
+        }
+        if evidence.has("input.1.column") {
+            sentences.push("The model relies most on {input.1.column}.".to_owned());
+        }
+    } else if sources.exploration.as_ref().is_some_and(|exploration| !exploration.tests.is_empty()) {
+        sentences.push("No pattern stood out from chance, among {overall.tests} tested.".to_owned());
+    }
+    sentences.join(" ")
+}
+
+fn next_steps(story: &Story, evidence: &Evidence) -> Vec<String> {
+    let sources = story.sources;
+    let mut steps = Vec::new();
+    if sources.exploration.is_none() || sources.modeled.is_none() {
+        steps.push("Run the analysis again before acting on it: a part is missing, and the caveats say why.");
+    }
+    if story.skilled().is_some() {
+        steps.push(match (evidence.has("model.top.rate"), sources.scored().is_some(), sources.plan.task) {
+            (true, true, _) => {
+                "Start at the top of the ranked list, scored.csv. In testing, the top {model.top.part} held \
+                {model.top.share_of_cases} of all {event.cases}."
+            }
+            (true, false, _) => {
+                "Rank new {data.noun} with the model and start at the top. In testing, the top {model.top.part} held \
+                {model.top.share_of_cases} of all {event.cases}."
+            }
+            (.., Task::Regression) => {
+                "Try the model beside your current estimates on new {data.noun}. Keep it if they miss by more than its \
+                {model.miss}."
+            }
+            _ if evidence.has("model.confused.rows") => {
+                "Try the model on new {data.noun}, and check by hand those it names {model.confused.named}: in testing, \
+                {model.confused.rows} of them had {data.target} {model.confused.actual}."
+            }
+            _ => "Try the model on new {data.noun} and check a sample by hand: the test had only {model.rows} of them.",
+        });
+    }
+    match (story.lead(), sources.plan.task) {
+        (Some(_), Task::Binary) => steps.push(
+            "Look into the {.highest.rows} {.highest.who}. Try any change on a random part of them first, and compare \
+            with the rest.",
+        ),
+        (Some(_), Task::Regression) => steps.push(
+            "Compare {data.noun} only at a similar {.column}: averages differ by up to {.gap} across it. Test any change \
+            on a random part first.",
+        ),
+        (Some(_), Task::Multiclass) => {
+            steps.push("Keep recording {.column}: alone, it sets groups as much as {.gap} apart in the {.measure}.");
+        }
+        (None, _) => {}
+    }
+    if story.found_nothing() && sources.modeled.is_some() {
+        steps.push("Do not rank or select {data.noun} by these columns: they did no better than a plain guess.");
+    }
+    if story.skilled().is_none() && sources.modeled.is_some() {
+        steps.push(
+            "Gather other information, or more {data.noun}, and run this again. A faint pattern can hide among \
+            {data.rows} {data.noun}.",
+        );
+    }
+    if evidence.has("leak.columns") {
+        steps.push("Keep {leak.columns} out of any other forecast of {data.target}, unless really known beforehand.");
+    }
+    steps.into_iter().take(3).map(|step| about(1, step)).collect()
+}
+
+pub fn finding(&Numbered { number, finding, .. }: &Numbered, evidence: &Evidence) -> FindingText {
+    let trend = evidence.get(&format!("finding.{number}.column")).and_then(|fact| fact.value.trend);
+    let claim = match (finding.status, trend) {
+        (FindingStatus::Exploratory, _) => "The {.measure} may be higher among {.highest.who}",
+        (_, Some(trend)) if trend.is_gt() => "The {.measure} rises with {.column}",
+        (_, Some(_)) => "The {.measure} falls as {.column} rises",
+        (_, None) => "The {.measure} is highest among {.highest.who}",
+    };
+    let comparison = if finding.groups[finding.highest].events.is_some() && finding.class.is_some() {
+        "Among {.highest.who}, {.highest.rate} {.did} ({.highest.events} of {.highest.rows}), against {.lowest.rate} of \
+        those {.lowest.trait} ({.lowest.events} of {.lowest.rows})."
+    } else {
+        "The {.highest.rows} {.highest.who} average {.highest.average}, against {.lowest.average} for the {.lowest.rows} \
+        {.lowest.trait}."
+    };
+    let text = format!("{comparison} The gap is {{.gap}} ({{.gap_interval}}).");
+    FindingText { claim: about(number, claim), text: about(number, &text) }
+}
+
+pub fn figure(number: usize) -> String {
+    format!("{{figure.{number}.label}}: {{figure.{number}.value}}")
+}

@@ -1,0 +1,124 @@
+//! What was done to the data: rows in and out, repairs and exclusions.
+
+use anyhow::Result;
+use assay_contracts::cleaning::{Change, CleanColumn};
+use assay_contracts::feedback::FeedbackKind;
+use assay_contracts::plan::{Role, SplitKind};
+
+use super::Report;
+use crate::charts::Subject;
+use crate::document::{Block, Heading, Part, Table, Text};
+use crate::format::{capitalised, count, counted, list, sentence};
+use crate::wording::quoted;
+
+const LONGEST_EXAMPLE: usize = 40;
+
+impl Report<'_> {
+    pub(super) fn data(&self) -> Result<Vec<Part>> {
+        let rows = self.rows()?.beside(self.charts.below_the_lead(Subject::Distribution));
+        Ok(vec![rows, self.repairs()?, self.exclusions()])
+    }
+
+    fn rows(&self) -> Result<Part> {
+        let sources = self.story.sources;
+        let split = &sources.cleaned.split;
+        let how = match (split.kind, &sources.plan.group) {
+            (SplitKind::Time, _) => "The latest were held back, so the test looks forward in time.".to_owned(),
+            (SplitKind::Group, Some(group)) => format!("All rows with the same {group} were kept on one side."),
+            _ => "They were picked at random.".to_owned(),
+        };
+        let mut text = self
+            .say(
+                "Models learnt from {data.train} {data.noun}; {data.held_back} were held back to test the chosen one.",
+            )?
+            .and(how);
+        if split.unlabelled_rows > 0 {
+            text = text.and(self.say("{data.noun} with no {data.target} ({data.unlabelled}) were used for neither.")?);
+        }
+        let mut blocks = vec![Block::Paragraph(text)];
+        if !sources.profile.notes.is_empty() {
+            blocks.push(Block::Bullets(sources.profile.notes.iter().map(|note| sentence(note).into()).collect()));
+        }
+        Ok(Part::titled(self.say("All {data.rows} {data.noun} that were read are in cleaned.parquet")?, blocks))
+    }
+
+    fn repairs(&self) -> Result<Part> {
+        let sources = self.story.sources;
+        let mut blocks = Vec::new();
+        for feedback in sources.feedback.iter().filter(|feedback| feedback.kind == FeedbackKind::WrongType) {
+            let title = Text::strong(format!("Read again as another type: {}.", list(&feedback.columns)));
+            blocks.push(Block::Paragraph(title.and(sentence(&feedback.evidence))));
+        }
+        let repairs = &sources.cleaned.repairs;
+        if repairs.is_empty() {
+            return Ok(Part::titled("No cell needed repair", blocks));
+        }
+        let columns =
+            [Heading::text("Column"), Heading::text("Repair"), Heading::number("Cells"), Heading::text("Example")];
+        let rows = repairs.iter().map(|repair| {
+            let example = repair.example.as_ref().map_or("withheld".to_owned(), example);
+            [repair.column.clone(), capitalised(&repair.rule), count(repair.cells), example]
+        });
+        blocks.push(Block::Table(Table::new(columns, rows)));
+        Ok(Part::titled(self.say("Cells repaired: {data.repaired}")?, blocks))
+    }
+
+    fn exclusions(&self) -> Part {
+        let sources = self.story.sources;
+        let left_out = sources.exploration.as_ref().map_or(&[][..], |exploration| &exploration.left_out);
+        let rows: Vec<[String; 3]> = sources
+            .cleaned
+            .columns
+            .iter()
+            .filter_map(|column| {
+                let reason = if left_out.contains(&column.name) {
+                    "It failed a check; see the caveats"
+                } else {
+                    reason(column)?
+                };
+                Some([column.name.clone(), capitalised(reason), self.remedy(column)])
+            })
+            .collect();
+        if rows.is_empty() {
+            return Part::titled("No column was left out", Vec::new());
+        }
+        let heading = format!("{} left out of the analysis", counted(rows.len() as u64, "column was", "columns were"));
+        let columns = [Heading::text("Column"), Heading::text("Why"), Heading::text("To use it anyway")];
+        Part::titled(heading, vec![Block::Table(Table::new(columns, rows))])
+    }
+
+    fn remedy(&self, column: &CleanColumn) -> String {
+        let name = &column.name;
+        if self.story.sources.spec.options.exclude.contains(name) {
+            "Run without its --exclude".to_owned()
+        } else if name.chars().all(|letter| letter.is_alphanumeric() || letter == '_') {
+            format!("--include {name}")
+        } else {
+            format!("--include '{}'", name.replace('\'', r"'\''"))
+        }
+    }
+}
+
+fn reason(column: &CleanColumn) -> Option<&str> {
+    let by_role = match column.role {
+        Role::Feature | Role::Target | Role::Time => return None,
+        Role::Group => "It only keeps related rows together",
+        Role::Identifier => "It names rows rather than describing them",
+        Role::Personal => "It holds personal data",
+        Role::Leak => "It gives the answer away",
+        Role::Constant => "It has one value",
+        Role::Excluded => "It was excluded",
+    };
+    Some(column.reason.as_deref().unwrap_or(by_role))
+}
+
+fn example(change: &Change) -> String {
+    let show = |cell: &Option<String>| match cell.as_deref() {
+        None => "missing".to_owned(),
+        Some(cell) if cell.chars().count() > LONGEST_EXAMPLE => {
+            quoted(&String::from_iter(cell.chars().take(LONGEST_EXAMPLE).chain(['…'])))
+        }
+        Some(cell) => quoted(cell),
+    };
+    format!("{} → {}", show(&change.before), show(&change.after))
+}

@@ -1,0 +1,97 @@
+//! The findings, what was tested and showed nothing, and a model's descriptive figures.
+
+use anyhow::Result;
+use assay_contracts::exploration::{Exploration, FindingStatus};
+
+use super::Report;
+use crate::charts::Subject;
+use crate::document::{Block, Part, Text};
+use crate::format::{counted, list_some};
+use crate::story::Numbered;
+use crate::{playbook, wording};
+
+const NAMED: usize = 8;
+
+impl Report<'_> {
+    pub(super) fn findings(&self) -> Result<Vec<Part>> {
+        let Some(exploration) = &self.story.sources.exploration else {
+            let text = "The search for patterns did not finish, so there are no findings. The caveats say why.";
+            return Ok(vec![Part::untitled(vec![Block::Paragraph(text.into())])]);
+        };
+        let written = self.story.shown.iter().zip(&self.prose.findings);
+        let mut parts: Vec<Part> = written.map(|(shown, (claim, text))| self.finding(shown, claim, text)).collect();
+        parts.push(self.the_rest(exploration));
+        parts.extend(self.figures(exploration)?);
+        Ok(parts)
+    }
+
+    fn finding(&self, shown: &Numbered, claim: &Text, text: &Text) -> Part {
+        let (badge, meaning) = match shown.finding.status {
+            FindingStatus::Confirmed => ("Confirmed", None),
+            FindingStatus::Exploratory => ("Exploratory", Some("This did not pass its test, so it may be chance.")),
+            FindingStatus::Descriptive => ("Descriptive", Some("A plain fact about this file, not tested beyond it.")),
+        };
+        let mut blocks = vec![Block::Paragraph(text.clone())];
+        blocks.extend(meaning.map(|meaning| Block::Note(meaning.into())));
+        if !shown.merged.is_empty() {
+            let names = list_some(shown.merged.iter().map(|finding| grouping(&finding.columns)), NAMED);
+            blocks.push(Block::Note(format!("Much the same pattern shows in {names}.").into()));
+        }
+        Part { badge: Some(badge), ..Part::titled(claim.clone(), blocks) }
+            .beside(self.charts.get(Subject::Finding(shown.number)))
+    }
+
+    fn the_rest(&self, exploration: &Exploration) -> Part {
+        let is_merged = |other: &&Numbered| {
+            self.story.shown.iter().flat_map(|shown| &shown.merged).any(|merged| std::ptr::eq(*merged, other.finding))
+        };
+        let smaller: Vec<_> = self.story.others.iter().filter(|other| !is_merged(other)).collect();
+        let is_reported =
+            |columns: &[String]| self.story.all_findings().any(|numbered| numbered.finding.columns == columns);
+        let mut empty: Vec<String> = Vec::new();
+        for name in
+            exploration.tests.iter().filter(|test| !is_reported(&test.columns)).map(|test| grouping(&test.columns))
+        {
+            if !empty.contains(&name) {
+                empty.push(name);
+            }
+        }
+
+        let mut blocks = Vec::new();
+        if !smaller.is_empty() {
+            let names = list_some(smaller.iter().map(|other| grouping(&other.finding.columns)), NAMED);
+            blocks.push(Block::Paragraph(Text::strong("Also confirmed, but smaller:").and(format!("{names}."))));
+        }
+        if !empty.is_empty() {
+            let names = format!("{}.", list_some(&empty, NAMED));
+            blocks.push(Block::Paragraph(Text::strong("Tested, with no clear pattern:").and(names)));
+        }
+        let note = match exploration.tests.len() as u64 {
+            0 => "No column could be divided into groups large enough to compare.".to_owned(),
+            tests => format!(
+                "A pattern is confirmed only if it is too strong to be chance, allowing for the {} made. One that is not \
+                confirmed may still exist, too faint to see in this file.",
+                counted(tests, "test", "tests")
+            ),
+        };
+        blocks.push(Block::Note(note.into()));
+        Part::titled("What was tested", blocks)
+    }
+
+    fn figures(&self, exploration: &Exploration) -> Result<Vec<Part>> {
+        let mut parts = Vec::new();
+        for (digest, code) in &self.story.sources.figure_code {
+            let own = exploration.figures.iter().zip(1..).filter(|(figure, _)| figure.code == *digest);
+            let lines = own.map(|(_, number)| self.say(&playbook::figure(number))).collect::<Result<_>>()?;
+            let note = "A language model wrote the code below, which computed these figures from the training rows. They \
+                were not tested, and nothing checked that the code does what its labels say.";
+            let blocks = vec![Block::Bullets(lines), Block::Note(note.into()), Block::Code(code.clone())];
+            parts.push(Part { badge: Some("Descriptive"), ..Part::titled("Figures computed for this goal", blocks) });
+        }
+        Ok(parts)
+    }
+}
+
+fn grouping(columns: &[String]) -> String {
+    Vec::from_iter(columns.iter().map(|name| wording::column(name))).join(" with ")
+}

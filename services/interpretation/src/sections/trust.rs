@@ -1,0 +1,133 @@
+//! How far to trust the answer. It follows from the held-back scores and the caveats, whoever wrote the prose.
+
+use anyhow::Result;
+use assay_contracts::caveat::{Caveat, CaveatKind};
+use assay_contracts::modeling::{EvaluationDetail, Modeled};
+use assay_contracts::record::Proposer;
+
+use super::{Report, caveat_line};
+use crate::caveats;
+use crate::document::{Block, Part, Text};
+use crate::format::{list_some, sentence};
+
+/// Ranking quality (AUC), or the share of the baseline's errors that the model avoids, needed for each verdict.
+const STRONG_AUC: f64 = 0.9;
+const USEFUL_AUC: f64 = 0.7;
+const STRONG_GAIN: f64 = 0.6;
+const USEFUL_GAIN: f64 = 0.2;
+const LEAKS_IN_FULL: usize = 2;
+
+impl Report<'_> {
+    /// The verdict and all that qualifies it, as `result.json` and the terminal give it.
+    pub fn trust(&self) -> Result<Text> {
+        Ok(self.warnings().into_iter().chain(self.unused_model()).fold(self.performance()?, Text::and))
+    }
+
+    pub(super) fn trust_part(&self) -> Result<Part> {
+        let mut blocks = vec![Block::Paragraph(self.performance()?)];
+        blocks.extend(self.warnings().into_iter().map(Block::Warning));
+        for note in self.story.sources.approver_notes() {
+            blocks.push(Block::Note(Text::strong("The approver's note:").and(format!("“{}”", note.trim()))));
+        }
+        if self.prose.writer == Proposer::Playbook && self.story.sources.approver_notes().next().is_some() {
+            blocks.push(Block::Note("The built-in writer cannot act on a note, so its wording is unchanged.".into()));
+        }
+        blocks.push(Block::Signature(self.unused_model().unwrap_or_default()));
+        Ok(Part::titled("How far to trust it", blocks))
+    }
+
+    fn performance(&self) -> Result<Text> {
+        let Some(modeled) = &self.story.sources.modeled else {
+            return Ok(
+                Text::strong("A partial answer.").and("No model was built, so nothing was tested as a prediction.")
+            );
+        };
+        let test = match &modeled.evaluation.detail {
+            EvaluationDetail::Binary { .. } if self.evidence.has("model.top.rate") => {
+                "Among {model.rows} {data.noun} held back for testing, {model.top.rate} of the fifth that the model ranked \
+                highest {event.did} ({model.top.interval}), against {model.baseline_rate} when picking at random."
+            }
+            EvaluationDetail::Binary { .. } => {
+                "On {model.rows} {data.noun} held back for testing, the best model was no clear gain on giving each of \
+                them the same chance."
+            }
+            EvaluationDetail::Multiclass { .. } => {
+                "Of {model.rows} {data.noun} held back for testing, the model named {model.accuracy} correctly \
+                ({model.accuracy_interval}), against {model.baseline_accuracy} by always guessing the commonest."
+            }
+            EvaluationDetail::Regression { .. } => {
+                "On {model.rows} {data.noun} held back for testing, the model missed by {model.miss} on average \
+                ({model.miss_interval}), against {model.baseline_miss} by always guessing the average."
+            }
+        };
+        Ok(Text::strong(self.verdict(modeled)).and(self.say(test)?))
+    }
+
+    fn verdict(&self, modeled: &Modeled) -> String {
+        let noun = &self.story.sources.plan.row_noun;
+        if !modeled.evaluation.beats_baseline {
+            return match self.story.lead() {
+                Some(_) => format!("The pattern holds for groups, but do not predict single {noun} from it."),
+                None => "Do not use this data for predictions.".to_owned(),
+            };
+        }
+        let is_suspect = |caveat: &Caveat| {
+            caveat.kind == CaveatKind::Leakage && caveat.columns.iter().any(|name| modeled.inputs.contains(name))
+        };
+        if caveats::gather(self.story).iter().any(is_suspect) {
+            return "The score may be too good to be true.".to_owned();
+        }
+        let (score, bars, [strong, useful]) = match modeled.evaluation.detail {
+            EvaluationDetail::Binary { auc, .. } => (
+                auc,
+                [STRONG_AUC, USEFUL_AUC],
+                [format!("Strong at ranking {noun}."), format!("Good enough to prioritise {noun}.")],
+            ),
+            EvaluationDetail::Multiclass { accuracy, baseline_accuracy, .. } => (
+                1.0 - (1.0 - accuracy) / (1.0 - baseline_accuracy),
+                [STRONG_GAIN, USEFUL_GAIN],
+                [format!("Good enough to sort {noun}, with spot checks."), "Good enough for a first guess.".to_owned()],
+            ),
+            EvaluationDetail::Regression { typical_miss, baseline_miss, .. } => (
+                1.0 - typical_miss / baseline_miss,
+                [STRONG_GAIN, USEFUL_GAIN],
+                ["Good enough for working estimates.".to_owned(), "Good enough for rough estimates.".to_owned()],
+            ),
+        };
+        match bars.map(|bar| score >= bar) {
+            [true, _] => strong,
+            [_, true] => useful,
+            _ => "Better than a plain guess, but weak.".to_owned(),
+        }
+    }
+
+    /// The leaks that were removed, then the gravest caveat that neither they nor the verdict already state.
+    fn warnings(&self) -> Vec<Text> {
+        let leaks = &self.story.leaks;
+        let mut warnings = Vec::new();
+        for leak in leaks.iter().take(LEAKS_IN_FULL) {
+            let title = Text::strong(format!("Leak removed: {}.", list_some(&leak.columns, 4)));
+            warnings.push(title.and(sentence(leak.evidence.unwrap_or("It gives the answer away"))));
+        }
+        if leaks.len() > LEAKS_IN_FULL {
+            let rest = leaks[LEAKS_IN_FULL..].iter().flat_map(|leak| &leak.columns);
+            warnings.push(Text::strong(format!("Also removed as leaks: {}.", list_some(rest, 4))));
+        }
+        let is_removed = |name: &String| leaks.iter().any(|leak| leak.columns.contains(&name.as_str()));
+        let is_stated = |caveat: &Caveat| match caveat.kind {
+            CaveatKind::Leakage => !caveat.columns.is_empty() && caveat.columns.iter().all(is_removed),
+            kind => kind == CaveatKind::NoSkill,
+        };
+        warnings.extend(caveats::gather(self.story).iter().find(|caveat| !is_stated(caveat)).map(caveat_line));
+        warnings
+    }
+
+    fn unused_model(&self) -> Option<Text> {
+        let name = self.story.sources.spec.model.as_ref()?;
+        let was_used = self.steps.iter().any(|(_, step)| step.proposer == Proposer::Model && step.rejection.is_none());
+        let text = format!(
+            "None of the proposals of the language model {name} was used: the built-in playbook did all the work."
+        );
+        (!was_used).then(|| text.into())
+    }
+}

@@ -1,0 +1,81 @@
+//! Everything that a report is made from, read once.
+
+use std::collections::BTreeMap;
+
+use assay_agent::{Attempt, StageError};
+use assay_contracts::Digest;
+use assay_contracts::cleaning::Cleaned;
+use assay_contracts::exploration::Exploration;
+use assay_contracts::feedback::{Feedback, FeedbackKind};
+use assay_contracts::modeling::Modeled;
+use assay_contracts::plan::{Answer, Plan};
+use assay_contracts::profile::{Profile, Profiled};
+use assay_contracts::record::{AttemptRecord, StepRecord};
+use assay_contracts::spec::RunSpec;
+use assay_contracts::stage::{AttemptSummary, FailureCode, Outcome, Stage};
+
+pub struct Sources {
+    pub spec: RunSpec,
+    pub profile: Profile,
+    pub plan: Plan,
+    pub cleaned: Cleaned,
+    pub exploration: Option<Exploration>,
+    pub modeled: Option<Modeled>,
+    /// The digests of the documents above.
+    pub outputs: BTreeMap<Stage, Digest>,
+    pub feedback: Vec<Feedback>,
+    pub answers: Vec<Answer>,
+    pub history: Vec<AttemptSummary>,
+    /// The steps of every attempt in `history`.
+    pub steps: Vec<(Stage, StepRecord)>,
+    /// The source of the exploration's descriptive figures.
+    pub figure_code: BTreeMap<Digest, String>,
+}
+
+impl Sources {
+    pub async fn load(attempt: &Attempt) -> Result<Self, StageError> {
+        let exploration: Option<Exploration> = attempt.optional_input().await?;
+        let mut figure_code = BTreeMap::new();
+        for figure in exploration.iter().flat_map(|exploration| &exploration.figures) {
+            figure_code.insert(figure.code.clone(), attempt.artifacts.get_text(&figure.code).await?);
+        }
+        let mut steps = Vec::new();
+        for done in &attempt.task.history {
+            if let Some(record) = &done.record {
+                let record: AttemptRecord = attempt.artifacts.get_json(record).await?;
+                steps.extend(record.steps.into_iter().map(|step| (done.stage, step)));
+            }
+        }
+        Ok(Self {
+            spec: attempt.spec.clone(),
+            profile: attempt.input::<Profiled>().await?.profile,
+            plan: attempt.input().await?,
+            cleaned: attempt.input().await?,
+            exploration,
+            modeled: attempt.optional_input().await?,
+            outputs: attempt.task.inputs.clone(),
+            feedback: attempt.feedback().await?,
+            answers: attempt.answers().await?,
+            history: attempt.task.history.clone(),
+            steps,
+            figure_code,
+        })
+    }
+
+    pub fn scored(&self) -> Option<&Digest> {
+        self.modeled.as_ref()?.scored.as_ref()
+    }
+
+    /// What approvers asked to have changed, oldest first.
+    pub fn approver_notes(&self) -> impl Iterator<Item = &str> {
+        let notes = self.feedback.iter().filter(|feedback| feedback.kind == FeedbackKind::ChangesRequested);
+        notes.map(|feedback| feedback.evidence.as_str())
+    }
+
+    pub fn last_failure(&self, stage: Stage) -> Option<FailureCode> {
+        self.history.iter().rev().filter(|done| done.stage == stage).find_map(|done| match &done.outcome {
+            Outcome::Failed { failure } => Some(failure.code),
+            _ => None,
+        })
+    }
+}

@@ -1,0 +1,111 @@
+//! What the evidence allows the report to say, and which findings it shows.
+
+use assay_contracts::exploration::{Finding, FindingStatus};
+use assay_contracts::feedback::FeedbackKind;
+use assay_contracts::modeling::Modeled;
+use assay_contracts::plan::Role;
+
+use crate::format::counted;
+use crate::sources::Sources;
+
+const MAX_SHOWN: usize = 5;
+const MAX_EXPLORATORY: usize = 2;
+
+pub struct Story<'a> {
+    pub sources: &'a Sources,
+    /// Confirmed ones first.
+    pub shown: Vec<Numbered<'a>>,
+    /// The confirmed findings that were merged or left out.
+    pub others: Vec<Numbered<'a>>,
+    pub leaks: Vec<Leak<'a>>,
+}
+
+pub struct Numbered<'a> {
+    /// From 1, as in the references `finding.N.*`.
+    pub number: usize,
+    pub finding: &'a Finding,
+    /// Weaker confirmed findings that say much the same.
+    pub merged: Vec<&'a Finding>,
+}
+
+/// Columns that were removed for one reason.
+pub struct Leak<'a> {
+    pub columns: Vec<&'a str>,
+    pub evidence: Option<&'a str>,
+}
+
+impl<'a> Story<'a> {
+    pub fn new(sources: &'a Sources) -> Self {
+        let all = sources.exploration.as_ref().map_or(&[][..], |exploration| &exploration.findings);
+        let with_status = |status| all.iter().filter(move |finding| finding.status == status && compares(finding));
+        let confirmed: Vec<&Finding> = with_status(FindingStatus::Confirmed).collect();
+
+        let mut clusters: Vec<(&Finding, Vec<&Finding>)> = Vec::new();
+        for finding in &confirmed {
+            let repeats = |other: &Finding| finding.overlaps.as_ref() == Some(&other.columns);
+            match clusters.iter_mut().find(|(lead, merged)| repeats(lead) || merged.iter().copied().any(repeats)) {
+                Some((_, merged)) => merged.push(finding),
+                None => clusters.push((finding, Vec::new())),
+            }
+        }
+        // With nothing confirmed and no skill, a near miss is what noise looks like.
+        let has_skill = sources.modeled.as_ref().is_some_and(|modeled| modeled.evaluation.beats_baseline);
+        if has_skill || !confirmed.is_empty() {
+            let unconfirmed = with_status(FindingStatus::Descriptive).chain(with_status(FindingStatus::Exploratory));
+            let distinct = unconfirmed.filter(|finding| finding.overlaps.is_none());
+            clusters.extend(distinct.take(MAX_EXPLORATORY).map(|finding| (finding, Vec::new())));
+        }
+        clusters.truncate(MAX_SHOWN);
+
+        let is_shown = |finding: &Finding| clusters.iter().any(|(lead, _)| std::ptr::eq(*lead, finding));
+        let others = confirmed.iter().filter(|finding| !is_shown(finding)).zip(clusters.len() + 1..);
+        let others = others.map(|(finding, number)| Numbered { number, finding, merged: Vec::new() }).collect();
+        let shown =
+            clusters.into_iter().zip(1..).map(|((finding, merged), number)| Numbered { number, finding, merged });
+        Self { sources, shown: shown.collect(), others, leaks: leaks(sources) }
+    }
+
+    /// The model, if it beat the baseline on the held-back rows.
+    pub fn skilled(&self) -> Option<&'a Modeled> {
+        self.sources.modeled.as_ref().filter(|modeled| modeled.evaluation.beats_baseline)
+    }
+
+    /// The strongest confirmed finding; its number is 1.
+    pub fn lead(&self) -> Option<&'a Finding> {
+        self.shown.first().map(|shown| shown.finding).filter(|finding| finding.status == FindingStatus::Confirmed)
+    }
+
+    pub fn found_nothing(&self) -> bool {
+        self.skilled().is_none() && self.lead().is_none()
+    }
+
+    pub fn all_findings(&self) -> impl Iterator<Item = &Numbered<'a>> {
+        self.shown.iter().chain(&self.others)
+    }
+
+    /// The stage's one-line summary.
+    pub fn tally(&self) -> String {
+        match self.shown.len() {
+            0 => "report written, with no finding to show".to_owned(),
+            shown => format!("report written around {}", counted(shown as u64, "finding", "findings")),
+        }
+    }
+}
+
+fn compares(finding: &Finding) -> bool {
+    finding.highest.max(finding.lowest) < finding.groups.len()
+}
+
+fn leaks(sources: &Sources) -> Vec<Leak<'_>> {
+    let mut leaks: Vec<Leak> = Vec::new();
+    for column in sources.cleaned.with_role(Role::Leak) {
+        let mut raised = sources.feedback.iter().filter(|feedback| feedback.kind == FeedbackKind::Leak);
+        let feedback = raised.rfind(|feedback| feedback.columns.contains(&column.name));
+        let evidence = feedback.map(|feedback| feedback.evidence.as_str()).or(column.reason.as_deref());
+        match leaks.iter_mut().find(|leak| leak.evidence == evidence) {
+            Some(leak) => leak.columns.push(&column.name),
+            None => leaks.push(Leak { columns: vec![&column.name], evidence }),
+        }
+    }
+    leaks
+}
