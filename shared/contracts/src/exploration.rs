@@ -23,6 +23,8 @@ pub struct Exploration {
     /// The whole log that the family-wise correction spans.
     pub tests: Vec<TestRecord>,
     pub figures: Vec<Figure>,
+    /// Inputs that failed a gate when the run could not go back to cleaning. No finding or model uses them.
+    pub left_out: Vec<String>,
     pub caveats: Vec<Caveat>,
 }
 

@@ -5,8 +5,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::Digest;
 use crate::caveat::Caveat;
+use crate::cleaning::Cleaned;
 use crate::exploration::Interval;
-use crate::plan::Metric;
+use crate::plan::{Metric, Plan, Role, SplitKind};
+use crate::profile::ColumnType;
 use crate::record::Proposer;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -24,6 +26,8 @@ pub struct Modeled {
     pub saved_model: Digest,
     /// Model-written code runs when the saved model is opened.
     pub holds_model_code: bool,
+    /// What turns a prediction into its 90% interval, by rising prediction; empty for classification.
+    pub margins: Vec<Margin>,
     /// `scored.csv`, when the goal asks "which".
     pub scored: Option<Digest>,
     pub caveats: Vec<Caveat>,
@@ -38,6 +42,14 @@ pub struct Candidate {
     /// Cross-validated loss; None when the candidate failed.
     pub score: Option<f64>,
     pub failure: Option<String>,
+}
+
+/// The out-of-fold errors of predictions from `from` up to the next margin's. The first also serves all below it.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Margin {
+    pub from: f64,
+    /// Added to a prediction, they give the ends of its interval.
+    pub offsets: Interval,
 }
 
 /// The chosen model on the held-back rows.
@@ -111,4 +123,62 @@ pub enum Direction {
     Up,
     Down,
     Mixed,
+}
+
+/// `problem.json`: what every exploration and modeling job is told about its tables.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Problem {
+    pub target: String,
+    /// Empty for a numeric target.
+    pub classes: Vec<String>,
+    /// Set exactly when there are two classes, and one of them.
+    pub positive: Option<String>,
+    /// What findings and models may read: the features and the time column, in the file's order.
+    pub inputs: Vec<Input>,
+    pub time: Option<String>,
+    pub group: Option<String>,
+    pub split: SplitKind,
+    pub seed: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Input {
+    pub name: String,
+    #[serde(rename = "type")]
+    pub kind: ColumnType,
+}
+
+impl Problem {
+    pub fn new(plan: &Plan, cleaned: &Cleaned, seed: u32) -> Self {
+        let named = |role| cleaned.with_role(role).next().map(|column| column.name.clone());
+        let inputs = cleaned.columns.iter().filter(|column| matches!(column.role, Role::Feature | Role::Time));
+        let positive = match cleaned.classes.as_slice() {
+            [first, second] => Some(if plan.positive.as_ref() == Some(first) { first } else { second }.clone()),
+            _ => None,
+        };
+        Self {
+            target: plan.target.clone(),
+            classes: cleaned.classes.clone(),
+            positive,
+            inputs: inputs.map(|column| Input { name: column.name.clone(), kind: column.kind }).collect(),
+            time: named(Role::Time),
+            group: named(Role::Group),
+            split: cleaned.split.kind,
+            seed,
+        }
+    }
+
+    pub fn without(mut self, columns: &[String]) -> Self {
+        self.inputs.retain(|input| !columns.contains(&input.name));
+        self
+    }
+
+    pub fn input_names(&self) -> Vec<String> {
+        self.inputs.iter().map(|input| input.name.clone()).collect()
+    }
+
+    /// The position of the positive class among the classes.
+    pub fn positive_index(&self) -> Option<usize> {
+        self.classes.iter().position(|class| Some(class) == self.positive.as_ref())
+    }
 }
