@@ -71,7 +71,7 @@ impl Isolation {
     }
 
     async fn trial(self, runtime: &Runtime, cache: &Path) -> Result<()> {
-        let launcher = Launcher::new(runtime.clone(), self, cache)?;
+        let launcher = Launcher::new(runtime.clone(), self)?;
         let workspace = Workspace::create(cache, false)?;
         let parent = Parent::start(&launcher, &[])?;
         let job = Job::prepare(&parent, &launcher, &workspace, JobLimits::default()).await?;
@@ -101,9 +101,9 @@ impl Isolation {
             format!("set ASSAY_CACHE to a writable folder, or delete {} to set Python up again", cache.display())
         } else if self == Self::Landlock {
             "use Linux 5.13 or newer, with `landlock` among its `lsm=` boot options".to_owned()
-        } else if find_program("bwrap", cache).is_none() {
+        } else if find_program("bwrap", runtime.cache()).is_none() {
             "run `assay doctor --fix`, or `sudo apt-get install bubblewrap`".to_owned()
-        } else if Launcher::new(runtime.clone(), self, cache).is_err() {
+        } else if Launcher::new(runtime.clone(), self).is_err() {
             "run as another user than root, or set ASSAY_CACHE to a folder that every user can enter".to_owned()
         } else if let Some((name, _, open)) = blocking_settings.iter().find(|(name, closed, _)| is_set(name, closed)) {
             format!("allow user namespaces with `sudo sysctl {name}={open}`")

@@ -67,7 +67,7 @@ pub(crate) struct Launcher {
 }
 
 impl Launcher {
-    pub fn new(runtime: Runtime, isolation: Isolation, cache: &Path) -> Result<Self> {
+    pub fn new(runtime: Runtime, isolation: Isolation) -> Result<Self> {
         let user = JobUser::wanted().filter(|user| {
             let mut python = Command::new(runtime.python());
             python.envs(runtime.variables());
@@ -75,7 +75,7 @@ impl Launcher {
         });
         let mut bubblewrap = None;
         if isolation == Isolation::Namespaces {
-            bubblewrap = Some(find_program("bwrap", cache).context("bubblewrap is not installed")?);
+            bubblewrap = Some(find_program("bwrap", runtime.cache()).context("bubblewrap is not installed")?);
             ensure!(
                 user.is_some() || !geteuid().is_root(),
                 "under root, jobs run as the user nobody, who cannot run {}",

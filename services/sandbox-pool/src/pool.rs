@@ -52,7 +52,7 @@ pub struct PoolOptions {
     pub parents: usize,
     /// Whether to use cgroups where they are writable. Without them a watchdog caps memory and processes.
     pub cgroups: bool,
-    /// Where to look for a fetched bubblewrap, and to keep the folders of running jobs.
+    /// The folders of running jobs go in its `pools/`.
     pub cache: PathBuf,
 }
 
@@ -83,7 +83,7 @@ impl Pool {
         let PoolOptions { runtime, isolation, slots, parents, cgroups, cache } = options;
         ensure!((1..=Semaphore::MAX_PERMITS).contains(&slots), "the sandbox pool cannot have {slots} slots");
         Ok(Self(Arc::new(Shared {
-            launcher: Launcher::new(runtime, isolation, &cache)?,
+            launcher: Launcher::new(runtime, isolation)?,
             parents: Parents::new(PRELOADED, parents),
             workspace: Workspace::create(&cache, cgroups)
                 .with_context(|| format!("cannot create the sandbox's folder in {}", cache.display()))?,

@@ -37,7 +37,7 @@ impl Failure {
         let detail = match kind {
             JobFailure::Denied => "a job has no network, reads only inputs/, and writes only in its own folder".into(),
             JobFailure::Memory => format!("the limit is {} MB", limits.memory_mb),
-            JobFailure::Disk => format!("the limit is {} MB", limits.disk_mb),
+            JobFailure::Disk => format!("the limit is {} MB, in at most 10,000 files", limits.disk_mb),
             JobFailure::Cpu => format!("the limit is {} s", limits.cpu_seconds),
             JobFailure::WallTime => format!("the limit is {} s", limits.wall_seconds),
             JobFailure::Processes => format!("the limit is {}, threads included", limits.processes),

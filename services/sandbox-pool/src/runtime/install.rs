@@ -22,8 +22,10 @@ pub(super) fn install(environment: &Environment, cache: &Path, progress: Progres
     progress(&format!("Setting up Python {} in {}; this happens once", interpreter.version, folder.display()));
     tool::run(interpreter.command().args(["-m", "venv", "--without-pip"]).arg(folder))?;
     fs::write(folder.join("requirements.txt"), assay_toolkit::REQUIREMENTS)?;
-    install_libraries(environment, cache, progress)
-        .context("cannot install the Python libraries, which needs access to a Python package index")?;
+    install_libraries(environment, cache, progress).map_err(|error| {
+        let need = if tool::is_disk_full(&error) { "about 1 GB of free space" } else { "access to a package index" };
+        error.context(format!("installing the Python libraries needs {need}"))
+    })?;
 
     let packages = folder.join(format!("lib/python{}/site-packages", interpreter.version));
     provide_openmp(environment, &packages)?;
