@@ -1,1 +1,48 @@
 //! Reads, profiles, splits and cleans the dataset.
+//!
+//! Rust types the cells, normalises the target and splits the rows. A recipe in Python, which never sees the target,
+//! then repairs the inputs, and Rust compares every cell before and after.
+
+mod caveats;
+mod changes;
+mod clean_file;
+mod cleaner;
+mod craft;
+mod gates;
+mod playbook;
+mod profiler;
+mod recipe;
+mod replay;
+mod roles;
+mod splitting;
+mod target;
+mod typed;
+
+use assay_agent::StageError;
+
+pub use clean_file::clean_file;
+pub use cleaner::Cleaner;
+pub use profiler::Profiler;
+pub use replay::{Replayed, replay};
+
+/// Tells the user's faults from the service's.
+fn explained(error: assay_table::Error) -> StageError {
+    match error {
+        assay_table::Error::Unusable(text) => StageError::BadInput(text),
+        other => other.into(),
+    }
+}
+
+/// `"a", "b" and 3 more`.
+fn listed(items: impl IntoIterator<Item = String>) -> String {
+    const SHOWN: usize = 5;
+    let mut items: Vec<String> = items.into_iter().collect();
+    if items.len() > SHOWN + 1 {
+        let more = items.split_off(SHOWN).len();
+        items.push(format!("{} more", assay_table::thousands(more as u64)));
+    }
+    match items.split_last() {
+        Some((last, first)) if !first.is_empty() => format!("{} and {last}", first.join(", ")),
+        _ => items.concat(),
+    }
+}

@@ -1,1 +1,62 @@
 //! Turns a goal into a typed plan, or a question.
+
+mod design;
+mod goal;
+mod overrides;
+mod plan;
+mod playbook;
+mod roles;
+mod target;
+mod task;
+#[cfg(test)]
+mod tests;
+
+use assay_agent::{Agent, Attempt, Conclusion, StageError};
+use assay_contracts::feedback::{Feedback, FeedbackKind};
+use assay_contracts::plan::{Plan, Task};
+use assay_contracts::profile::{Profile, Profiled};
+
+use crate::goal::Goal;
+use crate::overrides::Overrides;
+use crate::plan::Outcome;
+
+const PROMPT: &str = include_str!("../prompts/plan.md");
+
+pub struct Planner;
+
+/// Everything that a plan is made from.
+struct Situation<'a> {
+    profile: &'a Profile,
+    goal: Goal,
+    fixed: Overrides<'a>,
+    /// Complaints about an earlier plan.
+    feedback: Vec<Feedback>,
+}
+
+impl Agent for Planner {
+    type Output = Plan;
+
+    const PROMPTS: &'static [&'static str] = &[PROMPT];
+
+    async fn run(&self, attempt: &Attempt) -> Result<Conclusion<Plan>, StageError> {
+        let Profiled { profile, .. } = attempt.input().await?;
+        let answers = attempt.answers().await?;
+        let mut feedback = attempt.feedback().await?;
+        feedback.retain(|feedback| feedback.kind == FeedbackKind::Redesign);
+        let fixed = Overrides::resolve(&profile, &attempt.spec.options, &answers).map_err(StageError::BadInput)?;
+        let situation = Situation { profile: &profile, goal: Goal::read(&attempt.spec.goal), fixed, feedback };
+        // What the playbook cannot plan is a fault of the input, and no model call should be spent on it.
+        situation.by_playbook().map_err(StageError::BadInput)?;
+        Ok(match attempt.propose(&situation).await?.product {
+            Outcome::Planned(plan) => {
+                let verb = if plan.task == Task::Regression { "estimate" } else { "predict" };
+                attempt.progress(format!("{verb} {}", plan.target)).await;
+                Conclusion::Passed(*plan)
+            }
+            Outcome::Unsure(question) => {
+                attempt.progress("the target is not clear").await;
+                Conclusion::Ask(question)
+            }
+        })
+    }
+}

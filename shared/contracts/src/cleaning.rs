@@ -103,7 +103,7 @@ pub struct Repair {
     /// In the reader's words: "placeholder for a missing value".
     pub rule: String,
     pub cells: u64,
-    /// None for a column of personal data.
+    /// None where it could show personal data.
     pub example: Option<Change>,
 }
 

@@ -37,14 +37,12 @@ impl Delimited {
         signature::refuse_other_text(&text)?;
         let (declared, preface) = sniff::declared_delimiter(&text).unzip();
         let preface = preface.unwrap_or(0);
+        if stream.ended && text[preface..].chars().all(|c| c.is_whitespace() || ",;|\"".contains(c)) {
+            return Err(unusable("is empty. Export the table again, with a header and its rows."));
+        }
         let syntax = sniff::sniff(&text[preface..], stream.ended, declared);
-        let Some(layout) = layout::find(&syntax.records(&text[preface..], stream.ended, sniff::SAMPLE_RECORDS)) else {
-            return Err(unusable(if text[preface..].contains(char::is_alphanumeric) {
-                "does not start with a table. Remove what is above the header, or export the table again."
-            } else {
-                "is empty. Export the table again, with a header and its rows."
-            }));
-        };
+        let layout = layout::find(&syntax.records(&text[preface..], stream.ended, sniff::SAMPLE_RECORDS))
+            .ok_or_else(|| unusable("does not start with a table. Remove what is above the header."))?;
         Ok(Self { path: path.to_owned(), encoding, preface, syntax, layout })
     }
 

@@ -31,7 +31,7 @@ pub fn convert(raw: &Column, kind: ColumnType, format: Format) -> Result<Convert
     let mut values = Vec::with_capacity(raw.len());
     for (row, cell) in text.as_string::<i32>().iter().enumerate() {
         let value = cell::read(cell.unwrap_or_default(), kind, format);
-        blanked.extend(value.err().filter(|absence| *absence != Absence::Blank).map(|absence| (row, absence)));
+        blanked.extend(value.err().filter(|_| cell.is_some()).map(|absence| (row, absence)));
         values.push(value.ok());
     }
     let all_whole = || values.iter().flatten().all(|value| whole(*value).is_some());

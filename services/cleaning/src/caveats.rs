@@ -1,0 +1,82 @@
+//! What a reader should know about the data.
+
+use assay_contracts::caveat::{Caveat, CaveatKind};
+use assay_contracts::cleaning::CleanColumn;
+use assay_contracts::plan::Role;
+use assay_contracts::profile::Profile;
+use assay_table::{counted, thousands};
+
+use crate::changes::{ChangeLog, Rule};
+use crate::listed;
+use crate::roles::is_input;
+
+/// An input with at least this share of gaps is worth a warning.
+const NOTABLE_GAPS: f64 = 0.05;
+
+/// `columns` is in the profile's order.
+pub(crate) fn about_data(profile: &Profile, columns: &[CleanColumn], log: &ChangeLog) -> Vec<Caveat> {
+    let is_used = |column: &&CleanColumn| is_input(column.role) || column.role == Role::Target;
+    let mut caveats = Vec::new();
+    caveats.extend(unlabelled(profile.rows, columns));
+    caveats.extend(gaps(profile.rows, columns));
+    caveats.extend(unreadable(columns.iter().filter(is_used), log));
+    if !profile.notes.is_empty() {
+        let text = format!("The file was not a plain table. {}", profile.notes.join(" "));
+        caveats.push(Caveat::general(CaveatKind::DataQuality, text));
+    }
+    let personal = |used: bool| {
+        let found = profile.columns.iter().zip(columns).filter(|(_, column)| is_used(column) == used);
+        found.filter_map(|(found, _)| Some((&found.name, found.personal?.noun()))).collect::<Vec<_>>()
+    };
+    let outcomes = [
+        (personal(false), "It was kept out of the analysis and the report, but the run's data files still hold it."),
+        (
+            personal(true),
+            "It was used because of --include, so the report may show it and a language model may have seen it.",
+        ),
+    ];
+    for (found, outcome) in outcomes.into_iter().filter(|(found, _)| !found.is_empty()) {
+        let places = listed(found.iter().map(|(name, noun)| format!("\"{name}\" ({noun})")));
+        let text = format!("There seems to be personal data in {places}. {outcome}");
+        caveats.push(Caveat::new(CaveatKind::PersonalData, found.iter().map(|(name, _)| *name), text));
+    }
+    for (found, _) in profile.columns.iter().zip(columns).filter(|(_, column)| is_used(column)) {
+        caveats.extend(found.assumptions.iter().map(|text| Caveat::new(CaveatKind::Assumption, [&found.name], text)));
+    }
+    caveats
+}
+
+fn unlabelled(rows: u64, columns: &[CleanColumn]) -> Option<Caveat> {
+    let target = columns.iter().find(|column| column.role == Role::Target && column.missing > 0)?;
+    let text = format!(
+        "\"{}\" has no value in {} of {}. They played no part in the findings or the model's score, which may not \
+         hold for them.",
+        target.name,
+        thousands(target.missing),
+        counted(rows, "row")
+    );
+    Some(Caveat::new(CaveatKind::MissingValues, [&target.name], text))
+}
+
+fn gaps(rows: u64, columns: &[CleanColumn]) -> Option<Caveat> {
+    let is_notable =
+        |column: &&CleanColumn| is_input(column.role) && column.missing as f64 >= NOTABLE_GAPS * rows as f64;
+    let mut gappy: Vec<&CleanColumn> = columns.iter().filter(is_notable).collect();
+    gappy.sort_by_key(|column| std::cmp::Reverse(column.missing));
+    let places = listed(gappy.iter().map(|column| format!("\"{}\" ({})", column.name, thousands(column.missing))));
+    let text = format!(
+        "Of {}, many have no value in {places}. What is said about such a column rests on the rows that have one, and \
+         they may not be typical.",
+        counted(rows, "row")
+    );
+    (!gappy.is_empty()).then(|| Caveat::new(CaveatKind::MissingValues, gappy.iter().map(|column| &column.name), text))
+}
+
+fn unreadable<'a>(columns: impl Iterator<Item = &'a CleanColumn>, log: &ChangeLog) -> Option<Caveat> {
+    let counts = columns.map(|column| (&column.name, log.count(&column.name, Rule::Unreadable)));
+    let found: Vec<_> = counts.filter(|(_, cells)| *cells > 0).collect();
+    let places = listed(found.iter().map(|(name, cells)| format!("{} of \"{name}\"", counted(*cells, "cell"))));
+    let text =
+        format!("Text that does not fit the column's type was read as missing in {places}, so what it said is lost.");
+    (!found.is_empty()).then(|| Caveat::new(CaveatKind::DataQuality, found.iter().map(|(name, _)| *name), text))
+}

@@ -1,0 +1,201 @@
+//! The cleaning stage: type, split, run the recipe, and publish the tables.
+
+use assay_agent::{Accepted, Agent, Attempt, Conclusion, Proposal, StageError, blocking};
+use assay_contracts::Digest;
+use assay_contracts::caveat::Caveat;
+use assay_contracts::cleaning::{CleanColumn, Cleaned, FOLD, Recipe, Split, Tables};
+use assay_contracts::feedback::Feedback;
+use assay_contracts::plan::{Plan, PlannedColumn, SplitKind};
+use assay_contracts::profile::{Profile, Profiled};
+use assay_contracts::spec::RunOptions;
+use assay_table::{Assignment, Frame, Place, counted};
+use serde_json::Value;
+
+use crate::recipe::store;
+use crate::roles::{self, is_input};
+use crate::splitting::{self, Splitting};
+use crate::typed::Typed;
+use crate::{caveats, craft, target};
+
+pub struct Cleaner;
+
+impl Agent for Cleaner {
+    type Output = Cleaned;
+
+    const PROMPTS: &'static [&'static str] = &[craft::DESIGN_PROMPT, craft::CODE_PROMPT];
+
+    async fn run(&self, attempt: &Attempt) -> Result<Conclusion<Cleaned>, StageError> {
+        let (Profiled { raw, profile }, plan): (_, Plan) = (attempt.input().await?, attempt.input().await?);
+        let (feedback, previous) = (attempt.feedback().await?, previous_split(attempt).await?);
+        let (file, spec) = (attempt.artifacts.file(&raw).await?, attempt.spec.clone());
+        let (mut work, training, others, context) = blocking(move || {
+            let work = Work::prepare(&Frame::read(&file)?, profile, plan, &feedback, &spec.options, previous)?;
+            let (training, others) = work.recipe_tables()?;
+            let context = spec.model.map(|_| craft::context(&spec.goal, &training, &work.typed.kinds)).transpose()?;
+            Ok((work, training, others, context.unwrap_or(Value::Null)))
+        })
+        .await?;
+
+        let sources: Vec<&Digest> = attempt.task.inputs.values().chain([&raw]).collect();
+        let assignment = store(attempt, "split", work.split.assignment.to_frame()?, &sources).await?.digest;
+        let recipe = craft::Recipe {
+            bench: attempt,
+            columns: &work.recipe_columns,
+            kinds: &work.typed.kinds,
+            training: store(attempt, "typed training rows", training, &[&raw, &assignment]).await?,
+            others: store(attempt, "other typed rows", others, &[&raw, &assignment]).await?,
+            context,
+        };
+        let Accepted { proposal: Proposal { proposer, .. }, product } = attempt.propose(&recipe).await?;
+        let craft::Fitted { code, state, outputs, table } = product;
+        let (work, frames, change_log) = blocking(move || {
+            work.typed.adopt(&table)?;
+            let (frames, change_log) = (work.tables()?, work.typed.log.to_frame(&work.profile.columns)?);
+            Ok((work, frames, change_log))
+        })
+        .await?;
+
+        let parents = [&raw, &assignment, &outputs[0], &outputs[1]];
+        let put = async |label, frame| Ok::<_, StageError>(store(attempt, label, frame, &parents).await?.digest);
+        let tables = Tables {
+            train: put("training rows", frames.train).await?,
+            holdout_inputs: put("held-back inputs", frames.holdout_inputs).await?,
+            holdout_labels: put("held-back labels", frames.holdout_labels).await?,
+            labelled: put("labelled rows", frames.labelled).await?,
+            unlabelled: put("unlabelled rows", frames.unlabelled).await?,
+            export: put("cleaned table", frames.export).await?,
+        };
+        let change_log = put("change log", change_log).await?;
+        let formats = work.profile.columns.iter().map(|column| (column.name.clone(), column.format)).collect();
+        let recipe = Recipe { code, state, columns: work.recipe_columns.clone(), formats, proposer };
+        let cleaned = work.conclude(assignment, tables, recipe, change_log)?;
+        let repaired = counted(cleaned.repairs.iter().map(|repair| repair.cells).sum(), "cell");
+        attempt
+            .progress(format!("{repaired} repaired, {} held back", counted(cleaned.split.holdout_rows, "row")))
+            .await;
+        Ok(Conclusion::Passed(cleaned))
+    }
+}
+
+async fn previous_split(attempt: &Attempt) -> Result<Option<(SplitKind, Assignment)>, StageError> {
+    let Some(Cleaned { split, .. }) = attempt.previous().await? else { return Ok(None) };
+    let file = attempt.artifacts.file(&split.assignment).await?;
+    blocking(move || Ok(Some((split.kind, Assignment::from_frame(&Frame::read(&file)?)?)))).await
+}
+
+/// The stage's state between its jobs. Nothing here touches the store or the sandbox.
+struct Work {
+    profile: Profile,
+    target: String,
+    columns: Vec<PlannedColumn>,
+    recipe_columns: Vec<String>,
+    classes: Vec<String>,
+    typed: Typed,
+    split: Splitting,
+    leaks: Vec<Caveat>,
+}
+
+/// [`Tables`], before they are stored.
+struct Frames {
+    train: Frame,
+    holdout_inputs: Frame,
+    holdout_labels: Frame,
+    labelled: Frame,
+    unlabelled: Frame,
+    export: Frame,
+}
+
+fn is_training(place: Option<Place>) -> bool {
+    place.is_some_and(|place| !place.held_back)
+}
+
+fn is_held_back(place: Option<Place>) -> bool {
+    place.is_some_and(|place| place.held_back)
+}
+
+impl Work {
+    fn prepare(
+        raw: &Frame,
+        profile: Profile,
+        plan: Plan,
+        feedback: &[Feedback],
+        options: &RunOptions,
+        previous: Option<(SplitKind, Assignment)>,
+    ) -> Result<Self, StageError> {
+        let (mut typed, mut classes) = (Typed::new(raw)?, Vec::new());
+        for column in &profile.columns {
+            let cells = raw.column(&column.name)?;
+            if column.name == plan.target {
+                classes = target::normalise(&mut typed, cells, column, &plan)?;
+            } else {
+                typed.convert(&column.name, cells, roles::kind_of(column, feedback), column.format)?;
+            }
+        }
+        let split = splitting::split(&typed.frame, &plan, options, previous)?;
+        let (columns, leaks) = roles::with_leaks(&plan, feedback, &options.include);
+        let recipe_columns = (columns.iter().zip(&profile.columns))
+            .filter(|(planned, found)| is_input(planned.role) && found.personal.is_none())
+            .map(|(planned, _)| planned.name.clone())
+            .collect();
+        Ok(Self { profile, target: plan.target, columns, recipe_columns, classes, typed, split, leaks })
+    }
+
+    /// The rows that the recipe is fitted on, and those that it is then applied to.
+    fn recipe_tables(&self) -> assay_table::Result<(Frame, Frame)> {
+        let (table, training) = (self.typed.select(&self.recipe_columns)?, self.split.assignment.rows(is_training));
+        Ok((table.take(&training)?, table.take(&craft::others_with_probes(table.len(), &training))?))
+    }
+
+    fn tables(&self) -> assay_table::Result<Frames> {
+        let assignment = &self.split.assignment;
+        let inputs = self.typed.select(self.columns.iter().filter(|column| is_input(column.role)).map(|c| &c.name))?;
+        let whole = (inputs.clone().with(&self.target, self.typed.frame.column(&self.target)?.clone())?)
+            .with(FOLD, assignment.to_frame()?.column(FOLD)?.clone())?;
+        let held_back = assignment.rows(is_held_back);
+        Ok(Frames {
+            train: whole.take(&assignment.rows(is_training))?,
+            holdout_inputs: inputs.take(&held_back)?,
+            holdout_labels: self.typed.select([&self.target])?.take(&held_back)?,
+            labelled: whole.take(&assignment.rows(|place| place.is_some()))?,
+            unlabelled: inputs.take(&assignment.rows(|place| place.is_none()))?,
+            export: self.typed.frame.select(&self.columns.iter().map(|column| &column.name).collect::<Vec<_>>())?,
+        })
+    }
+
+    fn conclude(
+        self,
+        assignment: Digest,
+        tables: Tables,
+        recipe: Recipe,
+        change_log: Digest,
+    ) -> Result<Cleaned, StageError> {
+        let Self { profile, typed, split, .. } = self;
+        let mut columns = Vec::new();
+        for PlannedColumn { name, role, reason } in self.columns {
+            let (kind, missing) = (typed.kinds[&name], typed.frame.column(&name)?.missing() as u64);
+            columns.push(CleanColumn { name, kind, role, missing, reason });
+        }
+        let count = |test: fn(Option<Place>) -> bool| split.assignment.rows(test).len() as u64;
+        Ok(Cleaned {
+            rows_in: profile.rows,
+            classes: self.classes,
+            split: Split {
+                kind: split.kind,
+                train_rows: count(is_training),
+                holdout_rows: count(is_held_back),
+                unlabelled_rows: count(|place| place.is_none()),
+                folds: split.assignment.folds(),
+                assignment,
+            },
+            tables,
+            recipe,
+            repairs: typed.log.repairs(&profile.columns),
+            change_log,
+            caveats: [self.leaks, split.caveats, caveats::about_data(&profile, &columns, &typed.log)].concat(),
+            columns,
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,51 @@
+//! The built-in recipe, written out as a script that a reader can follow.
+
+use std::collections::BTreeMap;
+
+use assay_agent::python_literal;
+use assay_contracts::profile::ColumnType;
+
+use crate::craft::{Design, Step};
+
+const BODY: &str = r#"
+
+def fit(table):
+    return {
+        "placeholders": {name: cleaning.find_placeholders(table[name]) for name in NUMBERS},
+        "spellings": {name: cleaning.learn_spellings(table[name]) for name in CATEGORIES},
+    }
+
+
+def apply(table, state):
+    for name in NUMBERS:
+        table[name] = cleaning.blank(cleaning.blank_infinite(table[name]), state["placeholders"][name])
+    for name in CATEGORIES:
+        table[name] = cleaning.unify_spellings(table[name], state["spellings"][name])
+    for name in TEXTS:
+        table[name] = cleaning.trim(table[name])
+    return table
+
+
+cleaning.run(fit, apply)
+"#;
+
+pub(crate) fn recipe(columns: &[String], kinds: &BTreeMap<String, ColumnType>) -> (Design, String) {
+    let of =
+        |test: fn(ColumnType) -> bool| columns.iter().filter(|name| test(kinds[*name])).cloned().collect::<Vec<_>>();
+    let groups = [
+        ("NUMBERS", of(ColumnType::is_number), "Make infinities and far-out placeholders such as -999 missing."),
+        ("CATEGORIES", of(|kind| kind == ColumnType::Category), "Give each category its commonest spelling."),
+        ("TEXTS", of(|kind| kind == ColumnType::Text), "Remove spaces from both ends."),
+    ];
+    let mut code = "\"\"\"Cleans the inputs: learnt from the training rows, then applied to each row alone.\"\"\"\n\n\
+                    from assaykit import cleaning\n\n"
+        .to_owned();
+    let mut steps = Vec::new();
+    for (constant, columns, repair) in groups {
+        code += &format!("# {repair}\n{constant} = {}\n", python_literal(&columns));
+        if !columns.is_empty() {
+            steps.push(Step { columns, repair: repair.to_owned() });
+        }
+    }
+    (Design { steps }, code + BODY)
+}

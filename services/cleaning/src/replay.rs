@@ -1,0 +1,111 @@
+//! Cleans a new file as a run's training rows were cleaned.
+
+use std::path::Path;
+
+use assay_agent::{StageError, Workbench, blocking};
+use assay_contracts::Digest;
+use assay_contracts::cleaning::Cleaned;
+use assay_contracts::plan::Role;
+use assay_contracts::profile::{ColumnProfile, Profile};
+use assay_table::{Column, Frame, counted, text_key};
+
+use crate::changes::Rule;
+use crate::recipe::{self, Fault, store};
+use crate::roles::is_input;
+use crate::typed::Typed;
+use crate::{listed, profiler};
+
+#[derive(Clone, Debug)]
+pub struct Replayed {
+    /// Parquet, shaped like the held-back inputs, with a row for each data row of the file. A column that held whole
+    /// numbers in training is a float if it has fractions now.
+    pub inputs: Digest,
+    /// The run's identifier column and its cells, if the file has it.
+    pub identifier: Option<(String, Vec<String>)>,
+    pub warnings: Vec<String>,
+}
+
+/// `needed` are the columns that the file must have. Other inputs that it lacks count as missing.
+pub async fn replay(
+    bench: &Workbench,
+    file: &Path,
+    cleaned: &Cleaned,
+    needed: &[String],
+) -> Result<Replayed, StageError> {
+    let (profile, raw) = profiler::read_file(bench, file, cleaned.recipe.formats.clone()).await?;
+    let absent: Vec<_> = needed.iter().filter(|name| find(&profile, name).is_none()).collect();
+    if !absent.is_empty() {
+        return Err(StageError::BadInput(format!(
+            "{} lacks {} that the model reads: {}. Give it the columns that the run's file had.",
+            file.display(),
+            counted(absent.len() as u64, "column"),
+            listed(absent.iter().map(|name| format!("\"{name}\""))),
+        )));
+    }
+    let identifier = identifier(&profile, &raw, cleaned)?;
+    let (run, needed) = (cleaned.clone(), needed.to_vec());
+    let (typed, warnings) = blocking(move || Ok(convert(&profile, &raw, &run, &needed)?)).await?;
+
+    let recipe = &cleaned.recipe;
+    let table = store(bench, "typed new rows", typed.select(&recipe.columns)?, &[]).await?;
+    let code = bench.artifacts.get_text(&recipe.code).await?;
+    let ran = recipe::run(bench, &code, recipe.proposer, &table, Some(&recipe.state)).await?.map_err(Fault::fatal)?;
+    let mut inputs = typed.frame;
+    for name in &recipe.columns {
+        inputs = inputs.with(name, ran.table.column(name)?.clone())?;
+    }
+    Ok(Replayed {
+        inputs: store(bench, "cleaned new rows", inputs, &[&ran.output]).await?.digest,
+        identifier,
+        warnings,
+    })
+}
+
+/// By its name, or failing that by the only name that differs just in case or spacing.
+fn find<'a>(profile: &'a Profile, name: &str) -> Option<&'a ColumnProfile> {
+    let mut alike = profile.columns.iter().filter(|column| text_key(&column.name) == text_key(name));
+    profile
+        .columns
+        .iter()
+        .find(|column| column.name == name)
+        .or_else(|| alike.next().filter(|_| alike.next().is_none()))
+}
+
+fn identifier(profile: &Profile, raw: &Frame, cleaned: &Cleaned) -> assay_table::Result<Option<(String, Vec<String>)>> {
+    let found = cleaned.with_role(Role::Identifier).find_map(|column| Some((column, find(profile, &column.name)?)));
+    let Some((column, found)) = found else { return Ok(None) };
+    let cells = raw.texts(&found.name)?.into_iter().map(|cell| cell.unwrap_or_default().trim().to_owned());
+    Ok(Some((column.name.clone(), cells.collect())))
+}
+
+/// The types are the run's. So are the formats, wherever the new file does not show that its own are different.
+fn convert(
+    profile: &Profile,
+    raw: &Frame,
+    cleaned: &Cleaned,
+    needed: &[String],
+) -> assay_table::Result<(Typed, Vec<String>)> {
+    let (mut typed, mut warnings) = (Typed::new(raw)?, profile.notes.clone());
+    for column in cleaned.columns.iter().filter(|column| is_input(column.role)) {
+        let name = &column.name;
+        let Some(found) = find(profile, name) else {
+            typed.convert(name, &Column::from(vec![None::<&str>; raw.len()]), column.kind, Default::default())?;
+            continue;
+        };
+        typed.convert(name, raw.column(&found.name)?, column.kind, found.format)?;
+        if !needed.contains(name) {
+            continue;
+        }
+        if !column.kind.is_text() {
+            warnings.extend(found.assumptions.iter().cloned());
+        }
+        let unreadable = typed.log.count(name, Rule::Unreadable);
+        if unreadable > 0 {
+            let cells = counted(unreadable, "cell");
+            warnings.push(format!("\"{name}\" has {cells} of another type than in training, read as missing."));
+        } else if found.missing == profile.rows && column.missing == 0 {
+            warnings.push(format!("\"{name}\" has no values here, though it had no gaps in training."));
+        }
+    }
+    Ok((typed, warnings))
+}

@@ -1,0 +1,104 @@
+//! Chooses each row's side and fold.
+
+use std::collections::BTreeSet;
+
+use assay_agent::StageError;
+use assay_contracts::caveat::{Caveat, CaveatKind};
+use assay_contracts::plan::{Plan, Role, SplitKind, Task};
+use assay_contracts::spec::RunOptions;
+use assay_table::{Assignment, Case, Error, Frame, counted, dense_codes, find_copies, text_key};
+
+pub(crate) struct Splitting {
+    pub kind: SplitKind,
+    pub assignment: Assignment,
+    pub caveats: Vec<Caveat>,
+}
+
+/// `previous` is kept if it still fits, so that rows that were held back stay unseen.
+pub(crate) fn split(
+    table: &Frame,
+    plan: &Plan,
+    options: &RunOptions,
+    previous: Option<(SplitKind, Assignment)>,
+) -> Result<Splitting, StageError> {
+    let (copies, mut caveats) = copies(table, plan)?;
+    let plain = if plan.task == Task::Regression { SplitKind::Random } else { SplitKind::Stratified };
+    let attempt = |kind| assign(table, plan, kind, &copies, options.seed);
+    let (flag, asked, column) = match plan.split {
+        SplitKind::Time => ("--time", options.time.is_some(), plan.time.as_ref()),
+        SplitKind::Group => ("--group", options.group.is_some(), plan.group.as_ref()),
+        SplitKind::Stratified | SplitKind::Random => ("", false, None),
+    };
+    let refuse = |error| match error {
+        Error::Unusable(text) => StageError::BadInput(format!("{text} Add more rows, or choose another --target.")),
+        other => other.into(),
+    };
+    let (kind, mut assignment) = match (attempt(plan.split), column) {
+        (Err(Error::Unusable(text)), Some(name)) if asked => {
+            return Err(StageError::BadInput(format!(
+                "The rows cannot be split by \"{name}\". {text} Drop or change {flag}."
+            )));
+        }
+        (Err(Error::Unusable(text)), Some(name)) => {
+            let text = format!(
+                "The rows could not be split by \"{name}\". {text} They were split at random, so the scores may be too good."
+            );
+            caveats.push(Caveat::new(CaveatKind::Sampling, [name], text));
+            (plain, attempt(plain).map_err(refuse)?)
+        }
+        (result, _) => (plan.split, result.map_err(refuse)?),
+    };
+    if let Some((earlier_kind, earlier)) = previous {
+        if earlier_kind == kind && earlier.rows(|place| place.is_some()) == assignment.rows(|place| place.is_some()) {
+            assignment = earlier;
+        } else {
+            let text = "The plan changed, so the rows were split again. Some that are now held back had been seen.";
+            caveats.push(Caveat::general(CaveatKind::HoldoutReused, text));
+        }
+    }
+    Ok(Splitting { kind, assignment, caveats })
+}
+
+/// A code for each row, shared by its copies. A record entered twice often gets a new identifier, so those are ignored.
+fn copies(table: &Frame, plan: &Plan) -> Result<(Vec<usize>, Vec<Caveat>), Error> {
+    let names = |with_identifiers: bool| -> Vec<&str> {
+        let compared = plan.columns.iter().filter(|column| with_identifiers || column.role != Role::Identifier);
+        compared.map(|column| column.name.as_str()).collect()
+    };
+    let codes = match find_copies(table, &names(false))? {
+        Some(codes) => Some(codes),
+        None => find_copies(table, &names(true))?,
+    };
+    let codes = codes.unwrap_or_else(|| (0..table.len()).collect());
+    let repeats = (table.len() - codes.iter().max().map_or(0, |last| last + 1)) as u64;
+    let text = format!(
+        "The file has {} of an earlier row, identifiers aside. Copies were kept, and never separated by the split; \
+         they make counts look larger than the evidence is.",
+        counted(repeats, "exact repeat")
+    );
+    Ok((codes, Vec::from_iter((repeats > 0).then(|| Caveat::general(CaveatKind::Duplicates, text)))))
+}
+
+fn assign(table: &Frame, plan: &Plan, kind: SplitKind, copies: &[usize], seed: u32) -> Result<Assignment, Error> {
+    let rows = table.len();
+    let labels = table.texts(&plan.target)?;
+    let classes = if plan.task == Task::Regression { vec![0; rows] } else { dense_codes(&labels) };
+    let groups = match plan.group.as_ref().filter(|_| kind == SplitKind::Group) {
+        Some(name) => table.texts(name)?,
+        None => vec![None; rows],
+    };
+    let units = dense_codes(groups.iter().zip(copies).map(|(group, copy)| group.as_deref().map(text_key).ok_or(copy)));
+    let times = plan.time.as_ref().map(|name| table.column(name)).transpose()?.and_then(|column| column.positions());
+    let case = |row: usize| {
+        let time = times.as_ref().and_then(|times| times[row]).filter(|time| time.is_finite());
+        labels[row].is_some().then_some(Case { unit: units[row], class: classes[row], time })
+    };
+    let cases: Vec<_> = (0..rows).map(case).collect();
+    let assignment =
+        if kind == SplitKind::Time { Assignment::by_time(&cases)? } else { Assignment::shuffled(&cases, seed)? };
+    let training = assignment.rows(|place| place.is_some_and(|place| !place.held_back));
+    if training.iter().map(|row| &labels[*row]).collect::<BTreeSet<_>>().len() < 2 {
+        return Err(Error::Unusable("The training rows would all have the same target value.".to_owned()));
+    }
+    Ok(assignment)
+}

@@ -1,0 +1,92 @@
+//! What the playbook or a model proposes, and what a model is told.
+
+use assay_agent::{Brief, Craft, Proposal, StageError, Verdict};
+use assay_contracts::plan::Task;
+use assay_contracts::profile::ColumnProfile;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use crate::plan::Outcome;
+use crate::{PROMPT, Situation, playbook};
+
+const SHOWN_LEVELS: usize = 8;
+const SHOWN_CHARACTERS: usize = 40;
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Design {
+    /// The column to predict or explain; null when the goal does not make it clear.
+    pub target: Option<String>,
+    /// Columns that could be the target, best first.
+    pub candidates: Vec<String>,
+    /// Null lets the target's values decide.
+    pub task: Option<Task>,
+    /// For a binary task, the value that counts as the event; null lets the values decide.
+    pub positive: Option<String>,
+    /// The column that orders the rows, if they are a series in time.
+    pub time: Option<String>,
+    /// The column that names an entity with several rows.
+    pub group: Option<String>,
+    pub exclusions: Vec<Exclusion>,
+    /// What the rows are, as a lowercase plural.
+    pub row_noun: String,
+    /// The goal asks which rows, so they should be ranked.
+    pub ranks_rows: bool,
+    /// A sentence on the part of the goal that this analysis cannot answer.
+    pub unanswered: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Exclusion {
+    pub column: String,
+    /// One short sentence for the reader, with no numerals.
+    pub reason: String,
+}
+
+impl Craft for Situation<'_> {
+    type Design = Design;
+    type Product = Outcome;
+
+    const STEP: &'static str = "plan";
+
+    fn brief(&self) -> Brief {
+        let name = |column: Option<&ColumnProfile>| column.map(|column| column.name.clone());
+        let fixed = &self.fixed;
+        let context = json!({
+            "goal": self.goal.text,
+            "rows": self.profile.rows,
+            "columns": self.profile.columns.iter().map(summary).collect::<Vec<_>>(),
+            "fixed": {
+                "target": name(fixed.target), "task": fixed.task, "positive": fixed.positive, "time": name(fixed.time),
+                "group": name(fixed.group), "include": fixed.include, "exclude": fixed.exclude,
+            },
+            "feedback": self.feedback,
+        });
+        Brief { design_instructions: PROMPT, code_instructions: None, context }
+    }
+
+    fn playbook(&self) -> (Design, Option<String>) {
+        (playbook::design(self), None)
+    }
+
+    async fn execute(&self, proposal: &Proposal<Design>) -> Result<Verdict<Outcome>, StageError> {
+        Ok(self.plan(&proposal.design, proposal.proposer).map_or_else(Verdict::Redesign, Verdict::Pass))
+    }
+}
+
+/// The profile holds no values for personal data or free text, so none can appear here.
+fn summary(column: &ColumnProfile) -> Value {
+    let shorten = |value: &str| value.chars().take(SHOWN_CHARACTERS).collect::<String>();
+    let levels = column.levels.iter().take(SHOWN_LEVELS).map(|level| json!([shorten(&level.value), level.rows]));
+    let mut summary = json!({
+        "name": column.name, "type": column.kind, "missing": column.missing, "distinct": column.distinct,
+        "range": column.range.as_ref().map(|range| [&range.min, &range.max]), "unit": column.unit,
+        "commonest": levels.collect::<Vec<_>>(), "hints": column.hints, "personal": column.personal,
+    });
+    if let Value::Object(fields) = &mut summary {
+        fields.retain(|_, value| !value.is_null() && *value != json!([]));
+    }
+    summary
+}

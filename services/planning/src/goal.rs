@@ -1,0 +1,112 @@
+//! What can be told from the wording of a goal, without a language model. It knows English only.
+
+use assay_table::words;
+
+const FILLER: &str = "a an the of to for in on at is are was be been has have had it its we our us i my me do does \
+    did will would can could what which who why how and or that this their each most likely";
+/// What follows these describes the inputs, not the outcome.
+const BEFORE_INPUTS: &str = "from using given based by with across per without except excluding ignoring";
+/// What comes before these does.
+const AFTER_INPUTS: &str = "affect affects influence influences drive drives predict predicts explain explains";
+/// Plurals that follow "which" without naming the rows.
+const NOT_ROWS: &str = "factors features variables columns things drivers attributes reasons inputs characteristics \
+    traits ones is has was does its this us as drives makes causes affects predicts explains matters influences";
+const ROW_NOUNS: &str = "people customers clients users members subscribers patients employees students applicants \
+    accounts orders loans transactions claims products machines stores visitors";
+
+#[derive(Debug)]
+pub(crate) struct Goal {
+    pub text: String,
+    words: Vec<String>,
+    /// The stems of the words that may describe the outcome.
+    pub outcome: Vec<String>,
+    /// A plural for the rows that the goal wants ranked.
+    ranked_noun: Option<String>,
+}
+
+pub(crate) fn lists(list: &str, word: &str) -> bool {
+    list.split_whitespace().any(|entry| entry == word)
+}
+
+/// Crude, but the same for a goal and a column's name: `churned`, `churning` and `churns` all give `churn`.
+pub(crate) fn stem(word: &str) -> String {
+    let cut = |word: &'_ str, endings: &[&str]| {
+        let shorter = endings.iter().find_map(|ending| word.strip_suffix(ending).filter(|rest| rest.len() >= 3));
+        shorter.unwrap_or(word).to_owned()
+    };
+    let singular = if word.ends_with("ss") { word.to_owned() } else { cut(word, &["ies", "s"]) };
+    let root = cut(&singular, &["ing", "ed", "al", "e", "y"]);
+    if root.ends_with("ll") { cut(&root, &["l"]) } else { root }
+}
+
+/// The stems of the words that carry meaning.
+pub(crate) fn stems<'a>(words: impl IntoIterator<Item = &'a String>) -> Vec<String> {
+    words.into_iter().filter(|word| !lists(FILLER, word)).map(|word| stem(word)).collect()
+}
+
+impl Goal {
+    pub fn read(text: &str) -> Self {
+        let all = words(text);
+        let is_plural = |word: &&String| (word.ends_with('s') && !word.ends_with("ss")) || *word == "people";
+        let after_which = all.iter().position(|word| word == "which").map(|at| &all[at + 1..]);
+        let ranked_noun = after_which
+            .and_then(|rest| rest.iter().filter(|word| !lists("of our the my these", word)).take(2).find(is_plural))
+            .filter(|noun| !lists(NOT_ROWS, noun))
+            .cloned();
+        let mut outcome = Vec::new();
+        for clause in text.split(['.', ',', ';', '?', '!']).map(words) {
+            let end = clause.iter().position(|word| lists(BEFORE_INPUTS, word)).unwrap_or(clause.len());
+            let asks_effect = clause.iter().any(|word| lists("effect impact", word));
+            // In "predict price and explain it", the first such verb is the one that counts.
+            let turn = |word: &String| lists(AFTER_INPUTS, word) || (asks_effect && word == "on");
+            let start = clause[..end].iter().position(turn).filter(|at| {
+                let object = &clause[at + 1..end];
+                !clause[..*at].iter().any(|word| word == "and") && !stems(object).is_empty()
+            });
+            let about = &clause[start.map_or(0, |at| at + 1)..end];
+            outcome.extend(stems(about.iter().filter(|word| Some(*word) != ranked_noun.as_ref())));
+        }
+        Self { text: text.to_owned(), words: all, outcome, ranked_noun }
+    }
+
+    /// Whether any of these phrases occurs, as whole words.
+    pub fn says(&self, phrases: &[&str]) -> bool {
+        let spaced = format!(" {} ", self.words.join(" "));
+        phrases.iter().any(|phrase| spaced.contains(&format!(" {phrase} ")))
+    }
+
+    pub fn ranks_rows(&self) -> bool {
+        self.ranked_noun.is_some() || self.says(&["who", "whom", "which ones", "rank", "prioritise", "prioritize"])
+    }
+
+    pub fn row_noun(&self) -> String {
+        let common = || self.words.iter().find(|word| lists(ROW_NOUNS, word));
+        self.ranked_noun.as_ref().or_else(common).map_or("rows", String::as_str).to_owned()
+    }
+
+    pub fn asks_for_amount(&self) -> bool {
+        self.says(&["how much", "how many", "how long", "estimate", "amount", "number of"])
+    }
+
+    pub fn asks_for_yes_or_no(&self) -> bool {
+        self.ranks_rows() || self.says(&["whether", "likely", "risk", "chance", "probability"])
+    }
+
+    /// What the goal asks for that classification and regression cannot give.
+    pub fn beyond_reach(&self) -> Vec<&'static str> {
+        let ahead =
+            ["next day", "next week", "next month", "next quarter", "next year", "tomorrow", "future", "coming"];
+        let forecast =
+            self.says(&["forecast", "forecasts", "forecasting"]) || self.says(&ahead) && !self.asks_for_yes_or_no();
+        let segments = self.says(&["segmentation", "cluster", "clusters", "clustering", "personas", "into segments"])
+            || self.words.first().is_some_and(|word| lists("segment group", word))
+            || self.says(&["segment", "group", "divide", "split"]) && self.says(&["into"]);
+        let breakdown = self.says(&["breakdown", "break down", "broken down", "where are we", "where do we"]);
+        let parts = [
+            (forecast, "a forecast of future periods"),
+            (segments, "a division of the rows into segments"),
+            (breakdown, "a breakdown of a total"),
+        ];
+        parts.into_iter().filter_map(|(asked, part)| asked.then_some(part)).collect()
+    }
+}

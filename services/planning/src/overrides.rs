@@ -1,0 +1,82 @@
+//! What the user has settled, by flag or by answer, matched to the file's columns.
+
+use assay_contracts::plan::{Answer, Task, Topic};
+use assay_contracts::profile::{ColumnProfile, Profile};
+use assay_contracts::spec::RunOptions;
+
+pub(crate) struct Overrides<'a> {
+    pub target: Option<&'a ColumnProfile>,
+    /// The target is the best option of a question that nobody read.
+    pub target_is_automatic: bool,
+    pub time: Option<&'a ColumnProfile>,
+    pub group: Option<&'a ColumnProfile>,
+    pub include: Vec<&'a str>,
+    pub exclude: Vec<&'a str>,
+    pub task: Option<Task>,
+    pub positive: Option<String>,
+}
+
+impl<'a> Overrides<'a> {
+    pub fn resolve(profile: &'a Profile, options: &RunOptions, answers: &[Answer]) -> Result<Self, String> {
+        let one = |flag, name: &Option<String>| name.as_ref().map(|name| find(profile, flag, name)).transpose();
+        let all = |flag, names: &[String]| {
+            names.iter().map(|name| Ok(find(profile, flag, name)?.name.as_str())).collect::<Result<Vec<_>, String>>()
+        };
+        let answer = answers.iter().rfind(|answer| answer.topic == Topic::Target).filter(|_| options.target.is_none());
+        let answered = answer.map(|answer| find(profile, "The answer", &answer.choice)).transpose()?;
+        let resolved = Self {
+            target: one("--target", &options.target)?.or(answered),
+            target_is_automatic: answer.is_some_and(|answer| answer.automatic),
+            time: one("--time", &options.time)?,
+            group: one("--group", &options.group)?,
+            include: all("--include", &options.include)?,
+            exclude: all("--exclude", &options.exclude)?,
+            task: options.task,
+            positive: options.positive.clone(),
+        };
+        resolved.refuse_contradictions()?;
+        Ok(resolved)
+    }
+
+    fn refuse_contradictions(&self) -> Result<(), String> {
+        let roles = [("--target", self.target), ("--time", self.time), ("--group", self.group)];
+        let mut claims: Vec<_> = roles.iter().filter_map(|(flag, column)| Some((*flag, &*(*column)?.name))).collect();
+        claims.extend(self.exclude.iter().map(|name| ("--exclude", *name)));
+        // Including a column that has a role is harmless, and is how personal data is let into one.
+        claims.extend(self.include.iter().filter(|name| self.exclude.contains(name)).map(|name| ("--include", *name)));
+        for (position, (flag, name)) in claims.iter().enumerate() {
+            if let Some((other, _)) = claims[..position].iter().find(|claim| claim.1 == *name && claim.0 != *flag) {
+                return Err(format!("\"{name}\" is given to both {other} and {flag}. Drop one of them."));
+            }
+        }
+        Ok(())
+    }
+
+    pub fn includes(&self, column: &ColumnProfile) -> bool {
+        self.include.contains(&column.name.as_str())
+    }
+
+    /// A flag gives the column a role other than target.
+    pub fn reserves(&self, column: &ColumnProfile) -> bool {
+        self.exclude.contains(&column.name.as_str()) || [self.time, self.group].contains(&Some(column))
+    }
+}
+
+/// The column of this name, or the only one that differs from it just in case. `asker` starts the error.
+pub(crate) fn find<'a>(profile: &'a Profile, asker: &str, name: &str) -> Result<&'a ColumnProfile, String> {
+    let wanted = name.trim().to_lowercase();
+    if let Some(column) = profile.columns.iter().find(|column| column.name == name.trim()) {
+        return Ok(column);
+    }
+    let alike: Vec<_> = profile.columns.iter().filter(|column| column.name.to_lowercase() == wanted).collect();
+    if let [only] = alike[..] {
+        return Ok(only);
+    }
+    let closeness = |column: &ColumnProfile| {
+        let own = column.name.to_lowercase();
+        strsim::jaro_winkler(&own, &wanted) + f64::from(u8::from(own.contains(&wanted))) / 2.0
+    };
+    let nearest = profile.columns.iter().rev().max_by(|left, right| closeness(left).total_cmp(&closeness(right)));
+    let hint = nearest.map_or(String::new(), |column| format!(" Did you mean \"{}\"?", column.name));
+    Err(format!("{asker} names \"{name}\", but the file has no such column.{hint} `assay profile` lists them all."))
+}

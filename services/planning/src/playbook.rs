@@ -1,0 +1,61 @@
+//! The built-in procedure: a design from the goal's wording and the profile alone.
+
+use assay_contracts::feedback::Fix;
+use assay_contracts::profile::{ColumnProfile, ColumnType, Hint};
+use assay_table::words;
+
+use crate::design::{Design, Exclusion};
+use crate::goal::lists;
+use crate::{Situation, target};
+
+/// Fewer distinct times or entities than this make a poor split, so the playbook does not choose one.
+const USEFUL_PARTS: u64 = 20;
+const PERIODS: &str = "year month week day date period timestamp time";
+/// Codes that classify rows, rather than naming who or what they are about.
+const CLASSIFYING: &str = "zip postcode postal category type class diagnosis";
+
+pub(crate) fn design(situation: &Situation) -> Design {
+    let Situation { profile, goal, fixed, feedback } = situation;
+    let doubted = |column: &ColumnProfile| feedback.iter().any(|feedback| feedback.columns.contains(&column.name));
+    let ranking = target::rank(situation);
+    let reconsidered = |column: &&ColumnProfile| {
+        feedback.iter().any(|feedback| feedback.fix == Fix::Reconsider && feedback.columns == [column.name.as_str()])
+    };
+    let target = fixed.target.or(ranking.clear.filter(|column| !reconsidered(column)));
+    let free = profile.columns.iter().filter(|column| {
+        let claimed = Some(*column) == target || fixed.reserves(column) || fixed.includes(column);
+        !claimed && !doubted(column) && column.personal.is_none() && column.distinct >= USEFUL_PARTS
+    });
+    let mostly_present = |column: &&ColumnProfile| column.missing * 10 <= profile.rows;
+    let time = free.clone().filter(mostly_present).find(|column| orders_rows(column));
+    let is_entity = |column: &&ColumnProfile| {
+        column.has(Hint::Entity) && !words(&column.name).iter().any(|word| lists(CLASSIFYING, word))
+    };
+    // Holding out the finest entities still separates most rows that are alike, and leaves the most to learn from.
+    let group = free.filter(mostly_present).filter(is_entity).rev().max_by_key(|column| column.distinct);
+    let exclusions = feedback.iter().flat_map(|feedback| {
+        feedback.columns.iter().map(|column| Exclusion { column: column.clone(), reason: feedback.evidence.clone() })
+    });
+    Design {
+        target: target.map(|column| column.name.clone()),
+        candidates: ranking.options.iter().map(|column| column.name.clone()).collect(),
+        task: None,
+        positive: None,
+        // A time that was only guessed must not displace a split that was asked for.
+        time: time.filter(|_| fixed.group.is_none()).map(|column| column.name.clone()),
+        group: group.map(|column| column.name.clone()),
+        exclusions: exclusions.collect(),
+        row_noun: goal.row_noun(),
+        ranks_rows: goal.ranks_rows(),
+        unanswered: None,
+    }
+}
+
+/// A date in no order, such as a birthday, describes a row; it does not make the table a series.
+fn orders_rows(column: &ColumnProfile) -> bool {
+    let words = words(&column.name);
+    let counts_periods = column.kind == ColumnType::Integer && matches!(&words[..], [only] if lists(PERIODS, only));
+    (column.kind.is_date() || counts_periods)
+        && (column.has(Hint::Sorted) || column.has(Hint::Consecutive))
+        && !words.iter().any(|word| lists("birth birthday born dob", word))
+}

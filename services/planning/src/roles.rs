@@ -1,0 +1,77 @@
+//! Gives every column its role.
+
+use assay_contracts::plan::{PlannedColumn, Role};
+use assay_contracts::profile::{ColumnProfile, Hint};
+use assay_table::counted;
+
+use crate::Situation;
+
+/// A split needs this many times or entities.
+const MIN_PARTS: u64 = 5;
+
+/// The columns that a design singles out.
+pub(crate) struct Cast<'a> {
+    pub target: &'a ColumnProfile,
+    pub time: Option<&'a ColumnProfile>,
+    pub group: Option<&'a ColumnProfile>,
+    /// Each with its reason.
+    pub exclusions: Vec<(&'a ColumnProfile, String)>,
+}
+
+pub(crate) fn assign(situation: &Situation, cast: &Cast, column: &ColumnProfile) -> PlannedColumn {
+    let name = &column.name;
+    let guess = |role, reason: &str| (role, Some(format!("{reason} (override: --include \"{name}\")")));
+    let (role, reason) = if column == cast.target {
+        (Role::Target, None)
+    } else if cast.time == Some(column) {
+        (Role::Time, Some("It orders the rows in time".to_owned()))
+    } else if cast.group == Some(column) {
+        (Role::Group, Some("It tells which rows belong together".to_owned()))
+    } else if situation.fixed.includes(column) {
+        (Role::Feature, None)
+    } else if let Some(personal) = column.personal {
+        guess(Role::Personal, &format!("It seems to hold {}", personal.noun()))
+    } else if situation.fixed.exclude.contains(&name.as_str()) {
+        (Role::Excluded, Some("It was left out with --exclude".to_owned()))
+    } else if column.distinct == 0 {
+        (Role::Constant, Some("It has no values".to_owned()))
+    // One value among blanks is a flag.
+    } else if column.distinct == 1 && column.missing == 0 {
+        (Role::Constant, Some("It has the same value in every row".to_owned()))
+    } else if column.has(Hint::Identifier) {
+        guess(Role::Identifier, "It names rows rather than describing them")
+    } else if let Some((_, reason)) = cast.exclusions.iter().find(|(excluded, _)| *excluded == column) {
+        guess(Role::Excluded, reason.trim().trim_end_matches('.'))
+    } else {
+        (Role::Feature, None)
+    };
+    PlannedColumn { name: name.clone(), role, reason }
+}
+
+pub(crate) fn check_time(column: &ColumnProfile) -> Result<(), String> {
+    if !column.kind.is_date() && !column.kind.is_number() {
+        return Err(format!(
+            "\"{}\" holds neither dates nor numbers, so it cannot order the rows. Choose another --time.",
+            column.name
+        ));
+    }
+    check_parts(column, "--time")
+}
+
+pub(crate) fn check_group(situation: &Situation, column: &ColumnProfile) -> Result<(), String> {
+    if let Some(personal) = column.personal.filter(|_| !situation.fixed.includes(column)) {
+        let (name, noun) = (&column.name, personal.noun());
+        return Err(format!(
+            "\"{name}\" seems to hold {noun}. To let the analysis see it as --group, add --include \"{name}\"."
+        ));
+    }
+    check_parts(column, "--group")
+}
+
+fn check_parts(column: &ColumnProfile, flag: &str) -> Result<(), String> {
+    if column.distinct >= MIN_PARTS {
+        return Ok(());
+    }
+    let (name, values) = (&column.name, counted(column.distinct, "value"));
+    Err(format!("\"{name}\" has only {values}, and splitting by it needs {MIN_PARTS}. Choose another {flag}, or none."))
+}

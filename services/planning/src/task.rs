@@ -1,0 +1,157 @@
+//! Whether a column can be the target, and of which task.
+
+use assay_contracts::plan::Task;
+use assay_contracts::profile::{ColumnProfile, ColumnType, Hint, Level};
+use assay_table::{counted, parse_number, text_key, words};
+
+use crate::Situation;
+use crate::goal::{lists, stems};
+
+/// Rows with a target value. Fewer leave nothing to test on.
+pub(crate) const MIN_ROWS: u64 = 20;
+const MAX_CLASSES: u64 = 100;
+/// Whole numbers with no more values than this may be codes for classes.
+const CODE_VALUES: u64 = 10;
+const AMOUNTS: &str = "count number num total amount quantity qty rating score days years age price visits";
+const YES: &str = "yes y true t 1 positive pos ja oui si sí 是 はい";
+const NO: &str = "no n false f 0 negative neg nein non 否 いいえ";
+
+pub(crate) struct Choice {
+    pub task: Task,
+    pub positive: Option<String>,
+    pub assumptions: Vec<String>,
+}
+
+/// The user's flags win over `task` and `positive`, which win over the built-in rules.
+pub(crate) fn choose(
+    situation: &Situation,
+    target: &ColumnProfile,
+    task: Option<Task>,
+    positive: Option<&str>,
+) -> Result<Choice, String> {
+    let (fixed, name) = (&situation.fixed, &target.name);
+    refuse_unusable(situation, target)?;
+    let task = fixed.task.or(task).unwrap_or_else(|| natural_task(situation, target));
+    refuse_misfit(situation, target, task)?;
+    let mut assumptions = Vec::new();
+    if fixed.task.is_none() && task != Task::Binary && target.kind.is_number() && target.distinct <= CODE_VALUES {
+        assumptions.push(if task == Task::Regression {
+            format!("The values of \"{name}\" are treated as amounts (override: --task multiclass).")
+        } else {
+            format!("The values of \"{name}\" are treated as classes (override: --task regression).")
+        });
+    }
+    let positive = match (task, fixed.positive.as_deref().or(positive)) {
+        (Task::Binary, Some(wanted)) => Some(find_class(target, wanted)?),
+        (Task::Binary, None) => Some(likely_event(situation, target)?),
+        (_, Some(_)) => {
+            let values = counted(target.distinct, "value");
+            return Err(format!("--positive needs a target with two classes, but \"{name}\" has {values}. Drop it."));
+        }
+        (_, None) => None,
+    };
+    if let Some(event) = positive.as_ref().filter(|_| fixed.positive.is_none()) {
+        assumptions.push(format!("\"{event}\" in \"{name}\" counts as the event (override: --positive)."));
+    }
+    Ok(Choice { task, positive, assumptions })
+}
+
+fn holds_amounts(target: &ColumnProfile) -> bool {
+    target.kind.is_number() || target.has(Hint::MostlyNumbers)
+}
+
+fn refuse_unusable(situation: &Situation, target: &ColumnProfile) -> Result<(), String> {
+    let rows = situation.profile.rows - target.missing;
+    let fault = if rows == 0 {
+        "has no values".to_owned()
+    } else if target.distinct == 1 {
+        let blanks = if target.missing > 0 { " (if a blank means \"no\", write that in)" } else { "" };
+        format!("has only one value, so there is nothing to predict{blanks}")
+    } else if let Some(personal) = target.personal.filter(|_| !situation.fixed.includes(target)) {
+        format!("seems to hold {}, which a report would show (to allow that, add --include)", personal.noun())
+    } else if target.kind.is_date() || target.kind == ColumnType::Time {
+        "holds dates or times, not classes or amounts".to_owned()
+    } else if rows < MIN_ROWS {
+        format!("has a value in only {}, and an analysis needs {MIN_ROWS}", counted(rows, "row"))
+    } else if !holds_amounts(target) && (target.kind == ColumnType::Text || target.distinct > MAX_CLASSES) {
+        format!(
+            "is free text or a code, with {} in {}",
+            counted(target.distinct, "different value"),
+            counted(rows, "row")
+        )
+    } else {
+        return Ok(());
+    };
+    Err(format!("The target \"{}\" {fault}. Choose another column with --target.", target.name))
+}
+
+fn natural_task(situation: &Situation, target: &ColumnProfile) -> Task {
+    let counts = situation.goal.asks_for_amount() || words(&target.name).iter().any(|word| lists(AMOUNTS, word));
+    let few = target.distinct <= CODE_VALUES && target.distinct * 2 <= situation.profile.rows - target.missing;
+    let codes = few && (target.kind.is_text() || (target.kind == ColumnType::Integer && !counts));
+    match target.distinct {
+        2 => Task::Binary,
+        _ if holds_amounts(target) && !codes => Task::Regression,
+        _ => Task::Multiclass,
+    }
+}
+
+fn refuse_misfit(situation: &Situation, target: &ColumnProfile, task: Task) -> Result<(), String> {
+    let (name, values) = (&target.name, counted(target.distinct, "value"));
+    let rows = situation.profile.rows - target.missing;
+    let (flag, fault) = match task {
+        Task::Regression if !holds_amounts(target) => ("regression", "does not hold numbers".to_owned()),
+        Task::Binary if target.distinct != 2 => ("binary", format!("has {values}, not two")),
+        Task::Multiclass if target.distinct == 2 => ("multiclass", "has only two values".to_owned()),
+        Task::Multiclass if target.distinct > MAX_CLASSES || target.distinct * 2 > rows => {
+            ("multiclass", format!("has {values} in {}, too many to be classes", counted(rows, "row")))
+        }
+        _ => return Ok(()),
+    };
+    Err(if situation.fixed.task.is_some() {
+        format!("--task {flag} does not fit: \"{name}\" {fault}. Drop --task, or choose another --target.")
+    } else {
+        format!("The target \"{name}\" {fault}, so a {flag} task does not fit. Choose another column with --target.")
+    })
+}
+
+fn find_class(target: &ColumnProfile, wanted: &str) -> Result<String, String> {
+    // The profile lists no personal values; cleaning checks the class then.
+    if target.levels.is_empty() {
+        return Ok(wanted.to_owned());
+    }
+    let truth = |text: &str| [YES, NO].iter().position(|list| lists(list, &text.trim().to_lowercase()));
+    let tests: [&dyn Fn(&str) -> bool; 4] = [
+        &|value| text_key(value) == text_key(wanted),
+        &|value| value.eq_ignore_ascii_case(wanted.trim()),
+        &|value| parse_number(value).is_some() && parse_number(value) == parse_number(wanted),
+        &|value| target.kind == ColumnType::Boolean && truth(value) == truth(wanted),
+    ];
+    let found = tests.iter().find_map(|test| target.levels.iter().find(|level| test(&level.value)));
+    found.map(|level| level.value.clone()).ok_or_else(|| {
+        let classes: Vec<String> = target.levels.iter().map(|level| format!("\"{}\"", level.value)).collect();
+        format!(
+            "--positive names \"{wanted}\", but \"{}\" has no such value. Use {}.",
+            target.name,
+            classes.join(" or ")
+        )
+    })
+}
+
+/// The class that means yes, else the one that the goal names, else the rarer.
+fn likely_event(situation: &Situation, target: &ColumnProfile) -> Result<String, String> {
+    let [commoner, rarer] = &target.levels[..] else {
+        return Err(format!("Say which value of \"{}\" counts as the event, with --positive.", target.name));
+    };
+    let means = |list, level: &Level| {
+        lists(list, &parse_number(&level.value).map_or(level.value.to_lowercase(), |number| number.to_string()))
+    };
+    let named = |level: &Level| {
+        let own = stems(&words(&level.value));
+        !own.is_empty() && own.iter().all(|stem| situation.goal.outcome.contains(stem))
+    };
+    // Both halves are needed: `F` beside `M`, or `1` beside `2`, answers no question.
+    let answers = |yes, no| means(YES, yes) && means(NO, no);
+    let is_commoner = answers(commoner, rarer) || (!answers(rarer, commoner) && named(commoner) && !named(rarer));
+    Ok(if is_commoner { commoner } else { rarer }.value.clone())
+}

@@ -1,0 +1,212 @@
+//! Files as people have them, through the public API.
+
+use assay_contracts::profile::{ColumnProfile, ColumnType, Hint, Personal, Profile, ROW_ID};
+use assay_table::{Error, Frame, Import, convert, profile_file};
+use encoding_rs::{Encoding, GBK, SHIFT_JIS, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+fn import(bytes: impl AsRef<[u8]>) -> Result<(Profile, Frame), Error> {
+    let folder = tempfile::tempdir()?;
+    let (file, raw) = (folder.path().join("in"), folder.path().join("raw"));
+    std::fs::write(&file, bytes)?;
+    let profile = Import { path: &file, name: "in.csv", known: &Default::default() }.write_raw(&raw)?;
+    assert_eq!(profile, profile_file(&file)?);
+    Ok((profile, Frame::read(raw)?))
+}
+
+/// Each column's cells as typed, with `-` for a missing one.
+fn typed(profile: &Profile, raw: &Frame) -> Vec<Vec<String>> {
+    let cells = |column: &ColumnProfile| {
+        let converted = convert(raw.column(&column.name).unwrap(), column.kind, column.format).unwrap().column;
+        assert_eq!(converted.missing() as u64, column.missing);
+        converted.texts().unwrap().into_iter().map(|cell| cell.unwrap_or("-".into())).collect()
+    };
+    profile.columns.iter().map(cells).collect()
+}
+
+fn one_column(name: &str, cells: &[&str]) -> (ColumnProfile, Vec<String>) {
+    let rows: String = cells.iter().map(|cell| format!("1\t{cell}\n")).collect();
+    let (mut profile, raw) = import(format!("n\t{name}\n{rows}")).unwrap();
+    let values = typed(&profile, &raw).remove(1);
+    (profile.columns.remove(1), values)
+}
+
+#[test]
+fn a_type_is_decided_from_every_cell() {
+    use ColumnType::*;
+    let cases: [(&[&str], _, &[&str]); 16] = [
+        (&["1", " ", "N/A", "-3"], Integer, &["1", "-", "-", "-3"]),
+        (&["1,234", "2,5"], Float, &["1.234", "2.5"]),
+        (&["1,234", "2.5"], Float, &["1234", "2.5"]),
+        (&["1.234", "1.234.567"], Integer, &["1234", "1234567"]),
+        (&["$1,200.50", "($3.00)"], Float, &["1200.5", "-3"]),
+        (&["$1", "€1"], Text, &["$1", "€1"]),
+        (&["12%", "0.5 %"], Float, &["12", "0.5"]),
+        (&["12", "-inf"], Float, &["12", "-inf"]),
+        (&["0870", "1234"], Text, &["0870", "1234"]),
+        (&["9007199254740993", "1"], Text, &["9007199254740993", "1"]),
+        (&["Yes", "n", "?"], Boolean, &["true", "false", "-"]),
+        (&["F", "F"], Category, &["F", "F"]),
+        (&["EU", "NA", "EU"], Category, &["EU", "NA", "EU"]),
+        (&["None", "NA", "Brick", "Brick"], Category, &["None", "-", "Brick", "Brick"]),
+        (&["04/07/2024", "28/01/2023"], Date, &["2024-07-04", "2023-01-28"]),
+        (&["2024-07-04", "2024-07-04 18:30"], Datetime, &["2024-07-04 00:00:00", "2024-07-04 18:30:00"]),
+    ];
+    for (cells, kind, expected) in cases {
+        let (column, values) = one_column("x", cells);
+        assert_eq!((column.kind, values), (kind, expected.iter().map(|cell| cell.to_string()).collect()), "{cells:?}");
+        assert_eq!(column.assumptions.is_empty(), cells[0] != "$1", "{cells:?}");
+    }
+}
+
+#[test]
+fn what_cannot_be_told_is_stated() {
+    assert!(one_column("x", &["01/02/2024", "03/04/2024"]).0.assumptions[0].contains("month was assumed"));
+    assert!(one_column("x", &["1,234", "5"]).0.assumptions[0].contains("point was assumed"));
+}
+
+#[test]
+fn another_column_settles_what_one_leaves_open() {
+    let (profile, raw) = import("a|b|c|d\n1.234|2,5|01/02/2024|28/02/2024\n").unwrap();
+    assert_eq!(typed(&profile, &raw).concat(), ["1234", "2.5", "2024-02-01", "2024-02-28"]);
+}
+
+#[test]
+fn a_few_stray_words_are_missing_and_many_keep_the_column_text() {
+    let with_strays = |every: usize| {
+        let cells: Vec<_> = (1..=100).map(|n| if n % every == 0 { "tbc".into() } else { format!("{n}.5") }).collect();
+        one_column("x", &cells.iter().map(String::as_str).collect::<Vec<_>>()).0
+    };
+    assert_eq!((with_strays(25).kind, with_strays(25).unreadable), (ColumnType::Float, 4));
+    assert_eq!((with_strays(20).kind, with_strays(20).hints), (ColumnType::Text, vec![Hint::MostlyNumbers]));
+}
+
+#[test]
+fn personal_values_are_never_in_the_profile() {
+    let (column, _) = one_column("note", &["fine", "fine", "fine", "ring 020 7946 0958"]);
+    assert_eq!((column.personal, column.levels, column.range), (Some(Personal::Phone), vec![], None));
+    let (column, _) = one_column("phone", &["5550100200", "5550100201"]);
+    assert_eq!((column.kind, column.range), (ColumnType::Text, None));
+}
+
+#[test]
+fn every_line_is_a_row_or_in_a_note() {
+    let text = "sep=;\nSales report;;\n\nshop;units;price\nA;1;2\n;;\nB;2\nshop;units;price\nC;3;4;late\n\"D;4;5\nTotal;10;11\n";
+    let (profile, raw) = import(text).unwrap();
+    assert_eq!(raw.names(), [ROW_ID, "shop", "units", "price", "column_4"]);
+    assert_eq!(typed(&profile, &raw)[1], ["1", "2", "3", "4"]);
+    let notes = profile.notes.join(" ");
+    for part in ["1 line above", "1 empty row", "1 repeat", "totals", "fewer cells", "more cells", "never closes"] {
+        assert!(notes.contains(part), "{part}: {notes}");
+    }
+}
+
+#[test]
+fn a_header_is_told_from_data() {
+    let names = |text: &str| import(text).unwrap().0.columns.into_iter().map(|column| column.name).collect::<Vec<_>>();
+    assert_eq!(names("a,7.5\nb,2\n"), ["column_1", "column_2"]);
+    assert_eq!(names("land,2023,2024\nb,2,9\n"), ["land", "2023", "2024"]);
+    assert_eq!(names("x,y\nr1,5,6\nr2,7,8\n"), ["column_1", "x", "y"]);
+    assert_eq!(names("size\n1,5\n2,25\n"), ["size"]);
+    assert_eq!(names("a,b\n1,2,\n3,4,\n"), ["a", "b"]);
+}
+
+#[test]
+fn parquet_is_read_like_any_other_file() {
+    let frame = Frame::new().with("x", vec![Some(1.234), None]).unwrap().with("y", vec!["2,5", "3"]).unwrap();
+    let (profile, raw) = import(frame.to_parquet().unwrap()).unwrap();
+    assert_eq!(typed(&profile, &raw), [["1.234", "-"], ["2.5", "3"]]);
+}
+
+#[test]
+fn a_file_of_many_chunks_with_one_late_accent_loses_nothing() {
+    let rows: String = (0..3000).map(|n| format!("{n},\"{}\r\n\"\r\n", "x".repeat(100))).collect();
+    let (profile, raw) = import([b"n,text\r\n", rows.as_bytes(), b"3000,caf\xe9"].concat()).unwrap();
+    assert_eq!((profile.rows, profile.notes), (3001, vec![]));
+    assert_eq!(raw.texts("text").unwrap()[3000].as_deref(), Some("café"));
+}
+
+#[test]
+fn each_unusable_file_gets_its_own_message() {
+    let message = |result: Result<Profile, Error>| match result {
+        Err(Error::Unusable(text)) => text,
+        other => panic!("{other:?}"),
+    };
+    let noise: Vec<u8> = (0..4000_u32).map(|n| (n * n / 7) as u8).collect();
+    let cases: [(&[u8], _); 9] = [
+        (b"", "is empty"),
+        (b"\xef\xbb\xbf \r\n,,\n", "is empty"),
+        (b"a,b\n\n", "no rows"),
+        (&noise, "binary"),
+        (b"PK\x03\x04..xl/workbook.xml", "sheet as CSV"),
+        (b"\x1f\x8b\x08", "gzip"),
+        (b"[{\"a\": 1},\n{\"a\": 2}]", "JSON"),
+        (b"<!DOCTYPE html>\n<p>", "HTML"),
+        (b"PAR1\0cut short", "Parquet"),
+    ];
+    for (bytes, expected) in cases {
+        let text = message(import(bytes).map(|(profile, _)| profile));
+        assert!(text.starts_with("in.csv ") && text.contains(expected), "{text}");
+    }
+    let folder = tempfile::tempdir().unwrap();
+    assert!(message(profile_file(folder.path())).contains("is a folder"));
+    assert!(message(profile_file(folder.path().join("absent"))).contains("does not exist"));
+}
+
+fn encode(text: &str, encoding: &'static Encoding, mark: bool) -> Vec<u8> {
+    let unicode = [UTF_8, UTF_16LE, UTF_16BE].contains(&encoding);
+    let text = if mark && unicode { format!("\u{feff}{text}") } else { text.to_owned() };
+    if encoding == UTF_16LE || encoding == UTF_16BE {
+        text.encode_utf16().flat_map(if encoding == UTF_16LE { u16::to_le_bytes } else { u16::to_be_bytes }).collect()
+    } else {
+        encoding.encode(&text).0.into_owned()
+    }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 200, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn a_table_survives_every_dialect_and_encoding(
+        rows in prop::collection::vec((-99_999..99_999_i32, "w[a-z ,;|\t\"'\n]{0,12}w", 13..29_u32), 3..25),
+        delimiter in prop::sample::select(vec![",", ";", "\t", "|"]),
+        line_end in prop::sample::select(vec!["\n", "\r\n", "\r"]),
+        (encoding, place) in prop::sample::select(vec![
+            (UTF_8, "Łódź 北"), (UTF_16LE, "Łódź 北"), (UTF_16BE, "Łódź 北"), (WINDOWS_1252, "Crème brûlée"),
+            (GBK, "北京市海淀区的商店"), (SHIFT_JIS, "東京都のお店です"),
+        ]),
+        [mark, quote_all, decimal_comma, day_first, title] in any::<[bool; 5]>(),
+    ) {
+        let quote = |cell: &String| {
+            let needed = quote_all || cell.contains(delimiter) || cell.contains(['"', '\n']);
+            if needed { format!("\"{}\"", cell.replace('"', "\"\"")) } else { cell.clone() }
+        };
+        let mut lines = vec![["amount", "remark", "day", "place"].map(String::from)];
+        for (cents, remark, day) in &rows {
+            let amount = format!("{:.2}", f64::from(*cents) / 100.0).replace('.', if decimal_comma { "," } else { "." });
+            let day = if day_first { format!("{day}/03/2024") } else { format!("3/{day}/2024") };
+            lines.push([amount, remark.clone(), day, place.to_owned()]);
+        }
+        let lines: Vec<String> = lines.iter().map(|cells| cells.each_ref().map(quote).join(delimiter)).collect();
+        let text = if title { format!("Monthly export{line_end}{line_end}") } else { String::new() } + &lines.join(line_end);
+
+        let (profile, raw) = import(encode(&text, encoding, mark)).unwrap();
+        let expected: Vec<Vec<String>> = vec![
+            rows.iter().map(|row| (f64::from(row.0) / 100.0).to_string()).collect(),
+            rows.iter().map(|row| row.1.clone()).collect(),
+            rows.iter().map(|row| format!("2024-03-{}", row.2)).collect(),
+            vec![place.to_owned(); rows.len()],
+        ];
+        prop_assert_eq!(typed(&profile, &raw), expected);
+        prop_assert_eq!(profile.dialect.delimiter, delimiter);
+    }
+
+    #[test]
+    fn any_text_is_read_or_refused_in_words(text in "[0-9a,;:.\"'\\\\ \t\r\n/+%$()é年T-]{0,120}") {
+        match import(&text) {
+            Ok((profile, raw)) => prop_assert!(typed(&profile, &raw).iter().all(|cells| cells.len() as u64 == profile.rows)),
+            Err(error) => prop_assert!(matches!(error, Error::Unusable(_)), "{error:?}"),
+        }
+    }
+}
