@@ -1,0 +1,69 @@
+//! Scoring new rows with a run's saved model.
+
+use assay_agent::{StageError, Workbench};
+use assay_contracts::Digest;
+use assay_contracts::cleaning::Cleaned;
+use assay_contracts::job::JobLimits;
+use assay_contracts::modeling::{Margin, Modeled};
+use assay_contracts::record::Proposer;
+
+use crate::jobs::{Failure, Rows, Saved, read_table};
+use crate::margins;
+use crate::scores::{Scores, likeliest};
+
+/// `prediction`, then `p_<label>` for each class, or `lower` and `upper`. Labels are as the file spells them, so
+/// whoever writes a spreadsheet must make the cells safe.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Predictions {
+    pub header: Vec<String>,
+    /// In the order of the inputs.
+    pub rows: Vec<Vec<String>>,
+}
+
+/// `inputs` is a table shaped like [`assay_contracts::cleaning::Tables::holdout_inputs`].
+pub async fn predict(
+    bench: &Workbench,
+    cleaned: &Cleaned,
+    modeled: &Modeled,
+    inputs: &Digest,
+) -> Result<Predictions, StageError> {
+    let author = if modeled.holds_model_code { Proposer::Model } else { Proposer::Playbook };
+    let saved = Saved { file: modeled.saved_model.clone(), author };
+    let rows = Rows { file: inputs.clone(), ids: read_table(bench, inputs).await?.row_ids()? };
+    let scores = saved.predict(bench, &rows, cleaned.classes.len(), JobLimits::default()).await?;
+    Ok(Predictions::new(&scores.map_err(Failure::fatal)?, &cleaned.classes, &modeled.margins))
+}
+
+impl Predictions {
+    fn new(scores: &Scores, classes: &[String], margins: &[Margin]) -> Self {
+        let details = match classes {
+            [] => vec!["lower".to_owned(), "upper".to_owned()],
+            _ => classes.iter().map(|class| format!("p_{class}")).collect(),
+        };
+        let cells = |row: &[f64]| {
+            let (prediction, details) = match classes {
+                [] => (row[0].to_string(), margins::interval(margins, row[0]).to_vec()),
+                _ => (classes[likeliest(row)].clone(), row.to_vec()),
+            };
+            [prediction].into_iter().chain(details.iter().map(f64::to_string)).collect()
+        };
+        Self { header: [vec!["prediction".to_owned()], details].concat(), rows: scores.rows().map(cells).collect() }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn classes_get_probabilities_and_numbers_get_intervals() {
+        let classes = ["No", "Yes"].map(str::to_owned);
+        let found = Predictions::new(&Scores { width: 2, values: vec![0.25, 0.75] }, &classes, &[]);
+        assert_eq!(found.header, ["prediction", "p_No", "p_Yes"]);
+        assert_eq!(found.rows, [["Yes", "0.25", "0.75"]]);
+        let margins = [Margin { from: 0.0, offsets: [-1.0, 2.5] }];
+        let found = Predictions::new(&Scores { width: 1, values: vec![10.0] }, &[], &margins);
+        assert_eq!(found.header, ["prediction", "lower", "upper"]);
+        assert_eq!(found.rows, [["10", "9", "12.5"]]);
+    }
+}

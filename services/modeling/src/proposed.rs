@@ -1,0 +1,128 @@
+//! The candidate that a language model writes.
+
+use assay_agent::{Brief, Craft, Proposal, StageError, Verdict, has_numeral};
+use futures::future::try_join_all;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use crate::jobs::{Failure, Fitted, Rows, Saved, Script, Tried, write_table};
+use crate::scores::Scores;
+use crate::study::{Fold, Study};
+
+pub const PROMPTS: [&str; 2] = [include_str!("../prompts/design.md"), include_str!("../prompts/code.md")];
+
+const LONGEST_NAME: usize = 40;
+const LONGEST_APPROACH: usize = 2000;
+
+pub struct Proposed<'a> {
+    pub study: &'a Study<'a>,
+}
+
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Design {
+    /// What the report calls the candidate.
+    pub name: String,
+    /// The features, the learner and its settings, in a few sentences.
+    approach: String,
+}
+
+impl Craft for Proposed<'_> {
+    type Design = Design;
+    type Product = Fitted;
+
+    const STEP: &'static str = "proposed candidate";
+
+    fn brief(&self) -> Brief {
+        let Study { attempt, problem, search, folds, .. } = self.study;
+        let seconds = (attempt.spec.options.time_budget_seconds as usize / folds.each.len()).max(1);
+        let context = json!({
+            "goal": attempt.spec.goal,
+            "training_rows": search.len(),
+            "seconds_for_one_fit": seconds,
+            "problem": problem,
+        });
+        Brief { design_instructions: PROMPTS[0], code_instructions: Some(PROMPTS[1]), context }
+    }
+
+    fn playbook(&self) -> (Design, Option<String>) {
+        let approach = "LightGBM on the inputs as they are, with the number of rounds chosen on the validation rows.";
+        let design = Design { name: "Boosted trees".to_owned(), approach: approach.to_owned() };
+        (design, Some(self.study.size.boosted_trees()))
+    }
+
+    fn review(&self, design: &Design) -> Result<(), String> {
+        design.check(&self.study.size.candidates().map(|(name, _)| name))
+    }
+
+    async fn execute(&self, proposal: &Proposal<Design>) -> Result<Verdict<Fitted>, StageError> {
+        let script = Script { source: proposal.code.clone().unwrap_or_default(), author: proposal.proposer };
+        Ok(match self.cross_validate(&script).await? {
+            Ok(fitted) => Verdict::Pass(fitted),
+            Err(failure) if failure.is_overrun() => Verdict::Redesign(failure.detail()),
+            Err(failure) => Verdict::Regenerate(failure.detail()),
+        })
+    }
+}
+
+impl Proposed<'_> {
+    /// The last fold goes first, so that code which cannot work costs one job.
+    async fn cross_validate(&self, script: &Script) -> Tried<Fitted> {
+        let study = self.study;
+        let (rows, last) = match self.fit_fold(script, study.last_fold()).await? {
+            Ok(fitted) => fitted,
+            Err(failure) => return Ok(Err(failure)),
+        };
+        let saved = Saved::join(study.attempt, &[(1.0, &last.model)], script.author).await?;
+        match study.predict(&saved, &rows).await? {
+            Ok(reloaded) if reloaded.agrees_with(&last.scores) => {}
+            Ok(_) => return Ok(Err(Failure::changed_by_reloading())),
+            Err(failure) => return Ok(Err(failure)),
+        }
+        let earlier = &study.folds.each[..study.folds.each.len() - 1];
+        let fitted = try_join_all(earlier.iter().map(|fold| self.fit_fold(script, fold))).await?;
+        let scores = fitted.into_iter().map(|fold| Ok(fold?.1.scores)).chain([Ok(last.scores)]);
+        Ok(scores.collect::<Result<_, _>>().map(|parts| Fitted { model: last.model, scores: Scores::concat(parts) }))
+    }
+
+    /// A job of its own, in which the fold's labels do not exist, so there is nothing to copy.
+    async fn fit_fold(&self, script: &Script, fold: &Fold) -> Tried<(Rows, Fitted)> {
+        let study = self.study;
+        let known = study.search.take(&fold.known)?;
+        let known = write_table(study.attempt, "rows outside a fold", &known, &study.search_file).await?;
+        let rows = study.ask(&study.search, &fold.asked).await?;
+        Ok(study.fit(script, &known, &rows).await?.map(|fitted| (rows, fitted)))
+    }
+}
+
+impl Design {
+    fn check(&self, taken: &[&str]) -> Result<(), String> {
+        let (name, lowercase) = (&self.name, self.name.trim().to_lowercase());
+        let plain = !has_numeral(name) && !name.contains(char::is_control);
+        if lowercase.is_empty() || name.chars().count() > LONGEST_NAME || !plain {
+            return Err(format!("the name is one line of at most {LONGEST_NAME} characters, with no digit"));
+        }
+        if lowercase.starts_with("blend of") || taken.iter().any(|other| other.to_lowercase() == lowercase) {
+            return Err("a built-in candidate or their blend has that name; design a different one".to_owned());
+        }
+        if self.approach.chars().count() > LONGEST_APPROACH {
+            return Err(format!("the approach is longer than {LONGEST_APPROACH} characters"));
+        }
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_is_short_new_and_free_of_numbers() {
+        let check = |name: &str| Design { name: name.to_owned(), approach: String::new() }.check(&["Extra trees"]);
+        assert_eq!(check("Forest with ratios"), Ok(()));
+        for name in ["99% accurate forest", " extra Trees", "Blend of all", " ", "a\nb", &"long".repeat(11)] {
+            assert!(check(name).is_err(), "{name}");
+        }
+    }
+}

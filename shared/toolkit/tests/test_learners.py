@@ -1,0 +1,94 @@
+import datetime
+from functools import partial
+
+import cloudpickle
+import numpy as np
+import pandas as pd
+import pytest
+from generated import coin, noise, study
+from sklearn.metrics import log_loss, roc_auc_score
+
+from assaykit.learners import additive, boosted_trees, extra_trees
+from assaykit.reasons import explain_scores
+from assaykit.training import cross_validate, fit
+
+every_learner = pytest.mark.parametrize(
+    "learner",
+    [additive, partial(boosted_trees, rounds=60, learning_rate=0.15), partial(extra_trees, trees=15)],
+    ids=["additive", "boosted", "extra"],
+)
+
+
+def awkward(random, rows):
+    """Columns of every type, with gaps and wild values, and their types."""
+    columns = noise(random, rows, 2) | {
+        "huge": np.append(random.normal(size=rows - 2), [np.inf, 1e300]),
+        "empty": np.full(rows, np.nan),
+        "unsaid": pd.array([None] * rows, dtype="str"),
+        "code": [f"c{value}" for value in random.integers(0, rows // 2, rows)],
+        "note": random.choice(["rang twice", "no answer yet", "!", None], rows),
+        "flag": random.choice([True, False, None], rows),
+        "when": pd.to_datetime(random.choice([*range(10**9, 10**9 + 10**8, 10**6), None], rows), unit="s"),
+        "at": random.choice([datetime.time(9), datetime.time(17), None], rows),
+    }
+    return columns, {"unsaid": "text", "note": "text", "flag": "boolean", "when": "datetime", "at": "time"}
+
+
+@every_learner
+def test_random_labels_score_at_chance(learner):
+    random = np.random.default_rng(0)
+    columns = noise(random, 600, 20) | {"code": random.integers(0, 200, 600).astype(str)}
+    table, problem = study(columns, random.random(600) < 0.5)
+    predictions = cross_validate(learner, table, problem)[0].sort_index()
+    assert roc_auc_score(problem.outcome(table), predictions["p1"]) == pytest.approx(0.5, abs=0.08)
+    assert log_loss(problem.outcome(table), predictions) > 0.685
+
+
+@every_learner
+@pytest.mark.parametrize("task", ["binary", "multiclass", "regression"])
+def test_awkward_inputs_are_learnt_from_and_saved_repeatably(learner, task):
+    random = np.random.default_rng(1)
+    columns, kinds = awkward(random, 500)
+    signal = columns["x0"] + random.normal(0, 0.3, 500)
+    grades = np.where(np.arange(500) % 499 == 0, "rare", np.where(signal > 0, "up", "down"))
+    table, problem = study(columns, {"binary": signal > 0, "multiclass": grades, "regression": signal}[task], kinds)
+    trained = fit(learner, table[1:400], problem)
+    new = table[400:].assign(code="never seen").drop(columns="y")
+    predictions = trained.predict(new)
+    assert np.corrcoef(predictions.iloc[:, -1], signal[400:])[0, 1] > 0.7
+    if problem.classes:
+        assert (predictions > 0).all(axis=None) and np.allclose(predictions.sum(axis=1), 1)
+    reloaded = cloudpickle.loads(cloudpickle.dumps(trained))
+    assert np.allclose(reloaded.predict(new[::-3]), predictions[::-3])
+    assert fit(learner, table[1:400], problem).predict(new).equals(predictions)
+
+
+@every_learner
+@pytest.mark.parametrize("outcome", [np.arange(6) < 1, np.arange(6.0)])
+def test_a_handful_of_rows_is_enough(learner, outcome):
+    predictions, _ = cross_validate(learner, *study({"x": np.arange(6.0)}, outcome))
+    assert len(predictions) == 6 and np.isfinite(predictions).all(axis=None)
+
+
+def test_time_folds_learn_only_from_the_past():
+    seen = []
+
+    def spy(data):
+        seen.append((data.inputs["day"].max(), data.inputs["day"][data.validation].min()))
+        return additive(data)
+
+    day = np.arange(90.0)
+    predictions, _ = cross_validate(spy, *study({"day": day}, day, folds=day // 30, time="day", split="time"))
+    assert seen == [(29, 24), (59, 48)]
+    assert predictions.index.tolist() == list(range(30, 90))
+
+
+def test_reasons_name_what_pushes_each_score_its_way():
+    random = np.random.default_rng(2)
+    columns = {name: random.choice(["off", "on"], 400) for name in ("major", "minor", "idle")}
+    score = 3.0 * (columns["major"] == "on") + (columns["minor"] == "on")
+    table, problem = study(columns, coin(random, score))
+    reasons = explain_scores(table, pd.DataFrame({"0": score}), problem, ["idle", "minor", "major"])
+    assert set(reasons[score == 4]) == {"major: on; minor: on"}
+    assert set(reasons[score == 3]) == {"major: on"}
+    assert set(reasons[score == 0]) == {"major: off; minor: off"}
