@@ -1,0 +1,236 @@
+//! The command line.
+
+use std::path::PathBuf;
+
+use assay_contracts::plan::Task;
+use assay_contracts::spec::RunOptions;
+use clap::{Args, Parser, Subcommand};
+
+use crate::services::Service;
+
+/// Turns a dataset and a goal into an analysis that you can sign.
+#[derive(Parser)]
+#[command(
+    name = "assay",
+    version,
+    after_help = "Start with `assay demo`, or:\n  assay run customers.csv --goal \"Which customers will leave, and why?\""
+)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+    #[command(flatten)]
+    pub global: Global,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Options of every command")]
+pub struct Global {
+    /// Print one JSON document on standard output
+    #[arg(long, global = true)]
+    pub json: bool,
+    /// Show what the Python jobs print
+    #[arg(long, short, global = true)]
+    pub verbose: bool,
+    /// The folder that holds runs [default: ~/.local/share/assay]
+    #[arg(long, global = true, env = "ASSAY_HOME", value_name = "DIR")]
+    pub home: Option<PathBuf>,
+    /// The language model, as PROVIDER/NAME. Without one, nothing leaves this machine
+    #[arg(long, global = true, env = "ASSAY_MODEL")]
+    pub model: Option<String>,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Analyse a file. Run again after an interruption, it continues
+    Run(RunArgs),
+    /// Analyse a generated customer table that hides a leak
+    Demo {
+        /// Where to write the table and the report
+        #[arg(long, value_name = "DIR", default_value = "assay-out/demo")]
+        out: PathBuf,
+    },
+    /// Show how a goal would be read, without analysing anything
+    Plan(Analysis),
+    /// Show how a file is read, and what each column holds
+    Profile { file: PathBuf },
+    /// Clean a file, keeping every row and column
+    Clean {
+        file: PathBuf,
+        /// A .csv or .parquet file
+        #[arg(long, value_name = "FILE")]
+        out: PathBuf,
+    },
+    /// Score a new file with a run's model, as CSV on standard output
+    Predict {
+        /// The folder that `assay run` wrote
+        dir: PathBuf,
+        file: PathBuf,
+    },
+    /// List runs, newest first
+    Runs {
+        #[arg(long, default_value_t = 20, value_parser = clap::value_parser!(u32).range(1..=100))]
+        limit: u32,
+    },
+    /// Show a run: its stages, its answer and who decided what
+    Show {
+        /// The run's id, or its first characters
+        run: String,
+        /// Also write the run's folder here
+        #[arg(long, value_name = "DIR")]
+        out: Option<PathBuf>,
+    },
+    /// Answer a run's question, and continue the run
+    Answer {
+        #[command(flatten)]
+        decision: DecisionArgs,
+        /// One of the options, or its number
+        choice: String,
+        /// Also sign the report in your name, unread
+        #[arg(long, short)]
+        yes: bool,
+    },
+    /// Sign a run's draft, and publish it
+    Approve(DecisionArgs),
+    /// Turn a run's draft down, or send it back to its writer
+    Reject {
+        #[command(flatten)]
+        decision: DecisionArgs,
+        /// Why, for the record
+        #[arg(long, value_name = "TEXT")]
+        reason: Option<String>,
+        /// Keep the run open, and have the report written again with this note
+        #[arg(long, value_name = "TEXT", conflicts_with = "reason")]
+        changes: Option<String>,
+    },
+    /// Stop a run for good
+    Cancel {
+        /// The run's id, or its first characters
+        run: String,
+    },
+    /// Check what Assay needs on this machine
+    Doctor {
+        /// Get what is missing. Needs no root, and starts no system service
+        #[arg(long)]
+        fix: bool,
+    },
+    /// Run the jobs' Python interpreter, unconfined, for the project's own checks
+    #[command(hide = true)]
+    Python {
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        arguments: Vec<std::ffi::OsString>,
+    },
+    /// Run services of a deployment, on the broker that ASSAY_NATS_URL names
+    Serve(ServeArgs),
+    /// An operator's commands, on the broker that ASSAY_NATS_URL names
+    #[command(subcommand)]
+    Admin(AdminCommand),
+}
+
+#[derive(Args)]
+pub struct RunArgs {
+    #[command(flatten)]
+    pub analysis: Analysis,
+    /// Where to write the report [default: assay-out/NAME-RUN]
+    #[arg(long, value_name = "DIR")]
+    pub out: Option<PathBuf>,
+    /// Take the best option of each question, and sign the report in your name, unread
+    #[arg(long, short)]
+    pub yes: bool,
+    /// Start a new run even if the same one is already published
+    #[arg(long)]
+    pub again: bool,
+}
+
+#[derive(Args)]
+pub struct Analysis {
+    /// A table: delimited text or Parquet
+    pub file: PathBuf,
+    /// What you want to know, in plain words
+    #[arg(long, value_name = "TEXT")]
+    pub goal: String,
+    /// The column to predict
+    #[arg(long, value_name = "COL")]
+    target: Option<String>,
+    /// Leave a column out (repeats)
+    #[arg(long, value_name = "COL")]
+    exclude: Vec<String>,
+    /// Use a column that would be left out (repeats)
+    #[arg(long, value_name = "COL")]
+    include: Vec<String>,
+    /// binary, multiclass or regression
+    #[arg(long, value_parser = parse_task)]
+    task: Option<Task>,
+    /// The class that counts as the event
+    #[arg(long, value_name = "LABEL", allow_hyphen_values = true)]
+    positive: Option<String>,
+    /// The column that orders rows in time; the latest rows are held back
+    #[arg(long, value_name = "COL")]
+    time: Option<String>,
+    /// The column that ties rows to one entity; its rows stay together
+    #[arg(long, value_name = "COL")]
+    group: Option<String>,
+    /// Sizes the model search
+    #[arg(long, value_name = "SECONDS", default_value_t = RunOptions::default().time_budget_seconds)]
+    time_budget: u32,
+    /// The most to spend on the language model
+    #[arg(long, value_name = "USD")]
+    max_cost: Option<f64>,
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u32,
+}
+
+fn parse_task(text: &str) -> Result<Task, serde_json::Error> {
+    serde_json::from_value(text.into())
+}
+
+impl Analysis {
+    pub fn options(&self) -> RunOptions {
+        RunOptions {
+            target: self.target.clone(),
+            exclude: self.exclude.clone(),
+            include: self.include.clone(),
+            task: self.task,
+            positive: self.positive.clone(),
+            time: self.time.clone(),
+            group: self.group.clone(),
+            time_budget_seconds: self.time_budget,
+            max_cost_usd: self.max_cost,
+            seed: self.seed,
+        }
+    }
+}
+
+#[derive(Args)]
+pub struct DecisionArgs {
+    /// The run's id, or its first characters
+    pub run: String,
+    /// The name to decide under [default: your login]
+    #[arg(long = "as", value_name = "NAME")]
+    pub by: Option<String>,
+    /// Where to write the report [default: where the run last wrote it]
+    #[arg(long, value_name = "DIR")]
+    pub out: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct ServeArgs {
+    #[arg(required = true, value_name = "SERVICE")]
+    pub services: Vec<Service>,
+    /// Run the sandbox pool even where it cannot have both walls
+    #[arg(long, env = "ASSAY_ALLOW_WEAK_SANDBOX")]
+    pub allow_weak_sandbox: bool,
+}
+
+#[derive(Subcommand)]
+pub enum AdminCommand {
+    /// List the messages that no worker could handle
+    DeadLetters {
+        #[arg(long, default_value_t = 100)]
+        limit: usize,
+    },
+    /// Put dead letters back on their queues
+    Redrive {
+        #[arg(required = true, value_name = "NUMBER")]
+        numbers: Vec<u64>,
+    },
+}

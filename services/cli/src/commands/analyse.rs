@@ -1,0 +1,169 @@
+//! `run`, `demo` and `plan`.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use assay_artifacts::write_atomically;
+use assay_contracts::control::{RunStatus, RunView};
+use assay_contracts::plan::{Plan, Role};
+use assay_contracts::request::{NewRun, Reuse};
+use assay_contracts::spec::{RunOptions, RunSpec};
+use assay_contracts::stage::Stage;
+use serde_json::json;
+
+use super::check_readable;
+use super::follow::{Follower, failure_of, login_name};
+use crate::args::{Analysis, RunArgs};
+use crate::failure::unusable;
+use crate::session::{self, Needs, Session};
+use crate::settings::Settings;
+use crate::terminal::{self, summary};
+use crate::{demo_data, run_folder};
+
+const LOCK_POLL: Duration = Duration::from_millis(200);
+
+struct Job<'a> {
+    file: &'a Path,
+    goal: &'a str,
+    options: RunOptions,
+    reuse: Reuse,
+    stop_after: Option<Stage>,
+}
+
+pub async fn run(settings: &Settings, RunArgs { analysis, out, yes, again }: RunArgs) -> Result<()> {
+    let reuse = if again { Reuse::Unfinished } else { Reuse::Always };
+    let job = Job { file: &analysis.file, goal: &analysis.goal, options: analysis.options(), reuse, stop_after: None };
+    job.run_to_report(settings, out, yes).await
+}
+
+pub async fn demo(settings: &Settings, out: &Path) -> Result<()> {
+    run_folder::check_destination(out)?;
+    let (file, mut table) = (out.join("demo-customers.csv"), Vec::new());
+    demo_data::write(&mut table)?;
+    let written = fs::create_dir_all(out).and_then(|()| write_atomically(&file, table.as_slice()));
+    written.with_context(|| format!("cannot write to {}", out.display()))?;
+    terminal::note(format_args!(
+        "Generated a messy customer table. One of its columns gives the answer away; watch for it.\n\
+         The same as: assay run {} --goal {:?} --yes\n",
+        file.display(),
+        demo_data::GOAL,
+    ));
+    let job = Job {
+        file: &file,
+        goal: demo_data::GOAL,
+        options: RunOptions::default(),
+        reuse: Reuse::Unfinished,
+        stop_after: None,
+    };
+    job.run_to_report(settings, Some(out.to_owned()), true).await
+}
+
+pub async fn plan(settings: &Settings, analysis: Analysis) -> Result<()> {
+    let job = Job {
+        file: &analysis.file,
+        goal: &analysis.goal,
+        options: analysis.options(),
+        reuse: Reuse::Unfinished,
+        stop_after: Some(Stage::Plan),
+    };
+    job.check(settings)?;
+    let (plan, question) = session::with(settings, Needs::Planning, async |session| {
+        let follower = Follower::new(session, PathBuf::new(), login_name(), false);
+        let run = follower.follow(job.start(session).await?, None).await?;
+        if let Some(failure) = failure_of(session.client(), &run).await? {
+            return Err(failure);
+        }
+        Ok((session.client().output::<Plan>(&run).await?, session.client().question(&run).await?))
+    })
+    .await?;
+
+    if settings.json {
+        let mut document = plan.map_or_else(|| json!({"task": null, "target": null}), |plan| json!(plan));
+        document["question"] = json!(question);
+        return terminal::print_json(&document);
+    }
+    if let Some(question) = question {
+        terminal::print(format_args!("{}Say which with --target.", summary::question(&question)))?;
+    }
+    plan.map_or(Ok(()), print_plan)
+}
+
+fn print_plan(plan: Plan) -> Result<()> {
+    let event = plan.positive.as_ref().map(|label| format!(", counting {label:?} as the event")).unwrap_or_default();
+    let (task, split) = (terminal::word(&plan.task), terminal::word(&plan.split));
+    let heading = format!("\nPredict {:?} ({task}{event}), with a {split} split.", plan.target);
+    for line in [heading].into_iter().chain(plan.assumptions).chain(plan.unanswered) {
+        terminal::print(terminal::plain(line))?;
+    }
+    terminal::print("")?;
+    let row = |role: Role, name, reason: Option<String>| [name, terminal::word(&role), reason.unwrap_or_default()];
+    terminal::print_table(
+        ["Column", "Role", "Why"],
+        plan.columns.into_iter().map(|column| row(column.role, column.name, column.reason)),
+    )
+}
+
+impl Job<'_> {
+    fn check(&self, settings: &Settings) -> Result<()> {
+        check_readable(self.file)?;
+        // In a deployment the gateway has the keys, and this command need not.
+        if let (Some(model), true) = (&settings.model, settings.is_standalone()) {
+            settings
+                .gateway
+                .resolve(model, self.options.max_cost_usd)
+                .map_err(|error| unusable(format!("{error:#}")))?;
+        }
+        Ok(())
+    }
+
+    async fn run_to_report(&self, settings: &Settings, out: Option<PathBuf>, yes: bool) -> Result<()> {
+        self.check(settings)?;
+        run_folder::check_destination(out.as_deref().unwrap_or(Path::new("assay-out/new")))?;
+        session::with(settings, Needs::Everything, async |session| {
+            let run = self.start(session).await?;
+            let folder = out.unwrap_or_else(|| run_folder::default_for(&self.dataset_name(), &run.id));
+            session.home.remember_folder(&run.id, &folder)?;
+            let follower = Follower::new(session, folder, login_name(), yes);
+            follower.conclude(&follower.follow(run, None).await?).await
+        })
+        .await
+    }
+
+    fn dataset_name(&self) -> String {
+        terminal::plain(self.file.file_name().unwrap_or_default().display()).replace('\n', " ")
+    }
+
+    /// Submits the run, or finds the one to continue, and takes charge of it.
+    async fn start(&self, session: &Session<'_>) -> Result<RunView> {
+        let client = session.client();
+        let dataset = client
+            .upload(self.file)
+            .await
+            .with_context(|| format!("cannot copy {} to {}", self.file.display(), session.home.path().display()))?;
+        let model = session.settings.model.clone();
+        let spec = RunSpec {
+            dataset,
+            dataset_name: self.dataset_name(),
+            goal: self.goal.to_owned(),
+            options: self.options.clone(),
+            model,
+        };
+        let run = client.start(&NewRun { spec, reuse: self.reuse, stop_after: self.stop_after }).await?;
+
+        let by = session.settings.model.as_deref().unwrap_or("the built-in playbooks; no language model");
+        terminal::note(match (run.status, run.history.last()) {
+            (RunStatus::Published, _) => format!("Run {} has already answered this; --again starts a new one.", run.id),
+            (_, Some(last)) => format!("Continuing run {} after its {} stage.", run.id, last.stage),
+            (_, None) => format!("Run {} on {} ({by})", run.id, self.dataset_name()),
+        });
+        if !session.try_take(&run.id).await? {
+            terminal::note("Another command is running it; waiting for that one.");
+            while !session.try_take(&run.id).await? {
+                tokio::time::sleep(LOCK_POLL).await;
+            }
+        }
+        Ok(run)
+    }
+}

@@ -1,0 +1,175 @@
+//! Following a run until it ends or needs a person who is not there, and reporting where it stands.
+
+use std::cell::Cell;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{Result, anyhow};
+use assay_client::{Client, Refusal};
+use assay_contracts::Digest;
+use assay_contracts::control::{RunStatus, RunView};
+use assay_contracts::notice::Notice;
+use assay_contracts::plan::Question;
+use assay_contracts::request::{Action, Response};
+use assay_contracts::stage::FailureCode;
+use futures::{FutureExt, StreamExt};
+
+use crate::failure::unusable;
+use crate::run_folder;
+use crate::session::Session;
+use crate::terminal::{self, Live, summary};
+
+/// Notices can be missed, and another command can cancel the run without sending one here.
+const POLL: Duration = Duration::from_secs(1);
+
+pub struct Follower<'a> {
+    session: &'a Session<'a>,
+    folder: PathBuf,
+    pub by: String,
+    yes: bool,
+    answer_is_shown: Cell<bool>,
+}
+
+pub fn login_name() -> String {
+    let uid = rustix::process::getuid().as_raw().to_string();
+    let accounts = std::fs::read_to_string("/etc/passwd").unwrap_or_default();
+    let listed =
+        accounts.lines().find(|line| line.split(':').nth(2) == Some(&uid)).and_then(|line| line.split(':').next());
+    // Accounts from a directory service are not in that file.
+    listed.map(str::to_owned).or_else(|| std::env::var("USER").ok()).unwrap_or_else(|| format!("user {uid}"))
+}
+
+/// The error that a command should end with, if the run failed or was cancelled.
+pub async fn failure_of(client: &dyn Client, run: &RunView) -> Result<Option<anyhow::Error>> {
+    let Some(failure) = &run.failure else {
+        return Ok((run.status == RunStatus::Cancelled).then(|| anyhow!("run {} was cancelled", run.id)));
+    };
+    let cause = client.explain(failure).await?;
+    let stage = run.history.last().map_or("first", |attempt| attempt.stage.name());
+    Ok(Some(if failure.code == FailureCode::BadInput {
+        unusable(cause)
+    } else {
+        anyhow!("run {} failed at its {stage} stage: {cause}", run.id)
+    }))
+}
+
+impl<'a> Follower<'a> {
+    pub fn new(session: &'a Session<'a>, folder: PathBuf, by: String, yes: bool) -> Self {
+        Self { session, folder, by, yes, answer_is_shown: Cell::new(false) }
+    }
+
+    /// `decided` is the run's sequence when this command last decided: until it rises, the decision is on its way.
+    pub async fn follow(&self, run: RunView, mut decided: Option<u64>) -> Result<RunView> {
+        let client = self.session.client();
+        let mut notices = client.notices(&run.id).await?;
+        let mut live = Live::after(&run, self.session.settings.verbose);
+        loop {
+            let run = client.run(&run.id).await?;
+            let mut changed = false;
+            while let Some(Some(notice)) = notices.next().now_or_never() {
+                changed |= notice == Notice::Changed;
+                live.notice(notice);
+            }
+            live.update(client, &run).await?;
+            if run.status.has_ended() {
+                return Ok(run);
+            }
+            if let Some(subject) = run.waiting_on.as_ref().filter(|_| decided != Some(run.sequence)) {
+                if !self.decide(&run, subject).await? {
+                    return Ok(run);
+                }
+                decided = Some(run.sequence);
+                live.restart_clock();
+            }
+            let next_poll = tokio::time::Instant::now() + POLL;
+            while !changed {
+                match tokio::time::timeout_at(next_poll, notices.next()).await {
+                    Ok(Some(Notice::Changed | Notice::Cancelled)) | Err(_) => changed = true,
+                    Ok(Some(notice)) => live.notice(notice),
+                    Ok(None) => notices = futures::stream::pending().boxed(),
+                }
+            }
+        }
+    }
+
+    /// False if the run is left waiting.
+    async fn decide(&self, run: &RunView, subject: &Digest) -> Result<bool> {
+        let client = self.session.client();
+        let question = client.question(run).await?;
+        loop {
+            let action = match &question {
+                Some(question) => self.answer(question).await?,
+                None => self.sign_off(run).await?,
+            };
+            let Some(action) = action else { return Ok(false) };
+            let response = Response { subject: subject.clone(), action, by: self.by.clone(), automatic: self.yes };
+            let Err(error) = client.respond(&run.id, &response).await else { return Ok(true) };
+            match error.downcast_ref() {
+                // Someone else decided first, or this command did before it was killed.
+                Some(Refusal::Conflict(_)) => return Ok(true),
+                Some(Refusal::Invalid(why)) if !self.yes => terminal::warning(why),
+                _ => return Err(error),
+            }
+        }
+    }
+
+    async fn answer(&self, question: &Question) -> Result<Option<Action>> {
+        let choice = if self.yes {
+            question
+                .options
+                .first()
+                .inspect(|best| {
+                    terminal::note(format_args!("    {} Taking {best:?}, because of --yes.", question.text))
+                })
+                .cloned()
+        } else if terminal::can_ask() {
+            terminal::show(summary::question(question));
+            terminal::ask("Which one? (Enter to decide later)").await?.filter(|choice| !choice.is_empty())
+        } else {
+            None
+        };
+        Ok(choice.map(|choice| Action::Answer { choice }))
+    }
+
+    async fn sign_off(&self, run: &RunView) -> Result<Option<Action>> {
+        if self.yes || !terminal::can_ask() {
+            return Ok(self.yes.then_some(Action::Approve));
+        }
+        let client = self.session.client();
+        let deliverables = client.deliverables(run).await?;
+        run_folder::write(client, run, &deliverables, &self.folder).await?;
+        terminal::show(summary::answer(&deliverables.result, Some(&self.folder)));
+        self.answer_is_shown.set(true);
+        loop {
+            let prompt = format!(
+                "Sign it as {} and publish? [y]es, [r]eject, or Enter to decide later:",
+                terminal::plain(&self.by)
+            );
+            match terminal::ask(&prompt).await?.unwrap_or_default().to_lowercase().as_str() {
+                "y" | "yes" => return Ok(Some(Action::Approve)),
+                "r" | "reject" => return Ok(Some(Action::Reject { reason: None })),
+                "" | "n" | "no" => return Ok(None),
+                _ => {}
+            }
+        }
+    }
+
+    /// Writes the run's folder and prints the outcome.
+    pub async fn conclude(&self, run: &RunView) -> Result<()> {
+        let client = self.session.client();
+        let (deliverables, failure) = (client.deliverables(run).await?, failure_of(client, run).await?);
+        // A run that gave nothing replaces no other run's report, and makes no folder of its own.
+        if failure.is_none() || (self.folder.is_dir() && run_folder::is_free_for(&self.folder, &run.id)) {
+            run_folder::write(client, run, &deliverables, &self.folder).await?;
+        }
+        let result = &deliverables.result;
+        if self.session.settings.json {
+            terminal::print_json(result)?;
+        } else if failure.is_none() {
+            let is_news = !self.answer_is_shown.get() && run.status != RunStatus::Rejected;
+            let answer = if is_news { summary::answer(result, Some(&self.folder)) } else { String::new() };
+            terminal::print(answer + &summary::standing(result))?;
+        }
+        failure.map_or(Ok(()), Err)
+    }
+}

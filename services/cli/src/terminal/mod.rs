@@ -1,0 +1,83 @@
+//! Everything that a person sees. Results go to standard output; progress and warnings to standard error.
+
+mod live;
+pub mod summary;
+
+use std::fmt::Display;
+use std::io::{self, IsTerminal, Write};
+
+use anyhow::Result;
+use console::{measure_text_width, style};
+use serde::Serialize;
+
+pub use live::{Live, describe};
+
+/// Text from a dataset or a model must not be able to drive the terminal.
+pub fn plain(text: impl Display) -> String {
+    text.to_string().chars().map(|c| if c.is_control() && c != '\n' { ' ' } else { c }).collect()
+}
+
+/// The name that JSON gives a variant.
+pub fn word(variant: &impl Serialize) -> String {
+    serde_json::json!(variant).as_str().unwrap_or_default().to_owned()
+}
+
+/// A closed pipe means that the reader has enough, as with `| head`.
+pub fn print(text: impl Display) -> Result<()> {
+    match writeln!(io::stdout(), "{text}") {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(anyhow::Error::new(error).context("cannot write the output"))
+        }
+        _ => Ok(()),
+    }
+}
+
+pub fn print_json(document: &impl Serialize) -> Result<()> {
+    print(serde_json::to_string_pretty(document)?)
+}
+
+/// Columns padded to line up; the first row is the header.
+pub fn print_table<const N: usize>(header: [&str; N], rows: impl IntoIterator<Item = [String; N]>) -> Result<()> {
+    let cell = |text: String| plain(text).replace('\n', " ");
+    let rows: Vec<[String; N]> = [header.map(String::from)].into_iter().chain(rows).map(|row| row.map(cell)).collect();
+    let widths: [usize; N] =
+        std::array::from_fn(|column| rows.iter().map(|row| measure_text_width(&row[column])).max().unwrap_or(0));
+    for (number, row) in rows.iter().enumerate() {
+        let cells: Vec<_> = row
+            .iter()
+            .zip(widths)
+            .map(|(text, width)| console::pad_str(text, width, console::Alignment::Left, None))
+            .collect();
+        let line = cells.join("  ");
+        if number == 0 { print(style(line.trim_end()).bold())? } else { print(line.trim_end())? }
+    }
+    Ok(())
+}
+
+/// Writes text that is already [`plain`] to standard error.
+pub fn show(text: impl Display) {
+    let _ = writeln!(io::stderr(), "{text}");
+}
+
+pub fn note(text: impl Display) {
+    show(plain(text));
+}
+
+pub fn warning(text: impl Display) {
+    show(format_args!("{} {}", style("warning:").for_stderr().yellow().bold(), plain(text)));
+}
+
+pub fn error(text: impl Display) {
+    show(format_args!("{} {}", style("error:").for_stderr().red().bold(), plain(text)));
+}
+
+pub fn can_ask() -> bool {
+    io::stdin().is_terminal() && io::stderr().is_terminal()
+}
+
+/// None at the end of input.
+pub async fn ask(prompt: &str) -> Result<Option<String>> {
+    let _ = write!(io::stderr(), "{} ", style(prompt).for_stderr().bold());
+    let line = tokio::task::spawn_blocking(|| io::stdin().lines().next().transpose()).await??;
+    Ok(line.map(|line| line.trim().to_owned()))
+}
