@@ -13,8 +13,9 @@ const FEW_OF_A_CLASS: u64 = 30;
 pub fn about_target(problem: &Problem, distribution: &[Bucket]) -> Vec<Caveat> {
     let (target, rows) = (&problem.target, distribution.iter().map(|bucket| bucket.rows).sum::<u64>());
     let rarest = distribution.iter().min_by_key(|bucket| bucket.rows).filter(|_| !problem.classes.is_empty());
-    let rarity =
-        |class: &Bucket| format!("{target} is {} in only {} of {} rows.", class.label, count(class.rows), count(rows));
+    let rarity = |class: &Bucket| {
+        format!("{target} is \"{}\" in only {} of {} rows.", class.label, count(class.rows), count(rows))
+    };
     let mut caveats = Vec::new();
     let equal_share = rows as f64 / distribution.len() as f64;
     let imbalanced = rarest.filter(|class| (class.rows as f64) < IMBALANCED_BELOW * equal_share);

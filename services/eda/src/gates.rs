@@ -39,7 +39,8 @@ pub async fn screen(attempt: &Attempt, cleaned: &Cleaned, problem: &Problem) -> 
     let Screening { leaks, readings } = run_step(attempt, "screen inputs", job).await?;
     let earlier = attempt.feedback().await?;
     let is_new = |kind, column: &String| !earlier.iter().any(|past| past.kind == kind && past.columns.contains(column));
-    let is_included = |column: &String| attempt.spec.options.include.iter().any(|name| name.trim() == column);
+    let include = &attempt.spec.options.include;
+    let is_included = |column: &String| include.iter().any(|name| name.trim().to_lowercase() == column.to_lowercase());
     let (mut left_out, mut caveats) = (Vec::new(), Vec::new());
 
     let (proven, mut doubtful) = leaks::suspects(&leaks, &problem.target, !problem.classes.is_empty());
@@ -49,7 +50,8 @@ pub async fn screen(attempt: &Attempt, cleaned: &Cleaned, problem: &Problem) -> 
         (spared, leak.columns) = leak.columns.into_iter().partition(is_included);
         let evidence = evidence(attempt, cleaned, problem, &leak).await?;
         if attempt.task.may_reroute && leak.columns.iter().all(|column| is_new(FeedbackKind::Leak, column)) {
-            return Ok(send_back(FeedbackKind::Leak, leak.columns, evidence, Fix::Exclude));
+            let (kind, columns, fix) = (FeedbackKind::Leak, leak.columns, Fix::Exclude);
+            return Ok(Screened::SendBack(Feedback { kind, raised_by: Stage::Explore, columns, evidence, fix }));
         }
         let text = format!("{evidence} Left out of the findings and the model: {}.", leak.columns.join(", "));
         caveats.push(Caveat::new(CaveatKind::Leakage, leak.columns.iter().chain(&spared), text));
@@ -89,10 +91,6 @@ pub async fn screen(attempt: &Attempt, cleaned: &Cleaned, problem: &Problem) -> 
         caveats.push(Caveat::new(CaveatKind::Leakage, suspect.columns, text));
     }
     Ok(Screened::Continue { left_out, caveats })
-}
-
-fn send_back(kind: FeedbackKind, columns: Vec<String>, evidence: String, fix: Fix) -> Screened {
-    Screened::SendBack(Feedback { kind, raised_by: Stage::Explore, columns, evidence, fix })
 }
 
 /// What was seen, and what it does to a model.

@@ -169,7 +169,7 @@ impl Gate<'_> {
         }
         let (state, coverage) = if side.filled { ("filled in", FILLED_COVERAGE) } else { ("empty", EMPTY_COVERAGE) };
         let seen = format!(
-            "{} is {} in {} of the {} training rows where {column} is {state}, and in {} of the other {}.",
+            "{} is \"{}\" in {} of the {} training rows where {column} is {state}, and in {} of the other {}.",
             self.target,
             side.class,
             count(side.of_class),

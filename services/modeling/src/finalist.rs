@@ -13,6 +13,7 @@ use crate::study::Study;
 
 /// The rows on which a saved model must repeat its predictions.
 const PROBE_ROWS: usize = 200;
+const UNSTABLE: &str = "the model predicts differently after it is saved and loaded";
 
 /// The inner error drops a candidate; the outer one is trouble with the service.
 type Checked<T> = Result<Result<T, Setback>, StageError>;
@@ -66,7 +67,7 @@ async fn refit(study: &Study<'_>, choice: &Choice, probe: &Rows) -> Checked<Save
     };
     Ok(match study.predict(&saved, probe).await? {
         Ok(after) if after.agrees_with(&before) => Ok(saved),
-        Ok(_) => Err(Setback::of_any_member(Failure::changed_by_reloading())),
+        Ok(_) => Err(Setback::of_any_member(Failure::Invalid(UNSTABLE.to_owned()))),
         Err(failure) => Err(Setback::of_any_member(failure)),
     })
 }

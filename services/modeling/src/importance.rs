@@ -6,7 +6,7 @@ use assay_contracts::profile::ROW_ID;
 use assay_table::Frame;
 
 use crate::jobs::{Rows, Saved, Tried};
-use crate::scores::{Scores, mean};
+use crate::scores::{Scores, Truth, mean};
 use crate::search::Choice;
 use crate::study::{Study, shuffled};
 
@@ -72,7 +72,7 @@ async fn shuffle(study: &Study<'_>, model: &Saved, sets: Vec<Vec<String>>) -> Tr
         Err(failure) => return Ok(Err(failure)),
     };
 
-    let truth = crate::scores::Truth::read(&study.search, &study.problem)?.take(&rows);
+    let truth = Truth::read(&study.search, &study.problem)?.take(&rows);
     let part = |values: &[f64]| Scores { width: scores.width, values: values.to_vec() };
     let parts: Vec<Scores> = scores.values.chunks(length * scores.width).map(part).collect();
     let loss = |part: &Scores| mean(&truth.row_losses(part.rows()));

@@ -79,10 +79,6 @@ impl Failure {
     pub fn is_overrun(&self) -> bool {
         matches!(self, Self::Job(JobError { failure: JobFailure::WallTime | JobFailure::Cpu, .. }))
     }
-
-    pub fn changed_by_reloading() -> Self {
-        Self::Invalid("the model predicts differently after it is saved and loaded".to_owned())
-    }
 }
 
 impl Rows {

@@ -19,12 +19,15 @@ mod units;
 
 use assay_agent::{Agent, Attempt, Conclusion, StageError, count};
 use assay_contracts::caveat::{Caveat, CaveatKind};
-use assay_contracts::modeling::{Evaluation, Modeled};
+use assay_contracts::modeling::{Evaluation, EvaluationDetail, Modeled};
 use assay_contracts::stage::{Outcome, Stage};
 
 pub use crate::predict::{Predictions, predict};
 use crate::search::Search;
 use crate::study::Study;
+
+/// A 90% prediction interval that holds fewer of the held-back values than this gets a caveat.
+const POOR_COVERAGE: f64 = 0.8;
 
 pub struct Modeler;
 
@@ -88,6 +91,14 @@ fn about_evaluation(attempt: &Attempt, evaluation: &Evaluation) -> Vec<Caveat> {
             count(evaluation.rows)
         );
         caveats.push(Caveat::general(CaveatKind::NoSkill, text));
+    }
+    if let EvaluationDetail::Regression { coverage: coverage @ ..POOR_COVERAGE, .. } = evaluation.detail {
+        let text = format!(
+            "The 90% prediction intervals held only {} of the {} held-back values. Expect larger misses than they say.",
+            count((coverage * evaluation.rows as f64).round() as u64),
+            count(evaluation.rows)
+        );
+        caveats.push(Caveat::general(CaveatKind::Assumption, text));
     }
     let mut history = attempt.task.history.iter();
     if history.any(|done| done.stage == Stage::Model && matches!(done.outcome, Outcome::Passed { .. })) {

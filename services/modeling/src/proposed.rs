@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use crate::jobs::{Failure, Fitted, Rows, Saved, Script, Tried, write_table};
+use crate::jobs::{Failure, Fitted, Saved, Script, Tried, write_table};
 use crate::scores::Scores;
 use crate::study::{Fold, Study};
 
@@ -14,6 +14,7 @@ pub const PROMPTS: [&str; 2] = [include_str!("../prompts/design.md"), include_st
 
 const LONGEST_NAME: usize = 40;
 const LONGEST_APPROACH: usize = 2000;
+const UNSTABLE: &str = "a row's prediction changes when the model is saved and loaded, or with the other rows asked";
 
 pub struct Proposed<'a> {
     pub study: &'a Study<'a>,
@@ -48,7 +49,7 @@ impl Craft for Proposed<'_> {
 
     fn playbook(&self) -> (Design, Option<String>) {
         let approach = "LightGBM on the inputs as they are, with the number of rounds chosen on the validation rows.";
-        let design = Design { name: "Boosted trees".to_owned(), approach: approach.to_owned() };
+        let design = Design { name: "Gradient boosting".to_owned(), approach: approach.to_owned() };
         (design, Some(self.study.size.boosted_trees()))
     }
 
@@ -70,29 +71,33 @@ impl Proposed<'_> {
     /// The last fold goes first, so that code which cannot work costs one job.
     async fn cross_validate(&self, script: &Script) -> Tried<Fitted> {
         let study = self.study;
-        let (rows, last) = match self.fit_fold(script, study.last_fold()).await? {
+        let last = match self.fit_fold(script, study.last_fold()).await? {
             Ok(fitted) => fitted,
             Err(failure) => return Ok(Err(failure)),
         };
         let saved = Saved::join(study.attempt, &[(1.0, &last.model)], script.author).await?;
+        // Fewer rows, backwards: a neighbouring row can hold this row's outcome, as a lag does.
+        let asked = &study.last_fold().asked;
+        let some: Vec<usize> = (0..asked.len()).rev().step_by(2).collect();
+        let rows = study.ask(&study.search, &Vec::from_iter(some.iter().map(|at| asked[*at]))).await?;
         match study.predict(&saved, &rows).await? {
-            Ok(reloaded) if reloaded.agrees_with(&last.scores) => {}
-            Ok(_) => return Ok(Err(Failure::changed_by_reloading())),
+            Ok(reloaded) if reloaded.agrees_with(&last.scores.take(&some)) => {}
+            Ok(_) => return Ok(Err(Failure::Invalid(UNSTABLE.to_owned()))),
             Err(failure) => return Ok(Err(failure)),
         }
         let earlier = &study.folds.each[..study.folds.each.len() - 1];
         let fitted = try_join_all(earlier.iter().map(|fold| self.fit_fold(script, fold))).await?;
-        let scores = fitted.into_iter().map(|fold| Ok(fold?.1.scores)).chain([Ok(last.scores)]);
+        let scores = fitted.into_iter().map(|fold| Ok(fold?.scores)).chain([Ok(last.scores)]);
         Ok(scores.collect::<Result<_, _>>().map(|parts| Fitted { model: last.model, scores: Scores::concat(parts) }))
     }
 
     /// A job of its own, in which the fold's labels do not exist, so there is nothing to copy.
-    async fn fit_fold(&self, script: &Script, fold: &Fold) -> Tried<(Rows, Fitted)> {
+    async fn fit_fold(&self, script: &Script, fold: &Fold) -> Tried<Fitted> {
         let study = self.study;
         let known = study.search.take(&fold.known)?;
         let known = write_table(study.attempt, "rows outside a fold", &known, &study.search_file).await?;
         let rows = study.ask(&study.search, &fold.asked).await?;
-        Ok(study.fit(script, &known, &rows).await?.map(|fitted| (rows, fitted)))
+        study.fit(script, &known, &rows).await
     }
 }
 

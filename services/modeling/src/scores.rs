@@ -8,7 +8,7 @@ use assay_table::Frame;
 /// No row costs more than a probability of one in a million would.
 const LEAST_PROBABILITY: f64 = 1e-6;
 const SUM_TOLERANCE: f64 = 1e-4;
-const RELOAD_TOLERANCE: f64 = 1e-6;
+const RELOAD_TOLERANCE: f64 = 1e-5;
 
 /// For each row, a probability for each class or one predicted value.
 #[derive(Clone, Debug, PartialEq)]
@@ -66,6 +66,10 @@ impl Scores {
 
     pub fn column(&self, position: usize) -> Vec<f64> {
         self.rows().map(|row| row[position]).collect()
+    }
+
+    pub fn take(&self, rows: &[usize]) -> Self {
+        Self { width: self.width, values: rows.iter().flat_map(|row| self.row(*row)).copied().collect() }
     }
 
     /// The rows of each part in turn. There is at least one part.

@@ -79,9 +79,9 @@ class _Scale:
         self.flagged = len(present) < len(values)
         present = present if len(present) else np.zeros(1)
         low, self.middle, high = np.quantile(present, [0.01, 0.5, 0.99])
-        # Room beyond the usual values, so that only wild ones are pulled in.
-        room = (high - low) / 2 or np.ptp(present)
-        self.bounds = low - room, high + room
+        # Wild values are pulled in, and a curve is never followed past the values that it was fitted on.
+        room = (high - low) / 10 or np.ptp(present)
+        self.bounds = max(low - room, present.min()), min(high + room, present.max())
         self.spread = present.clip(*self.bounds).std() or 1.0
         distinct = np.unique(present)
         self.knots = self.steps = np.zeros(0)
@@ -110,7 +110,7 @@ def _vocabulary(column: pd.Series) -> list[str]:
 def _word_flags(column: pd.Series, words: list[str]) -> Array:
     codes, cells = pd.factorize(column.fillna(""))
     flags = [[word in found for word in words] for found in map(_words, cells)]
-    return np.array(flags, dtype=bool).reshape(len(cells), len(words))[np.asarray(codes)]
+    return np.asarray(np.array(flags, dtype=bool).reshape(len(cells), len(words))[codes])
 
 
 def _words(cell: str) -> set[str]:

@@ -115,7 +115,7 @@ def extra_trees(data: Training, trees: int) -> Model:
     matrix, rows = encoder.fit_transform(data.inputs), len(data.outcome)
     # Leaves grow with the table, which bounds the saved model's size; class shares need larger ones than means.
     leaf = max(rows // MOST_LEAVES, round(np.sqrt(rows) / 8) if data.problem.classes else 2, 1)
-    share = max(min(0.4, 30 / matrix.shape[1]), matrix.shape[1] ** -0.5)
+    share = max(min(0.4, 30 / matrix.shape[1]) * (1 if data.problem.classes else 2), matrix.shape[1] ** -0.5)
     settings = {"min_samples_leaf": leaf, "max_features": share, "random_state": data.problem.seed}
     if data.problem.classes:
         learner = ExtraTreesClassifier(trees, **settings).fit(matrix, data.outcome)
