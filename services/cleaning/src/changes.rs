@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use assay_contracts::cleaning::{Change, Repair};
 use assay_contracts::profile::{ColumnProfile, ColumnType, ROW_ID};
-use assay_table::{Absence, CellChange, Frame};
+use assay_table::{Absence, CellChange, Frame, plain_form};
 
 const LONGEST_EXAMPLE: usize = 60;
 
@@ -61,7 +61,8 @@ impl From<Absence> for Rule {
 
 /// Drops case and what joins words. A sign at either end (`A-`) stays.
 fn fold(text: &str) -> String {
-    let spaceless: Vec<char> = text.chars().filter(|c| !c.is_whitespace() && !c.is_control() && *c != '_').collect();
+    let spaceless: Vec<char> =
+        plain_form(text).chars().filter(|c| !c.is_whitespace() && !c.is_control() && *c != '_').collect();
     let kept = spaceless.iter().enumerate().filter(|(at, c)| **c != '-' || *at == 0 || at + 1 == spaceless.len());
     kept.map(|(_, c)| c).collect::<String>().to_lowercase()
 }

@@ -20,7 +20,7 @@ pub use export::spreadsheet_safe;
 pub use frame::Frame;
 pub use profile::{Import, profile_file};
 pub use split::{Assignment, Case, Place};
-pub use typing::cell::{Absence, text_key};
+pub use typing::cell::{Absence, plain_form, text_key};
 pub use typing::convert::{Converted, convert, labels};
 pub use typing::number::parse_number;
 pub use wording::{counted, thousands, words};

@@ -103,6 +103,12 @@ fn every_line_is_a_row_or_in_a_note() {
 }
 
 #[test]
+fn a_line_of_units_is_not_a_row() {
+    let (profile, _) = import(format!("part,mass,length\n,kg,m\n{}```\n", "bolt,1.5,2\n".repeat(6))).unwrap();
+    assert_eq!((profile.rows, profile.columns[1].kind, profile.notes.len()), (6, ColumnType::Float, 2));
+}
+
+#[test]
 fn a_header_is_told_from_data() {
     let names = |text: &str| import(text).unwrap().0.columns.into_iter().map(|column| column.name).collect::<Vec<_>>();
     assert_eq!(names("a,7.5\nb,2\n"), ["column_1", "column_2"]);

@@ -6,6 +6,7 @@ any rows from that state alone, each row on its own. The rules here are cautious
 
 import json
 import re
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable
 from typing import Any
@@ -104,7 +105,7 @@ def _squeeze(text: str) -> str:
 
 
 def _fold(text: str) -> str:
-    return _JOINER.sub("", text).lower()
+    return _JOINER.sub("", unicodedata.normalize("NFKC", text)).lower()
 
 
 def _spelling_key(text: str) -> str:

@@ -36,6 +36,11 @@ def test_variants_take_the_commonest_spelling_even_when_new() -> None:
     assert cleaned.isna().tolist() == [False] * 4 + [True]
 
 
+def test_accents_match_however_they_are_encoded() -> None:
+    column = pd.Series(["caf\u00e9", "caf\u00e9", "cafe\u0301"])
+    assert cleaning.unify_spellings(column, cleaning.learn_spellings(column)).tolist() == ["caf\u00e9"] * 3
+
+
 def test_short_codes_and_ranges_stay_apart_unless_the_variant_is_a_slip() -> None:
     column = pd.Series(["Aa", "AA", "aa", "1-2", "12"] * 5 + ["NY"] * 20 + ["ny"])
     cleaned = cleaning.unify_spellings(column, cleaning.learn_spellings(column))

@@ -194,6 +194,7 @@ impl<'a> Sieve<'a> {
         let headless = "The first row looks like data, so it was kept and the columns were numbered.";
         [
             skipped(self.layout.titles as u64, "line", " above the table"),
+            skipped(self.layout.subheader.into(), "line", " of units or further names below the header"),
             self.layout.header.is_empty().then(|| headless.to_owned()),
             skipped(self.empty + (self.held.len() - footers) as u64, "empty row", ""),
             skipped(self.repeated_headers, "repeat", " of the header"),

@@ -4,9 +4,12 @@ use super::Row;
 use super::records::Record;
 use super::sniff::usual_width;
 use crate::parse_number;
+use crate::typing::cell::is_typed_marker;
 use crate::typing::moment;
 
 const MAX_TITLE_LINES: usize = 50;
+/// The rows that a candidate header is compared with.
+const SHAPE_ROWS: usize = 30;
 
 #[derive(Debug, Default)]
 pub(super) struct Layout {
@@ -14,6 +17,8 @@ pub(super) struct Layout {
     pub titles: usize,
     /// Empty when the file has none.
     pub header: Row,
+    /// A line of units or further names follows the header.
+    pub subheader: bool,
     /// The number of records before the first data row.
     pub data_start: usize,
     pub width: usize,
@@ -35,19 +40,21 @@ pub(super) fn find(records: &[Record]) -> Option<Layout> {
             || (narrow && (first.starts_with('#') || set_apart))
     };
     let mut top = lines.iter().take(MAX_TITLE_LINES).position(|line| !is_title(line)).unwrap_or(0);
-    let below: Vec<&Row> = lines[top + 1..].iter().map(|(_, record)| &record.cells).collect();
-    if is_data(&lines[top].1.cells, &below) {
-        match top.checked_sub(1).filter(|above| lines[*above].1.cells.len() == width) {
+    let rows: Vec<&Row> = lines.iter().map(|(_, record)| &record.cells).collect();
+    if is_data(rows[top], &rows[top + 1..]) {
+        match top.checked_sub(1).filter(|above| rows[*above].len() == width) {
             // A header with most of its names left blank.
             Some(above) => top = above,
-            None => return Some(Layout { titles: top, header: Row::new(), data_start: lines[top].0, width }),
+            None => return Some(Layout { titles: top, data_start: lines[top].0, width, ..Layout::default() }),
         }
     }
-    let mut header = lines[top].1.cells.clone();
-    if has_unnamed_row_labels(&header, &below) {
+    let mut header = rows[top].clone();
+    if has_unnamed_row_labels(&header, &rows[top + 1..]) {
         header.insert(0, String::new());
     }
-    Some(Layout { titles: top, width: header.len(), header, data_start: lines[top].0 + 1 })
+    let subheader = lines.get(top + 1).filter(|(_, record)| is_subheader(&record.cells, &rows[top + 2..]));
+    let data_start = subheader.unwrap_or(&lines[top]).0 + 1;
+    Some(Layout { titles: top, width: header.len(), header, subheader: subheader.is_some(), data_start })
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -67,13 +74,31 @@ fn shape(cell: &str) -> Shape {
     }
 }
 
+fn has_value(cell: &str) -> bool {
+    !cell.trim().is_empty() && !is_typed_marker(cell.trim())
+}
+
+/// The shapes in a column of numbers or dates; None for any other.
+fn typed_shapes(rows: &[&Row], position: usize) -> Option<Vec<Shape>> {
+    let cells = rows.iter().take(SHAPE_ROWS).filter_map(|row| row.get(position)).filter(|cell| has_value(cell));
+    let shapes: Vec<Shape> = cells.map(|cell| shape(cell)).collect();
+    (shapes.iter().filter(|shape| **shape != Shape::Other).count() * 2 > shapes.len()).then_some(shapes)
+}
+
+/// Words above several columns of numbers, and no number itself: units, or the header's second line.
+fn is_subheader(row: &Row, below: &[&Row]) -> bool {
+    let filled: Vec<usize> = (0..row.len()).filter(|at| has_value(&row[*at])).collect();
+    let only_typed = |at: &&usize| typed_shapes(below, **at).is_some_and(|shapes| !shapes.contains(&Shape::Other));
+    below.len() >= 5
+        && filled.iter().all(|at| shape(&row[*at]) == Shape::Other)
+        && filled.iter().filter(only_typed).count() >= 2
+}
+
 /// A row is data, not names, when it has a number or a date wherever the rows below it do.
 fn is_data(row: &Row, below: &[&Row]) -> bool {
     let (mut alike, mut years) = (0, 0);
-    for (position, cell) in row.iter().enumerate().filter(|(_, cell)| !cell.trim().is_empty()) {
-        let cells = below.iter().take(30).filter_map(|row| row.get(position)).filter(|cell| !cell.trim().is_empty());
-        let shapes: Vec<Shape> = cells.map(|cell| shape(cell)).collect();
-        if shapes.iter().filter(|shape| **shape != Shape::Other).count() * 2 > shapes.len() {
+    for (position, cell) in row.iter().enumerate().filter(|(_, cell)| has_value(cell)) {
+        if let Some(shapes) = typed_shapes(below, position) {
             match shape(cell) {
                 Shape::Other => return false,
                 own if shapes.contains(&own) => alike += 1,
@@ -106,6 +131,7 @@ pub(super) fn may_be_footer(record: &Record, width: usize, after_gap: bool) -> b
     if width > 1 && ["total", "totals", "grand total"].iter().any(|word| label.eq_ignore_ascii_case(word)) {
         return filled.all(|cell| parse_number(cell).is_some());
     }
-    let lone_words = filled.next().is_none() && first.contains(' ') && !record.cells[0].is_empty();
+    let is_remark = first.contains(' ') || !first.contains(char::is_alphanumeric);
+    let lone_words = filled.next().is_none() && is_remark && !record.cells[0].is_empty();
     lone_words && width > 1 && (after_gap || record.cells.len() == 1 || width > 3)
 }

@@ -1,7 +1,10 @@
 //! Reads one cell as a given type.
 
+use std::borrow::Cow;
+
 use assay_contracts::profile::{ColumnType, Format};
 use chrono::{NaiveDate, NaiveDateTime, NaiveTime};
+use unicode_normalization::UnicodeNormalization;
 
 use super::moment;
 use super::number::{self, Mark};
@@ -118,8 +121,13 @@ impl Value<'_> {
     }
 }
 
+/// One way to encode what looks the same (NFKC): accents are composed, and full-width letters are narrow.
+pub fn plain_form(text: &str) -> Cow<'_, str> {
+    if text.is_ascii() { text.into() } else { text.nfkc().collect::<String>().into() }
+}
+
 /// Ignores spacing and case. In a code of one or two letters (`Aa`, `AA`) case can carry meaning, so there it stays.
 pub fn text_key(text: &str) -> String {
-    let spaced = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    let spaced = plain_form(text).split_whitespace().collect::<Vec<_>>().join(" ");
     if spaced.len() > 2 || spaced.eq_ignore_ascii_case("no") { spaced.to_lowercase() } else { spaced }
 }

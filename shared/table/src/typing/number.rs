@@ -32,6 +32,10 @@ pub fn parse_number(text: &str) -> Option<f64> {
 
 /// `text` has no space at its ends.
 pub(crate) fn read(text: &str, mark: Mark) -> Option<Number> {
+    // Not for every text beyond ASCII: `10²` must not become 102.
+    if !text.is_ascii() && text.contains(|character| ('０'..='９').contains(&character)) {
+        return read(&crate::plain_form(text), mark);
+    }
     let (digits, negative, symbol) = unwrap(text)?;
     let sign = if negative { -1 } else { 1 };
     if digits.bytes().all(|byte| byte.is_ascii_digit()) {
@@ -135,6 +139,7 @@ mod tests {
             ("$-3", -3.0),
             ("($7.50)", -7.5),
             ("45 %", 45.0),
+            ("１２．５", 12.5),
             ("−2e-3", -0.002),
             ("1,5E+03", 1500.0),
         ];
