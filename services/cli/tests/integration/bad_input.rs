@@ -8,7 +8,7 @@ use crate::support::{Done, Running, Site, tables};
 fn files_that_are_no_table_are_refused() {
     Site::new().analyse(&[]).fails(2, "no such file");
     let binary: Vec<u8> = (0..4096_u32).map(|index| (index * 7919 % 251) as u8).collect();
-    for (content, cause) in [(&b""[..], "empty"), (&binary, "binary"), (b"balance,lapsed\n", "no data")] {
+    for (content, cause) in [(&b""[..], "empty"), (&binary, "binary"), (b"balance,lapsed\n", "a header but no rows")] {
         let site = Site::with_table(content);
         site.analyse(&[]).fails(2, cause);
         site.assay(&["profile", "table.csv"]).fails(2, cause);

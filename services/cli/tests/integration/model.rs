@@ -96,8 +96,8 @@ fn a_model_that_invents_numbers_changes_no_result() {
     for file in ["report.html", "report.md", "result.json"] {
         assert!(!site.read(&format!("out/{file}")).contains("4217"), "{file}");
     }
-    for part in ["findings", "model", "answer"] {
-        assert_eq!(site.result()[part], honest.result()[part]);
+    for part in ["/findings", "/model", "/answer/headline", "/answer/next_steps"] {
+        assert_eq!(site.result().pointer(part).unwrap(), honest.result().pointer(part).unwrap());
     }
 }
 

@@ -455,7 +455,7 @@ async fn jobs_beyond_the_slots_wait_their_turn_and_shutdown_leaves_nothing() {
 }
 
 #[tokio::test]
-async fn parents_are_replaced_when_dead_and_evicted_when_idle() {
+async fn parents_in_namespaces_are_replaced_when_dead_and_evicted_when_idle() {
     let pool = start(Isolation::Namespaces, |options| options.parents = 1);
     let bench = Bench::new(&pool);
     let tenants = || pool.warm_parents().into_iter().map(|(tenant, _)| tenant.to_string()).collect::<Vec<_>>();
