@@ -106,6 +106,8 @@ fn every_line_is_a_row_or_in_a_note() {
 fn a_line_of_units_is_not_a_row() {
     let (profile, _) = import(format!("part,mass,length\n,kg,m\n{}```\n", "bolt,1.5,2\n".repeat(6))).unwrap();
     assert_eq!((profile.rows, profile.columns[1].kind, profile.notes.len()), (6, ColumnType::Float, 2));
+    let rows_after = |first: &str| import(format!("a,b,c\n{first}\n{}", "bolt,1.5,2\n".repeat(6))).unwrap().0.rows;
+    assert_eq!([rows_after(",$,"), rows_after("nut,unknown,unknown")], [6, 7]);
 }
 
 #[test]

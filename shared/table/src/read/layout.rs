@@ -1,11 +1,14 @@
 //! Tells the header, titles and footers from the data.
 
+use std::collections::BTreeSet;
+
 use super::Row;
 use super::records::Record;
 use super::sniff::usual_width;
 use crate::parse_number;
 use crate::typing::cell::is_typed_marker;
 use crate::typing::moment;
+use crate::typing::number::CURRENCIES;
 
 const MAX_TITLE_LINES: usize = 50;
 /// The rows that a candidate header is compared with.
@@ -85,13 +88,16 @@ fn typed_shapes(rows: &[&Row], position: usize) -> Option<Vec<Shape>> {
     (shapes.iter().filter(|shape| **shape != Shape::Other).count() * 2 > shapes.len()).then_some(shapes)
 }
 
-/// Words above several columns of numbers, and no number itself: units, or the header's second line.
+/// Units, or the header's second line: no number, but a sign or several different words where numbers belong.
+/// One word repeated is more likely a row that says "unknown".
 fn is_subheader(row: &Row, below: &[&Row]) -> bool {
-    let filled: Vec<usize> = (0..row.len()).filter(|at| has_value(&row[*at])).collect();
-    let only_typed = |at: &&usize| typed_shapes(below, **at).is_some_and(|shapes| !shapes.contains(&Shape::Other));
+    let filled = || row.iter().map(|cell| cell.trim()).enumerate().filter(|(_, cell)| has_value(cell));
+    let only_typed = |at: usize| typed_shapes(below, at).is_some_and(|shapes| !shapes.contains(&Shape::Other));
+    let misplaced: BTreeSet<&str> = filled().filter(|(at, _)| only_typed(*at)).map(|(_, cell)| cell).collect();
+    let is_sign = |cell: &&str| cell.starts_with(['[', '(', '%', '°']) || cell.chars().all(|c| CURRENCIES.contains(c));
     below.len() >= 5
-        && filled.iter().all(|at| shape(&row[*at]) == Shape::Other)
-        && filled.iter().filter(only_typed).count() >= 2
+        && filled().all(|(_, cell)| shape(cell) == Shape::Other)
+        && (misplaced.len() >= 2 || misplaced.iter().any(is_sign))
 }
 
 /// A row is data, not names, when it has a number or a date wherever the rows below it do.
@@ -116,7 +122,7 @@ fn is_data(row: &Row, below: &[&Row]) -> bool {
 
 /// R writes row labels first, and no name above them.
 fn has_unnamed_row_labels(header: &Row, below: &[&Row]) -> bool {
-    let labels: std::collections::BTreeSet<&String> = below.iter().map(|row| &row[0]).collect();
+    let labels: BTreeSet<&String> = below.iter().map(|row| &row[0]).collect();
     below.len() > 1
         && labels.len() == below.len()
         && below.iter().all(|row| row.len() == header.len() + 1)

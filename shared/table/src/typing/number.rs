@@ -18,7 +18,7 @@ pub(crate) struct Number {
     pub code_like: bool,
 }
 
-const CURRENCIES: &str = "$€£¥₹₩₽₺₪₫₦₱฿￥";
+pub(crate) const CURRENCIES: &str = "$€£¥₹₩₽₺₪₫₦₱฿￥";
 /// The most decimal digits that a float64 always keeps.
 const EXACT_DIGITS: usize = 15;
 const PHONE_DIGITS: usize = 9;
