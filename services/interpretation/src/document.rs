@@ -82,6 +82,8 @@ pub struct Text(pub Vec<Span>);
 pub enum Span {
     Plain(String),
     Strong(String),
+    /// Something to type.
+    Command(String),
     /// Links to the [`EvidenceRow`] with this anchor.
     Number {
         text: String,
@@ -106,7 +108,10 @@ impl Text {
     }
 
     pub fn plain(&self) -> String {
-        let spans = self.0.iter().map(|(Span::Plain(text) | Span::Strong(text) | Span::Number { text, .. })| text);
+        let spans = self
+            .0
+            .iter()
+            .map(|(Span::Plain(text) | Span::Strong(text) | Span::Command(text) | Span::Number { text, .. })| text);
         spans.map(|text| text.replace('\u{2060}', "")).collect()
     }
 }

@@ -94,7 +94,8 @@ impl Writing<'_> {
             json!([fact.key, fact.value.text.replace('\u{2060}', ""), format!("{}{trend}", fact.label)])
         });
         let findings = story.shown.iter().map(|shown| {
-            json!({"facts": format!("finding.{}", shown.number), "columns": shown.finding.columns, "status": shown.finding.status})
+            json!({"facts": format!("finding.{}", shown.number), "columns": shown.finding.columns,
+            "status": shown.finding.status})
         });
         json!({
             "goal": sources.spec.goal,

@@ -4,6 +4,7 @@ use assay_contracts::exploration::FindingStatus;
 use assay_contracts::plan::Task;
 
 use crate::evidence::{Evidence, is_concentrated};
+use crate::format::list;
 use crate::narrative::{FindingText, Narrative};
 use crate::story::{Numbered, Story};
 
@@ -17,7 +18,7 @@ pub fn narrative(story: &Story, evidence: &Evidence) -> Narrative {
 }
 
 /// In `pattern`, `{.name}` is short for `{finding.N.name}`.
-fn about(number: usize, pattern: &str) -> String {
+pub fn about(number: usize, pattern: &str) -> String {
     pattern.replace("{.", &format!("{{finding.{number}."))
 }
 
@@ -25,22 +26,28 @@ fn headline(story: &Story, evidence: &Evidence) -> String {
     let sources = story.sources;
     let pattern = match (story.skilled(), story.lead()) {
         (Some(_), _) if evidence.has("model.miss") => {
-            "The model estimates {data.target} to within {model.miss} on average; a plain guess misses by {model.baseline_miss}"
+            "The model estimates {data.target} to within {model.miss} on average; a plain guess misses by \
+            {model.baseline_miss}"
         }
         (Some(_), _) if evidence.has("model.accuracy") => {
-            "The model names the right {data.target} for {model.accuracy} of {data.noun}; a plain guess gets {model.baseline_accuracy}"
+            "The model names the right {data.target} for {model.accuracy} of {data.noun}; a plain guess gets \
+            {model.baseline_accuracy}"
         }
         (_, Some(lead)) if is_concentrated(lead) => {
-            "{.highest.who} are {.highest.share_of_rows} of all {data.noun}, but {.highest.share_of_cases} of {.cases}"
+            "{.highest.who} are {.highest.share_of_rows} of the total, but {.highest.share_of_cases} of {.those}"
         }
         (_, Some(lead)) if lead.class.is_some() && sources.plan.task == Task::Binary => {
-            "Among {.highest.who}, {.highest.rate} {.did}, against {overall.rate} of all {data.noun}"
+            "Among {.highest.who}, {.highest.rate} {.did}, against {overall.rate} overall"
         }
         (_, Some(_)) => "The {.measure} is highest among {.highest.who}",
         (Some(_), None) if evidence.has("model.top.rate") => {
-            "The {model.top.part} of {data.noun} that the model ranks highest holds {model.top.share_of_cases} of {event.cases}"
+            "The {model.top.part} of {data.noun} that the model ranks highest holds {model.top.share_of_cases} of \
+            {event.cases}"
         }
         _ => match (&sources.exploration, &sources.modeled) {
+            (Some(_), Some(_)) if sources.plan.task == Task::Binary => {
+                "Nothing here predicts which {data.noun} {event.did}"
+            }
             (Some(_), Some(_)) => "Nothing here predicts {data.target}",
             (Some(_), None) => "No pattern in {data.target} passed its test, and no model was built",
             (None, Some(_)) => "No model told {data.target} better than a plain guess",
@@ -63,22 +70,26 @@ fn summary(story: &Story, evidence: &Evidence) -> String {
     if let Some(lead) = story.lead() {
         let pattern = match (&lead.class, sources.plan.task) {
             (Some(_), Task::Binary) => {
-                "That is {.highest.rate} for those {.highest.trait}, against {.lowest.rate} for those {.lowest.trait}."
+                "The rate is {.highest.rate} among those {.highest.trait}, against {.lowest.rate} {.lowest.short}."
             }
             (Some(_), _) => {
                 sentences.clear();
-                "The clearest sign is {.column}. Among {.highest.who}, {.highest.rate} {.did}, against {.lowest.rate} of \
-                those {.lowest.trait}."
+                "The clearest sign is {.column}. Among {.highest.who}, {.highest.rate} {.did}, against \
+                {.lowest.rate} {.lowest.short}."
             }
             (None, _) => {
-                "It is {.highest.average} for those {.highest.trait}, against {.lowest.average} for those {.lowest.trait}."
+                "It is {.highest.average} among those {.highest.trait}, against {.lowest.average} {.lowest.short}."
             }
         };
         sentences.push(about(1, pattern));
         let confirmed = story.shown.iter().skip(1).filter(|shown| shown.finding.status == FindingStatus::Confirmed);
         let columns: Vec<String> = confirmed.take(2).map(|shown| about(shown.number, "{.column}")).collect();
         if !columns.is_empty() {
-            sentences.push(format!("It also differs by {}.", columns.join(" and by ")));
+            sentences.push(format!(
+                "The next clearest {} {}.",
+                if columns.len() > 1 { "signs are" } else { "sign is" },
+                list(&columns)
+            ));
         }
     } else if story.skilled().is_some() {
         if sources.exploration.is_some() {
@@ -110,12 +121,12 @@ fn next_steps(story: &Story, evidence: &Evidence) -> Vec<String> {
                 {model.top.share_of_cases} of all {event.cases}."
             }
             (.., Task::Regression) => {
-                "Try the model beside your current estimates on new {data.noun}. Keep it if they miss by more than its \
-                {model.miss}."
+                "Try the model beside your current method on new {data.noun}. Switch if that method misses by more \
+                than {model.miss} on average."
             }
             _ if evidence.has("model.confused.rows") => {
-                "Try the model on new {data.noun}, and check by hand those it names {model.confused.named}: in testing, \
-                {model.confused.rows} of them had {data.target} {model.confused.actual}."
+                "Try the model on new {data.noun}, and check by hand those it names {model.confused.named}. \
+                That was its commonest mistake in testing ({model.confused.rows} of {model.rows} {data.noun})."
             }
             _ => "Try the model on new {data.noun} and check a sample by hand: the test had only {model.rows} of them.",
         });
@@ -126,16 +137,19 @@ fn next_steps(story: &Story, evidence: &Evidence) -> Vec<String> {
             with the rest.",
         ),
         (Some(_), Task::Regression) => steps.push(
-            "Compare {data.noun} only at a similar {.column}: averages differ by up to {.gap} across it. Test any change \
-            on a random part first.",
+            "Look at {.column} first when comparing {data.noun}: its groups are up to {.gap} apart. Try any change \
+            on a random part before counting on it.",
         ),
         (Some(_), Task::Multiclass) => {
-            steps.push("Keep recording {.column}: alone, it sets groups as much as {.gap} apart in the {.measure}.");
+            steps.push(
+                "Keep recording {.column}: across {.rows} {data.noun}, it is the clearest single sign of \
+            {data.target}.",
+            );
         }
         (None, _) => {}
     }
     if story.found_nothing() && sources.modeled.is_some() {
-        steps.push("Do not rank or select {data.noun} by these columns: they did no better than a plain guess.");
+        steps.push("Do not rank or select {data.noun} by these columns: they did not clearly beat a plain guess.");
     }
     if story.skilled().is_none() && sources.modeled.is_some() {
         steps.push(
@@ -144,7 +158,7 @@ fn next_steps(story: &Story, evidence: &Evidence) -> Vec<String> {
         );
     }
     if evidence.has("leak.columns") {
-        steps.push("Keep {leak.columns} out of any other forecast of {data.target}, unless really known beforehand.");
+        steps.push("Check that no other forecast of yours relies on {leak.columns}.");
     }
     steps.into_iter().take(3).map(|step| about(1, step)).collect()
 }
@@ -158,11 +172,11 @@ pub fn finding(&Numbered { number, finding, .. }: &Numbered, evidence: &Evidence
         (_, None) => "The {.measure} is highest among {.highest.who}",
     };
     let comparison = if finding.groups[finding.highest].events.is_some() && finding.class.is_some() {
-        "Among {.highest.who}, {.highest.rate} {.did} ({.highest.events} of {.highest.rows}), against {.lowest.rate} of \
-        those {.lowest.trait} ({.lowest.events} of {.lowest.rows})."
+        "Among {.highest.who}, {.highest.rate} {.did} ({.highest.events} of {.highest.rows}), against {.lowest.rate} \
+        {.lowest.short} ({.lowest.events} of {.lowest.rows})."
     } else {
-        "The {.highest.rows} {.highest.who} average {.highest.average}, against {.lowest.average} for the {.lowest.rows} \
-        {.lowest.trait}."
+        "The average is {.highest.average} for the {.highest.rows} {.highest.who}, against {.lowest.average} \
+        {.lowest.short} ({.lowest.rows} {data.noun})."
     };
     let text = format!("{comparison} The gap is {{.gap}} ({{.gap_interval}}).");
     FindingText { claim: about(number, claim), text: about(number, &text) }

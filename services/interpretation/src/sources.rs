@@ -7,7 +7,7 @@ use assay_contracts::Digest;
 use assay_contracts::cleaning::Cleaned;
 use assay_contracts::exploration::Exploration;
 use assay_contracts::feedback::{Feedback, FeedbackKind};
-use assay_contracts::modeling::Modeled;
+use assay_contracts::modeling::{Modeled, Problem};
 use assay_contracts::plan::{Answer, Plan};
 use assay_contracts::profile::{Profile, Profiled};
 use assay_contracts::record::{AttemptRecord, StepRecord};
@@ -60,6 +60,11 @@ impl Sources {
             steps,
             figure_code,
         })
+    }
+
+    /// The class that counts as the event, when there are two.
+    pub fn positive(&self) -> Option<String> {
+        Problem::new(&self.plan, &self.cleaned, self.spec.options.seed).positive
     }
 
     pub fn scored(&self) -> Option<&Digest> {

@@ -1,6 +1,9 @@
 //! Turns column names and labels into phrases that fit a sentence, whatever they are.
 
+use std::sync::LazyLock;
+
 use assay_contracts::exploration::{Finding, GroupStat};
+use regex::Regex;
 
 use crate::format::list;
 
@@ -40,10 +43,23 @@ const PASSIVE: [&str; 24] = [
 ];
 const IRREGULAR_PAST: [&str; 7] = ["bought", "died", "left", "paid", "quit", "sold", "won"];
 
-/// A column's name in prose: `support_calls` reads "support calls".
+/// A column's name in prose: `unit_price`, `UnitPrice` and `Unit Price` all read "unit price". A word that may be an
+/// abbreviation or a code is left as it is.
 pub fn column(name: &str) -> String {
+    static CAPITALISED: LazyLock<Regex> = LazyLock::new(|| Regex::new("^([A-Z][a-z]{2,})+$").expect("a valid pattern"));
     let is_snake_case = name.split('_').all(|part| !part.is_empty() && part.chars().all(char::is_alphanumeric));
-    if is_snake_case { name.replace('_', " ") } else { name.to_owned() }
+    let words = name.split(if is_snake_case { '_' } else { ' ' }).map(|word| {
+        let has_vowels =
+            word.split(char::is_uppercase).skip(1).all(|part| part.contains(['a', 'e', 'i', 'o', 'u', 'y']));
+        if CAPITALISED.is_match(word) && has_vowels {
+            let spaced =
+                word.chars().flat_map(|letter| letter.is_uppercase().then_some(' ').into_iter().chain([letter]));
+            String::from_iter(spaced.skip(1)).to_lowercase()
+        } else {
+            word.to_owned()
+        }
+    });
+    Vec::from_iter(words).join(" ")
 }
 
 pub fn columns<T: AsRef<str>>(names: &[T]) -> String {
@@ -68,11 +84,13 @@ fn without_prefix<'a>(name: &'a str, prefix: &str) -> Option<&'a str> {
 
 /// Ways to speak of the rows of one class.
 pub struct Event {
-    /// Follows "43% of customers": "churned".
+    /// Follows "43% of members": "lapsed".
     pub did: String,
-    /// "customers that churned".
+    /// "members that lapsed".
     pub cases: String,
-    /// Follows "the": "share that churned".
+    /// The same, where the rows have just been named: "those that lapsed".
+    pub those: String,
+    /// Follows "the": "share that lapsed".
     pub rate: String,
 }
 
@@ -80,26 +98,38 @@ impl Event {
     pub fn new(rows: &str, target: &str, class: &str, classes: &[String]) -> Self {
         let name = column(target);
         let is_flag = truth(class) == Some(true) && classes.len() == 2;
-        let by_verb =
-            |did: String| Self { cases: format!("{rows} that {did}"), rate: format!("share that {did}"), did };
+        let qualified = |did: String, by: String| Self {
+            did,
+            cases: format!("{rows} {by}"),
+            those: format!("those {by}"),
+            rate: format!("share {by}"),
+        };
+        let by_verb = |did: String| qualified(did.clone(), format!("that {did}"));
         if is_flag && let Some(did) = predicate(&name) {
             by_verb(did)
         } else if is_flag && is_plain_noun(&name) {
-            Self { did: format!("were {name} cases"), cases: format!("{name} cases"), rate: format!("{name} rate") }
+            let cases = format!("{name} cases");
+            Self { did: format!("were {cases}"), those: cases.clone(), cases, rate: format!("{name} rate") }
         } else if classes.len() == 2
             && !class.contains(' ')
             && let Some(did) = past_tense(class)
         {
             by_verb(did)
+        } else if class.len() > 3
+            && class.starts_with(|first: char| first.is_ascii_alphabetic())
+            && truth(class).is_none()
+        {
+            Self { rate: format!("share of {}", quoted(class)), ..by_verb(format!("were {}", quoted(class))) }
         } else {
             let value = format!("{name} {}", quoted(class));
-            Self {
-                did: format!("had {value}"),
-                cases: format!("{rows} with {value}"),
-                rate: format!("share with {value}"),
-            }
+            qualified(format!("had {value}"), format!("with {value}"))
         }
     }
+}
+
+/// The target as a noun: a name such as `lapsed` is none, so it is quoted.
+pub fn target(name: &str) -> String {
+    if predicate(&column(name)).is_some() { quoted(name) } else { column(name) }
 }
 
 fn is_plain_noun(name: &str) -> bool {
@@ -135,7 +165,7 @@ fn is_flag(finding: &Finding) -> bool {
     truths == [Some(false), Some(true)]
 }
 
-/// What sets a group apart, to follow the row noun: `with Contract “Two year”`.
+/// What sets a group apart, to follow the row noun: `with plan “Basic”`.
 pub fn trait_of(finding: &Finding, group: &GroupStat) -> String {
     let label = group.label.as_str();
     let [name] = finding.columns.as_slice() else {
@@ -174,7 +204,19 @@ fn level(name: &str, label: &str, is_range: bool) -> String {
     }
 }
 
-/// A group's label where its column is already named, as on a chart.
+/// The same where the column has just been named, to follow a number: `for “Basic”`, "at 0 to 5".
+pub fn short_trait(finding: &Finding, group: &GroupStat) -> String {
+    match group.label.as_str() {
+        MISSING => "where none is recorded".to_owned(),
+        REST => "for the rarer values".to_owned(),
+        PRESENT => "where it is filled in".to_owned(),
+        _ if is_flag(finding) => format!("for those {}", trait_of(finding, group)),
+        label if finding.ordered => format!("at {label}"),
+        label => format!("for {}", quoted(label)),
+    }
+}
+
+/// A group's label on a chart.
 pub fn group_label(finding: &Finding, group: &GroupStat) -> String {
     match truth(&group.label).filter(|_| is_flag(finding)) {
         Some(true) => "Yes".to_owned(),
@@ -208,10 +250,17 @@ mod tests {
             ("status", "Cancelled", "Open", "members that cancelled"),
             ("label", "1", "0", "members with label “1”"),
             ("renewed", "0", "1", "members with renewed “0”"),
+            ("grade", "Premium", "Basic", "members that were “Premium”"),
             ("是否续约", "是", "否", "members with 是否续约 “是”"),
         ] {
             assert_eq!(Event::new("members", target, class, &[class.into(), other.into()]).cases, cases);
         }
+    }
+
+    #[test]
+    fn a_name_becomes_words_unless_it_may_be_a_code() {
+        let names = ["unit_price", "UnitPrice", "Unit Price (EUR)", "pH", "NetAmt", "_id"].map(column);
+        assert_eq!(names, ["unit price", "unit price", "unit price (EUR)", "pH", "NetAmt", "_id"]);
     }
 
     #[test]

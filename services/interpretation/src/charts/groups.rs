@@ -10,9 +10,9 @@ use super::MAX_BARS;
 use super::spec::{self, Bar, Baseline};
 use crate::document::{Figure, Heading, Table};
 use crate::evidence::{Evidence, Scale};
-use crate::format::{capitalised, count, share, span};
+use crate::format::{capitalised, count, list, share, span};
 use crate::story::{Numbered, Story};
-use crate::wording;
+use crate::{playbook, wording};
 
 pub fn finding(story: &Story, evidence: &Evidence, exploration: &Exploration, shown: &Numbered) -> Result<Figure> {
     let (finding, noun) = (shown.finding, &story.sources.plan.row_noun);
@@ -31,7 +31,7 @@ pub fn finding(story: &Story, evidence: &Evidence, exploration: &Exploration, sh
         let [low, high] = group.interval.map(|end| scale.show(end));
         [wording::group_label(finding, group), scale.show(group.value), span(&low, &high), counts(group)]
     });
-    let table = Table::new([Heading::text(wording::columns(&finding.columns)), measure, interval, rows], lines);
+    let table = Table::new([Heading::text(list(&finding.columns)), measure, interval, rows], lines);
 
     let mut kept = groups.clone();
     kept.sort_by_key(|(at, group)| Reverse((*at == finding.highest || *at == finding.lowest, group.rows)));
@@ -51,8 +51,7 @@ pub fn finding(story: &Story, evidence: &Evidence, exploration: &Exploration, sh
         finding.groups.iter().map(|group| group.value * group.rows as f64).sum::<f64>() / rows as f64
     };
     let baseline = Baseline { value: overall, label: format!("overall: {}", scale.show(overall)) };
-    let title =
-        "{.measure} by {.column}: highest for {.highest.label}".replace("{.", &format!("{{finding.{}.", shown.number));
+    let title = playbook::about(shown.number, "{.measure} by {.column}: highest {.highest.short}");
     let key = if groups.len() > MAX_BARS {
         "Thin lines are 95% intervals. Smaller groups are in the table."
     } else {
@@ -67,11 +66,11 @@ pub fn finding(story: &Story, evidence: &Evidence, exploration: &Exploration, sh
     })
 }
 
-pub fn distribution(story: &Story, exploration: &Exploration) -> Option<Figure> {
+pub fn distribution(story: &Story, evidence: &Evidence, exploration: &Exploration) -> Option<Figure> {
     let (plan, mut buckets) = (&story.sources.plan, Vec::from_iter(&exploration.distribution));
     let commonest = *buckets.iter().max_by_key(|bucket| bucket.rows)?;
     let total = buckets.iter().map(|bucket| bucket.rows).sum::<u64>() as f64;
-    let target = wording::column(&plan.target);
+    let target = wording::target(&plan.target);
     let (spec, key, label) = if plan.task == Task::Regression {
         let counts: Vec<u64> = buckets.iter().map(|bucket| bucket.rows).collect();
         let spec = spec::histogram(&counts, &buckets.first()?.label, &buckets.last()?.label);
@@ -89,9 +88,12 @@ pub fn distribution(story: &Story, exploration: &Exploration) -> Option<Figure> 
         let key = if buckets.len() > MAX_BARS { "Rarer classes are in the table." } else { "" };
         (spec::bars(&Vec::from_iter(bars), None), key, wording::quoted(&commonest.label))
     };
-    let columns = [Heading::text(&target), Heading::number(capitalised(&plan.row_noun)), Heading::number("Share")];
+    let columns = [Heading::text(&plan.target), Heading::number(capitalised(&plan.row_noun)), Heading::number("Share")];
     let rows =
         buckets.iter().map(|bucket| [bucket.label.clone(), count(bucket.rows), share(bucket.rows as f64 / total)]);
-    let title = format!("The commonest {target} is {label}").into();
+    let title = match (plan.task, evidence.fill("{overall.rate} of {data.noun} {event.did}")) {
+        (Task::Binary, Ok(title)) => title,
+        _ => format!("The commonest {target} is {label}").into(),
+    };
     Some(Figure { title, key, table: Table::new(columns, rows), spec, svg: None })
 }

@@ -41,7 +41,9 @@ impl Charts {
             for shown in &story.shown {
                 figures.insert(Subject::Finding(shown.number), groups::finding(story, evidence, exploration, shown)?);
             }
-            figures.extend(groups::distribution(story, exploration).map(|figure| (Subject::Distribution, figure)));
+            figures.extend(
+                groups::distribution(story, evidence, exploration).map(|figure| (Subject::Distribution, figure)),
+            );
         }
         if let Some(modeled) = &story.sources.modeled {
             figures.extend(model::performance(story, evidence, modeled)?.map(|figure| (Subject::Performance, figure)));

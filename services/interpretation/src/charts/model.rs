@@ -111,13 +111,13 @@ pub fn importance(modeled: &Modeled) -> Option<Figure> {
     let inputs = modeled.importance.iter().filter(|input| input.share > 0.0).take(MAX_INPUTS).enumerate();
     let bars: Vec<Bar> = inputs
         .map(|(at, input)| Bar {
-            label: wording::column(&input.column),
+            label: input.column.clone(),
             value: input.share,
             shown: share(input.share),
             detail: match input.direction {
-                Some(Direction::Up) => "points up",
-                Some(Direction::Down) => "points down",
-                Some(Direction::Mixed) => "both ways",
+                Some(Direction::Up) => "higher: up",
+                Some(Direction::Down) => "higher: down",
+                Some(Direction::Mixed) => "higher: either way",
                 None => "",
             }
             .to_owned(),
@@ -125,10 +125,10 @@ pub fn importance(modeled: &Modeled) -> Option<Figure> {
             accent: at == 0,
         })
         .collect();
-    let columns = [Heading::text("Column"), Heading::number("Reliance"), Heading::text("A higher value")];
+    let columns = [Heading::text("Column"), Heading::number("Reliance"), Heading::text("Direction")];
     Some(Figure {
-        title: format!("{} carries the most weight", capitalised(&bars.first()?.label)).into(),
-        key: "Each column's share of the accuracy that is lost when it is shuffled.",
+        title: format!("The most weight goes to {}", bars.first()?.label).into(),
+        key: "Each column's share of the accuracy lost when it is shuffled, and where a higher value moves the result.",
         table: Table::new(columns, bars.iter().map(|bar| [&bar.label, &bar.shown, &bar.detail].map(String::clone))),
         spec: spec::bars(&bars, None),
         svg: None,

@@ -14,7 +14,7 @@ const GRID: &str = "#dde2e7";
 const ACCENT: &str = "#1a5fb4";
 
 const WIDTH: usize = 360;
-const ROW_HEIGHT: usize = 38;
+const ROW_HEIGHT: usize = 39;
 /// Generous, since the reader's font is unknown.
 const PIXELS_A_LETTER: usize = 7;
 
@@ -77,18 +77,21 @@ pub fn bars(bars: &[Bar], baseline: Option<Baseline>) -> Value {
     let value_letters = bars.iter().map(|bar| bar.shown.width()).max().unwrap_or_default() + 2;
 
     let rows = bars.iter().enumerate().map(|(row, bar)| {
-        let room = (WIDTH / PIXELS_A_LETTER).saturating_sub(value_letters + bar.detail.width());
+        let room = (WIDTH / PIXELS_A_LETTER).saturating_sub(value_letters + bar.detail.width() + 2);
         let [from, to] = bar.interval.map_or([None; 2], |interval| interval.map(Some));
         json!({
             "row": row, "label": shortened(&bar.label, room.max(8)), "value": bar.value, "shown": bar.shown,
             "detail": bar.detail, "from": from, "to": to, "colour": if bar.accent { ACCENT } else { CONTEXT },
         })
     });
-    let x = |field: &str| json!({"field": field, "type": "quantitative", "axis": null, "scale": {"domain": [low, high], "nice": false}});
+    let x = |field: &str| {
+        json!({"field": field, "type": "quantitative", "axis": null, "scale": {"domain": [low,
+    high], "nice": false}})
+    };
     let y = json!({"field": "row", "type": "ordinal", "axis": null});
     let text = |field: &str, at: usize, align: &str, colour: &str, weight: &str| {
         json!({
-            "mark": {"type": "text", "align": align, "dy": -8, "color": colour, "fontWeight": weight},
+            "mark": {"type": "text", "align": align, "dy": -9, "color": colour, "fontWeight": weight},
             "encoding": {"x": {"value": at}, "y": y, "text": {"field": field}},
         })
     };
@@ -110,7 +113,7 @@ pub fn bars(bars: &[Bar], baseline: Option<Baseline>) -> Value {
     if let Some(Baseline { value, label }) = &baseline {
         let at = json!({"datum": value, "type": "quantitative"});
         layers.push(json!({
-            "mark": {"type": "tick", "yOffset": 8, "size": 17, "thickness": 2, "color": MUTED, "opacity": 1},
+            "mark": {"type": "tick", "yOffset": 8, "size": 15, "thickness": 2, "color": MUTED, "opacity": 1},
             "encoding": {"x": at, "y": y},
         }));
         let (align, label) = if (value - low) / (high - low) < 0.5 {
@@ -156,10 +159,11 @@ pub fn histogram(counts: &[u64], first: &str, last: &str) -> Value {
 pub fn scatter(points: &[[f64; 2]]) -> Value {
     let values = points.iter().flatten().copied().filter(|value| value.is_finite());
     let (low, high) = values.fold((f64::MAX, f64::MIN), |(low, high), value| (low.min(value), high.max(value)));
-    let format = if low.abs().max(high.abs()) >= 1e6 { "~s" } else { ",~g" };
+    let format = if low.abs().max(high.abs()) >= 1e6 { "~s" } else { ",~f" };
     let axis = |field: &str, mut axis: Value| {
         axis["format"] = json!(format);
-        json!({"field": field, "type": "quantitative", "scale": {"domain": [low, high], "zero": false, "nice": true}, "axis": axis})
+        json!({"field": field, "type": "quantitative", "scale": {"domain": [low, high], "zero": false,
+        "nice": true}, "axis": axis})
     };
     let upright = json!({"title": "Actual", "titleAngle": 0, "titleAlign": "right", "titleX": -6, "titleY": -12});
     let encoding =

@@ -73,7 +73,7 @@ fn add_finding(evidence: &mut Evidence, story: &Story, &Numbered { number, findi
         (format!("finding.{number}"), Scale::of(finding), wording::columns(&finding.columns));
     let measure = match &finding.class {
         Some(class) => event(story, class).rate,
-        None => format!("average {}", wording::column(&plan.target)),
+        None => format!("average {}", wording::target(&plan.target)),
     };
 
     let mut whole = evidence.under(&prefix, artifact, finding.rows);
@@ -105,7 +105,8 @@ fn add_finding(evidence: &mut Evidence, story: &Story, &Numbered { number, findi
         let about = format!("{measure}, among {who}");
         entries.add("who", Value::words(&who), format!("the group with the {end} value, as a noun phrase"));
         entries.add("trait", Value::words(wording::trait_of(finding, group)), "the same, to follow a noun or “those”");
-        entries.add("label", Value::words(wording::group_label(finding, group)), "the group's bare label");
+        let short = Value::words(wording::short_trait(finding, group));
+        entries.add("short", short, "the same, to follow a number once the column has been named");
         entries.add(scale.name(), scale.value(group.value), &about);
         entries.add("interval", Value::interval(scale.unit, group.interval, |end| scale.show(end)), &about);
         add_counts(&mut entries, story, finding, group, &who);

@@ -145,7 +145,7 @@ fn add_data(evidence: &mut Evidence, story: &Story) {
     let (artifact, noun) = (&story.sources.outputs[&Stage::Clean], &plan.row_noun);
     let mut data = evidence.under("data", artifact, cleaned.rows_in);
     data.add("noun", Value::words(noun), "what the rows are, as a plural");
-    data.add("target", Value::words(wording::column(&plan.target)), "the column that the goal is about");
+    data.add("target", Value::words(wording::target(&plan.target)), "the column that the goal is about");
     data.add("rows", Value::count(cleaned.rows_in), format!("{noun} in the file"));
     data.add("columns", Value::count(cleaned.columns.len() as u64), "columns in the file");
     data.add("train", Value::count(cleaned.split.train_rows), format!("{noun} that the model could learn from"));
@@ -155,11 +155,11 @@ fn add_data(evidence: &mut Evidence, story: &Story) {
     data.add("repaired", Value::count(repaired), "cells that cleaning changed");
 
     let explored = story.sources.exploration.as_ref().and_then(|exploration| exploration.class.as_ref());
-    if let Some(class) = plan.positive.as_ref().or(explored) {
+    if let Some(class) = story.sources.positive().as_ref().or(explored) {
         add_event(&mut evidence.under("event", artifact, cleaned.rows_in), story, class);
     }
     if !story.leaks.is_empty() {
-        let names = story.leaks.iter().flat_map(|leak| &leak.columns).map(|name| wording::column(name));
+        let names = story.leaks.iter().flat_map(|leak| &leak.columns).map(|name| wording::quoted(name));
         let names = Value::words(format::list_some(names, 3));
         evidence.under("leak", artifact, cleaned.rows_in).add("columns", names, "removed for giving the answer away");
     }
@@ -175,4 +175,5 @@ fn add_event(entries: &mut Entries, story: &Story, class: &str) {
     entries.add("class", Value::words(wording::quoted(class)), "the target's value that rates count");
     entries.add("did", Value::words(event.did), "having that value, as a verb phrase");
     entries.add("cases", Value::words(event.cases), "the rows with that value, as a noun phrase");
+    entries.add("those", Value::words(event.those), "the same, where the rows have just been named");
 }

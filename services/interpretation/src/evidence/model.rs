@@ -11,7 +11,7 @@ use crate::{format, wording};
 
 const NAMED_INPUTS: usize = 5;
 /// An input with less of the importance than this is not worth naming.
-const MIN_IMPORTANCE: f64 = 0.02;
+const MIN_IMPORTANCE: f64 = 0.05;
 
 pub(super) fn add(evidence: &mut Evidence, story: &Story, modeled: &Modeled) {
     let (plan, artifact) = (&story.sources.plan, &story.sources.outputs[&Stage::Model]);
@@ -21,7 +21,7 @@ pub(super) fn add(evidence: &mut Evidence, story: &Story, modeled: &Modeled) {
     model.add("inputs", Value::count(modeled.inputs.len() as u64), "columns that the model reads");
     match &evaluation.detail {
         EvaluationDetail::Binary { events, fifths, .. } => {
-            let cases = plan.positive.as_ref().map_or("cases".to_owned(), |class| event(story, class).cases);
+            let cases = story.sources.positive().map_or("cases".to_owned(), |class| event(story, &class).cases);
             model.add("events", Value::count(*events), format!("{cases}, among the held-back {noun}"));
             let label = format!("{cases}, as a share of the held-back {noun}: what picking at random finds");
             model.add("baseline_rate", Value::fraction(*events, evaluation.rows), label);

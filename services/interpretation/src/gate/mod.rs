@@ -43,18 +43,24 @@ impl Gate<'_> {
     /// The text with its references filled in, or why it may not be printed.
     pub fn check(&self, template: &str, place: Place) -> Result<Text, String> {
         let pieces = self.evidence.parse(template).map_err(|error| error.to_string())?;
-        numerals::check(&pieces)?;
         let sentences = words::sentences(&pieces);
-        match sentences.iter().map(words::Sentence::length).sum() {
-            0 => return Err("it is empty".to_owned()),
-            length if length > place.max_words() => return Err(format!("it has over {} words", place.max_words())),
-            _ => {}
+        let length = match sentences.iter().map(words::Sentence::length).sum() {
+            0 => Err("it is empty".to_owned()),
+            length if length > place.max_words() => Err(format!("it has over {} words", place.max_words())),
+            _ => Ok(()),
+        };
+        // A writer has few tries, so it hears from every check at once.
+        let checks = [
+            numerals::check(&pieces),
+            length,
+            sentences.iter().try_for_each(|sentence| claims::check(sentence, self.story)),
+            sentences.iter().try_for_each(direction::check),
+            self.check_place(&pieces, &sentences, place),
+        ];
+        let reasons: Vec<String> = checks.into_iter().filter_map(Result::err).collect();
+        if !reasons.is_empty() {
+            return Err(reasons.join(". Also, "));
         }
-        for sentence in &sentences {
-            claims::check(sentence, self.story)?;
-            direction::check(sentence)?;
-        }
-        self.check_place(&pieces, &sentences, place)?;
         self.evidence.fill(template).map_err(|error| error.to_string())
     }
 

@@ -79,7 +79,7 @@ fn paragraph(text: &Text) -> String {
 
 fn inline(text: &Text) -> String {
     let span = |span: &Span| match span {
-        Span::Plain(text) => escaped(text),
+        Span::Plain(text) | Span::Command(text) => escaped(text),
         Span::Strong(text) => format!("**{}**", escaped(text)),
         Span::Number { text, anchor, .. } => format!("[{}](#e{anchor})", escaped(text)),
     };

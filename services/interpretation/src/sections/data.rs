@@ -7,11 +7,13 @@ use assay_contracts::plan::{Role, SplitKind};
 
 use super::Report;
 use crate::charts::Subject;
-use crate::document::{Block, Heading, Part, Table, Text};
+use crate::document::{Block, Heading, Part, Span, Table, Text};
 use crate::format::{capitalised, count, counted, list, sentence};
 use crate::wording::quoted;
 
 const LONGEST_EXAMPLE: usize = 40;
+/// Earlier stages end a reason with this, the flag and a bracket.
+const OVERRIDE: &str = " (override: ";
 
 impl Report<'_> {
     pub(super) fn data(&self) -> Result<Vec<Part>> {
@@ -31,7 +33,8 @@ impl Report<'_> {
             .say(
                 "Models learnt from {data.train} {data.noun}; {data.held_back} were held back to test the chosen one.",
             )?
-            .and(how);
+            .and(how)
+            .and("The cleaned table is cleaned.parquet.");
         if split.unlabelled_rows > 0 {
             text = text.and(self.say("{data.noun} with no {data.target} ({data.unlabelled}) were used for neither.")?);
         }
@@ -39,7 +42,7 @@ impl Report<'_> {
         if !sources.profile.notes.is_empty() {
             blocks.push(Block::Bullets(sources.profile.notes.iter().map(|note| sentence(note).into()).collect()));
         }
-        Ok(Part::titled(self.say("All {data.rows} {data.noun} that were read are in cleaned.parquet")?, blocks))
+        Ok(Part::titled(self.say("All {data.rows} {data.noun} were kept")?, blocks))
     }
 
     fn repairs(&self) -> Result<Part> {
@@ -60,42 +63,45 @@ impl Report<'_> {
             [repair.column.clone(), capitalised(&repair.rule), count(repair.cells), example]
         });
         blocks.push(Block::Table(Table::new(columns, rows)));
-        Ok(Part::titled(self.say("Cells repaired: {data.repaired}")?, blocks))
+        let is_single = repairs.iter().map(|repair| repair.cells).sum::<u64>() == 1;
+        let heading =
+            if is_single { "{data.repaired} cell was repaired" } else { "{data.repaired} cells were repaired" };
+        Ok(Part::titled(self.say(heading)?, blocks))
     }
 
     fn exclusions(&self) -> Part {
         let sources = self.story.sources;
         let left_out = sources.exploration.as_ref().map_or(&[][..], |exploration| &exploration.left_out);
-        let rows: Vec<[String; 3]> = sources
-            .cleaned
-            .columns
-            .iter()
-            .filter_map(|column| {
-                let reason = if left_out.contains(&column.name) {
-                    "It failed a check; see the caveats"
-                } else {
-                    reason(column)?
-                };
-                Some([column.name.clone(), capitalised(reason), self.remedy(column)])
-            })
-            .collect();
-        if rows.is_empty() {
+        let mut groups: Vec<(&str, Vec<&str>, Vec<String>)> = Vec::new();
+        for column in &sources.cleaned.columns {
+            let failed = left_out.contains(&column.name).then_some("It failed a check; see the caveats");
+            let Some(reason) = failed.or_else(|| reason(column)) else { continue };
+            let (why, remedy) = match reason.strip_suffix(')').and_then(|reason| reason.rsplit_once(OVERRIDE)) {
+                Some((why, remedy)) => (why, Some(remedy.to_owned())),
+                None => (reason, (column.role == Role::Leak).then(|| format!("--include {:?}", column.name))),
+            };
+            match groups.iter_mut().find(|(same, ..)| *same == why) {
+                Some((_, names, remedies)) => {
+                    names.push(&column.name);
+                    remedies.extend(remedy);
+                }
+                None => groups.push((why, vec![&column.name], Vec::from_iter(remedy))),
+            }
+        }
+        let total = groups.iter().map(|(_, names, _)| names.len() as u64).sum();
+        if total == 0 {
             return Part::titled("No column was left out", Vec::new());
         }
-        let heading = format!("{} left out of the analysis", counted(rows.len() as u64, "column was", "columns were"));
-        let columns = [Heading::text("Column"), Heading::text("Why"), Heading::text("To use it anyway")];
-        Part::titled(heading, vec![Block::Table(Table::new(columns, rows))])
-    }
-
-    fn remedy(&self, column: &CleanColumn) -> String {
-        let name = &column.name;
-        if self.story.sources.spec.options.exclude.contains(name) {
-            "Run without its --exclude".to_owned()
-        } else if name.chars().all(|letter| letter.is_alphanumeric() || letter == '_') {
-            format!("--include {name}")
-        } else {
-            format!("--include '{}'", name.replace('\'', r"'\''"))
-        }
+        let lines = groups.into_iter().map(|(why, names, remedies)| {
+            let remedy = if remedies.is_empty() {
+                Text::default()
+            } else {
+                Text(vec![Span::Plain("To override: ".into()), Span::Command(remedies.join(" "))])
+            };
+            Text::strong(format!("{}:", list(names))).and(sentence(why)).and(remedy)
+        });
+        let heading = format!("{} left out of the analysis", counted(total, "column was", "columns were"));
+        Part::titled(heading, vec![Block::Bullets(lines.collect())])
     }
 }
 

@@ -7,8 +7,8 @@ use super::Report;
 use crate::charts::Subject;
 use crate::document::{Block, Part, Text};
 use crate::format::{counted, list_some};
+use crate::playbook;
 use crate::story::Numbered;
-use crate::{playbook, wording};
 
 const NAMED: usize = 8;
 
@@ -27,6 +27,9 @@ impl Report<'_> {
 
     fn finding(&self, shown: &Numbered, claim: &Text, text: &Text) -> Part {
         let (badge, meaning) = match shown.finding.status {
+            FindingStatus::Confirmed if shown.finding.interval[0] <= 0.0 => {
+                ("Confirmed", Some("The groups differ as a whole, but this particular gap is uncertain."))
+            }
             FindingStatus::Confirmed => ("Confirmed", None),
             FindingStatus::Exploratory => ("Exploratory", Some("This did not pass its test, so it may be chance.")),
             FindingStatus::Descriptive => ("Descriptive", Some("A plain fact about this file, not tested beyond it.")),
@@ -37,8 +40,12 @@ impl Report<'_> {
             let names = list_some(shown.merged.iter().map(|finding| grouping(&finding.columns)), NAMED);
             blocks.push(Block::Note(format!("Much the same pattern shows in {names}.").into()));
         }
-        Part { badge: Some(badge), ..Part::titled(claim.clone(), blocks) }
-            .beside(self.charts.get(Subject::Finding(shown.number)))
+        let subject = Subject::Finding(shown.number);
+        let mut part =
+            Part { badge: Some(badge), ..Part::titled(claim.clone(), blocks) }.beside(self.charts.get(subject));
+        // The first screen has just shown the drawing, so here its table adds more.
+        part.figure.iter_mut().filter(|_| self.charts.lead == Some(subject)).for_each(|figure| figure.svg = None);
+        part
     }
 
     fn the_rest(&self, exploration: &Exploration) -> Part {
@@ -69,8 +76,8 @@ impl Report<'_> {
         let note = match exploration.tests.len() as u64 {
             0 => "No column could be divided into groups large enough to compare.".to_owned(),
             tests => format!(
-                "A pattern is confirmed only if it is too strong to be chance, allowing for the {} made. One that is not \
-                confirmed may still exist, too faint to see in this file.",
+                "A pattern is confirmed only if it is too strong to be chance, allowing for the {} made. One that is \
+                not confirmed may still exist, too faint to see in this file.",
                 counted(tests, "test", "tests")
             ),
         };
@@ -83,8 +90,8 @@ impl Report<'_> {
         for (digest, code) in &self.story.sources.figure_code {
             let own = exploration.figures.iter().zip(1..).filter(|(figure, _)| figure.code == *digest);
             let lines = own.map(|(_, number)| self.say(&playbook::figure(number))).collect::<Result<_>>()?;
-            let note = "A language model wrote the code below, which computed these figures from the training rows. They \
-                were not tested, and nothing checked that the code does what its labels say.";
+            let note = "A language model wrote the code below, which computed these figures from the training rows. \
+            They were not tested, and nothing checked that the code does what its labels say.";
             let blocks = vec![Block::Bullets(lines), Block::Note(note.into()), Block::Code(code.clone())];
             parts.push(Part { badge: Some("Descriptive"), ..Part::titled("Figures computed for this goal", blocks) });
         }
@@ -93,5 +100,5 @@ impl Report<'_> {
 }
 
 fn grouping(columns: &[String]) -> String {
-    Vec::from_iter(columns.iter().map(|name| wording::column(name))).join(" with ")
+    columns.join(" with ")
 }

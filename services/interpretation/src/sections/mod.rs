@@ -70,7 +70,11 @@ impl Report<'_> {
     }
 
     fn caveat_parts(&self) -> Vec<Part> {
-        let items: Vec<Text> = self.caveats().iter().map(caveat_line).collect();
+        let items: Vec<Text> = self
+            .caveats()
+            .iter()
+            .map(|caveat| caveat_line(&format!("{}.", caveats::title(caveat.kind)), caveat))
+            .collect();
         let block =
             if items.is_empty() { Block::Paragraph("No check raised a caveat.".into()) } else { Block::Bullets(items) };
         vec![Part::untitled(vec![block])]
@@ -90,8 +94,8 @@ impl Report<'_> {
     }
 }
 
-fn caveat_line(caveat: &Caveat) -> Text {
-    let line = Text::strong(format!("{}.", caveats::title(caveat.kind))).and(sentence(&caveat.text));
+fn caveat_line(title: &str, caveat: &Caveat) -> Text {
+    let line = Text::strong(title).and(sentence(&caveat.text));
     if caveat.columns.is_empty() || caveat.columns.iter().any(|name| caveat.text.contains(name.as_str())) {
         line
     } else {

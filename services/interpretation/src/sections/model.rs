@@ -8,7 +8,6 @@ use super::Report;
 use crate::charts::Subject;
 use crate::document::{Block, Heading, Part, Table, Text};
 use crate::format::{count, list, list_some};
-use crate::wording;
 
 /// A wider table of mistakes is unreadable; the chart's table still covers every class.
 const MAX_CONFUSION_CLASSES: usize = 8;
@@ -21,7 +20,8 @@ impl Report<'_> {
         let chart = self.charts.below_the_lead(Subject::Performance);
         if !modeled.evaluation.beats_baseline {
             let text = "The best model that was tried did not clearly beat a plain guess on the {model.rows} held-back \
-                {data.noun}. Its predictions should not be used, and what it leans on may be noise, so that is not shown.";
+                {data.noun}. Its predictions should not be used, and what it leans on may be noise, so that is not \
+                shown.";
             return Ok(vec![
                 Part::titled("No model is worth using", vec![Block::Paragraph(self.say(text)?)]).beside(chart),
             ]);
@@ -34,7 +34,7 @@ impl Report<'_> {
     }
 
     fn what_it_reads(&self, modeled: &Modeled) -> Result<Part> {
-        let names = list_some(modeled.inputs.iter().map(|name| wording::column(name)), 12);
+        let names = list_some(&modeled.inputs, 12);
         let reads = if modeled.inputs.len() == 1 {
             "It reads one column:".into()
         } else {
@@ -46,13 +46,12 @@ impl Report<'_> {
         let (rising, falling): (Vec<_>, Vec<_>) = inputs
             .filter(|fact| fact.value.trend.is_some())
             .partition(|fact| fact.value.trend.is_some_and(|trend| trend.is_gt()));
-        let subject = if self.evidence.has("model.miss") { "Its estimate" } else { "The chance that it gives" };
+        let output = if self.evidence.has("model.miss") { "estimate" } else { "score" };
         let mut directions = Text::default();
         for (facts, way) in [(rising, "up"), (falling, "down")] {
             if !facts.is_empty() {
                 let names = list(facts.iter().map(|fact| &fact.value.text));
-                let start = if directions.0.is_empty() { subject } else { "It" };
-                directions = directions.and(format!("{start} goes {way} with higher {names}."));
+                directions = directions.and(format!("Higher values of {names} move its {output} {way}."));
             }
         }
         if !directions.0.is_empty() {
@@ -85,18 +84,18 @@ impl Report<'_> {
         )?;
         say(
             "model.confused.rows",
-            "Its commonest mistake is to take {model.confused.actual} for {model.confused.named}: {model.confused.rows} of \
-            the {model.rows} held-back {data.noun}.",
+            "Its commonest mistake is to take {model.confused.actual} for {model.confused.named}: \
+            {model.confused.rows} of the {model.rows} held-back {data.noun}.",
         )?;
         say(
             "model.miss_when_low",
-            "It misses by {model.miss_when_low} on average in the fifth of {data.noun} with the lowest estimates, and by \
-            {model.miss_when_high} in the fifth with the highest.",
+            "It misses by {model.miss_when_low} on average in the fifth of {data.noun} with the lowest estimates, \
+            and by {model.miss_when_high} in the fifth with the highest.",
         )?;
         say(
             "model.coverage",
-            "Each estimate comes with a range that should hold the true {data.target} nine times in ten. In testing, it \
-            did for {model.coverage} of {data.noun}.",
+            "Each estimate comes with a range that should hold the true {data.target} nine times in ten. In testing, \
+            it did for {model.coverage} of {data.noun}.",
         )?;
         let classes = &self.story.sources.cleaned.classes;
         match &modeled.evaluation.detail {
@@ -127,7 +126,7 @@ impl Report<'_> {
         Ok(vec![
             self.say("On {data.noun} unlike those in this file, or with values outside the ranges seen here.")?,
             time.into(),
-            self.say("To decide what would change {data.target}. It learnt what goes together, not what causes what.")?,
+            "To decide what to change. It learnt what goes together, not what causes what.".into(),
         ])
     }
 }

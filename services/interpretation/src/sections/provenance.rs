@@ -4,7 +4,7 @@
 //! printed.
 
 use assay_contracts::modeling::{EvaluationDetail, Modeled};
-use assay_contracts::plan::{Metric, Task};
+use assay_contracts::plan::{Metric, Role, Task};
 use assay_contracts::record::{Proposer, StepRecord, Usage};
 use assay_contracts::stage::{Outcome, Stage};
 use serde::Serialize;
@@ -94,8 +94,8 @@ impl Report<'_> {
             [evaluation.holdout, evaluation.baseline, evaluation.gain[0], evaluation.gain[1]]
                 .map(|score| significant(score, 3));
         let mut text = format!(
-            "Lower is better. On the held-back rows the chosen model's {metric} was {holdout}, against {baseline} for the \
-            baseline, which ignores every input. The paired 95% interval of the gain is {}.",
+            "Lower is better. On the held-back rows the chosen model's {metric} was {holdout}, against {baseline} \
+            for the baseline, which ignores every input. The paired 95% interval of the gain is {}.",
             span(&low, &high)
         );
         if let EvaluationDetail::Binary { auc, .. } = evaluation.detail {
@@ -130,7 +130,8 @@ impl Report<'_> {
         let [name, kind, role, range] = ["Column", "Type", "Role", "Range as read"].map(Heading::text);
         let [distinct, before, after] = ["Distinct", "Missing as read", "Missing after cleaning"].map(Heading::number);
         let rows = sources.cleaned.columns.iter().zip(&sources.profile.columns).map(|(column, read)| {
-            let range = read.range.as_ref().map(|range| format!("{} to {}", range.min, range.max)).unwrap_or_default();
+            let range = read.range.as_ref().filter(|_| !matches!(column.role, Role::Personal | Role::Identifier));
+            let range = range.map(|range| format!("{} to {}", range.min, range.max)).unwrap_or_default();
             let [distinct, before, after] = [read.distinct, read.missing, column.missing].map(count);
             [column.name.clone(), name_of(column.kind), name_of(column.role), distinct, before, after, range]
         });
@@ -186,12 +187,15 @@ impl Report<'_> {
 
     fn cost(&self) -> String {
         let Some(model) = &self.story.sources.spec.model else {
-            return "No language model was named, so the built-in playbook proposed every step and the run cost nothing.".into();
+            return "No language model was named, so the built-in playbook proposed every step and the run cost \
+            nothing."
+                .into();
         };
         let mut usage = Usage::default();
         self.story.sources.history.iter().for_each(|done| usage += done.usage);
         format!(
-            "The language model was {model}. Before this text was written the run had made {} to it, costing {} US dollars; \
+            "The language model was {model}. Before this text was written the run had made {} to it, at a recorded \
+            cost of {} US dollars; \
             result.json has the final total.",
             counted(usage.llm_calls.into(), "request", "requests"),
             significant(usage.cost_usd, 3)

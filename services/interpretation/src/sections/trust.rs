@@ -16,16 +16,23 @@ const USEFUL_AUC: f64 = 0.7;
 const STRONG_GAIN: f64 = 0.6;
 const USEFUL_GAIN: f64 = 0.2;
 const LEAKS_IN_FULL: usize = 2;
+/// Milder caveats are not set in amber, so that a leak does not look like routine housekeeping.
+const MILDEST_WARNING: CaveatKind = CaveatKind::Imbalance;
 
 impl Report<'_> {
     /// The verdict and all that qualifies it, as `result.json` and the terminal give it.
     pub fn trust(&self) -> Result<Text> {
-        Ok(self.warnings().into_iter().chain(self.unused_model()).fold(self.performance()?, Text::and))
+        let warnings = self.leaks().into_iter().chain(self.main_caveat().map(|(_, text)| text));
+        Ok(warnings.chain(self.unused_model()).fold(self.performance()?, Text::and))
     }
 
     pub(super) fn trust_part(&self) -> Result<Part> {
         let mut blocks = vec![Block::Paragraph(self.performance()?)];
-        blocks.extend(self.warnings().into_iter().map(Block::Warning));
+        blocks.extend(self.leaks().into_iter().map(Block::Warning));
+        blocks.extend(
+            self.main_caveat()
+                .map(|(kind, text)| if kind <= MILDEST_WARNING { Block::Warning(text) } else { Block::Note(text) }),
+        );
         for note in self.story.sources.approver_notes() {
             blocks.push(Block::Note(Text::strong("The approver's note:").and(format!("“{}”", note.trim()))));
         }
@@ -44,12 +51,13 @@ impl Report<'_> {
         };
         let test = match &modeled.evaluation.detail {
             EvaluationDetail::Binary { .. } if self.evidence.has("model.top.rate") => {
-                "Among {model.rows} {data.noun} held back for testing, {model.top.rate} of the fifth that the model ranked \
-                highest {event.did} ({model.top.interval}), against {model.baseline_rate} when picking at random."
+                "A model ranked {model.rows} {data.noun} that were held back for testing. In its top fifth, \
+                {model.top.rate} {event.did} ({model.top.interval}), against {model.baseline_rate} when picking at \
+                random."
             }
             EvaluationDetail::Binary { .. } => {
-                "On {model.rows} {data.noun} held back for testing, the best model was no clear gain on giving each of \
-                them the same chance."
+                "On {model.rows} {data.noun} held back for testing, the best model did not clearly beat giving \
+                each of them the same chance."
             }
             EvaluationDetail::Multiclass { .. } => {
                 "Of {model.rows} {data.noun} held back for testing, the model named {model.accuracy} correctly \
@@ -101,25 +109,30 @@ impl Report<'_> {
         }
     }
 
-    /// The leaks that were removed, then the gravest caveat that neither they nor the verdict already state.
-    fn warnings(&self) -> Vec<Text> {
+    fn leaks(&self) -> Vec<Text> {
         let leaks = &self.story.leaks;
-        let mut warnings = Vec::new();
+        let mut lines = Vec::new();
         for leak in leaks.iter().take(LEAKS_IN_FULL) {
-            let title = Text::strong(format!("Leak removed: {}.", list_some(&leak.columns, 4)));
-            warnings.push(title.and(sentence(leak.evidence.unwrap_or("It gives the answer away"))));
+            let gives = if leak.columns.len() == 1 { "gives" } else { "give" };
+            let title = format!("Leak removed: {} {gives} the answer away.", list_some(&leak.columns, 4));
+            lines.push(Text::strong(title).and(leak.evidence.map(sentence).unwrap_or_default()));
         }
         if leaks.len() > LEAKS_IN_FULL {
             let rest = leaks[LEAKS_IN_FULL..].iter().flat_map(|leak| &leak.columns);
-            warnings.push(Text::strong(format!("Also removed as leaks: {}.", list_some(rest, 4))));
+            lines.push(Text::strong(format!("Also removed as leaks: {}.", list_some(rest, 4))));
         }
-        let is_removed = |name: &String| leaks.iter().any(|leak| leak.columns.contains(&name.as_str()));
+        lines
+    }
+
+    /// The gravest caveat that neither the verdict nor a removed leak already states.
+    fn main_caveat(&self) -> Option<(CaveatKind, Text)> {
+        let is_removed = |name: &String| self.story.leaks.iter().any(|leak| leak.columns.contains(&name.as_str()));
         let is_stated = |caveat: &Caveat| match caveat.kind {
             CaveatKind::Leakage => !caveat.columns.is_empty() && caveat.columns.iter().all(is_removed),
             kind => kind == CaveatKind::NoSkill,
         };
-        warnings.extend(caveats::gather(self.story).iter().find(|caveat| !is_stated(caveat)).map(caveat_line));
-        warnings
+        let caveat = caveats::gather(self.story).into_iter().find(|caveat| !is_stated(caveat))?;
+        Some((caveat.kind, caveat_line("Main caveat:", &caveat)))
     }
 
     fn unused_model(&self) -> Option<Text> {

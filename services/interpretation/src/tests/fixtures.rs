@@ -19,7 +19,8 @@ pub fn from<T: DeserializeOwned>(value: Value) -> T {
 }
 
 fn group(label: &str, value: f64) -> Value {
-    json!({"label": label, "rows": 400, "events": (value * 400.0) as u64, "value": value, "interval": [value * 0.9, value * 1.1]})
+    json!({"label": label, "rows": 400, "events": (value * 400.0) as u64, "value": value, "interval": [value * 0.9,
+    value * 1.1]})
 }
 
 /// Confirmed, with the first group highest and the last lowest.
@@ -34,7 +35,10 @@ pub fn finding(column: &str, groups: &[(&str, f64)]) -> Finding {
 }
 
 fn detail(task: Task) -> Value {
-    let band = |actual: f64| json!({"rows": 48, "events": (actual * 48.0) as u64, "predicted": actual, "actual": actual, "interval": [actual * 0.8, actual * 1.2]});
+    let band = |actual: f64| {
+        json!({"rows": 48, "events": (actual * 48.0) as u64, "predicted": actual,
+    "actual": actual, "interval": [actual * 0.8, actual * 1.2]})
+    };
     let fifths = [0.625, 0.375, 0.125, 0.0625, 0.0625].map(band);
     match task {
         Task::Binary => json!({"type": "binary", "auc": 0.8, "events": 60, "fifths": fifths}),
@@ -70,9 +74,13 @@ pub fn sources(task: Task, column: &str, label: &str) -> Sources {
         }
     }
     let names = [column, "visits", "locker", target];
-    let columns = names.map(|name| json!({"name": name, "type": "category", "role": if name == target { "target" } else { "feature" }, "missing": 0}));
+    let columns = names.map(|name| {
+        json!({"name": name, "type": "category",
+    "role": if name == target { "target" } else { "feature" }, "missing": 0})
+    });
     let tests = [column, "visits", "locker"].map(|name| {
-        json!({"columns": [name], "method": "score test", "held_back_only": false, "rows": 1200, "p_value": 0.01, "p_adjusted": 0.03, "proposer": "playbook"})
+        json!({"columns": [name], "method": "score test", "held_back_only": false, "rows": 1200, "p_value": 0.01,
+        "p_adjusted": 0.03, "proposer": "playbook"})
     });
     let class = (task != Task::Regression).then_some("yes");
     Sources {
@@ -83,23 +91,30 @@ pub fn sources(task: Task, column: &str, label: &str) -> Sources {
         },
         plan: from(json!({
             "task": task, "target": target, "positive": class.filter(|_| task == Task::Binary), "metric": "log_loss",
-            "split": "random", "columns": [], "row_noun": "members", "ranks_rows": true, "assumptions": [], "caveats": [],
+            "split": "random", "columns": [], "row_noun": "members", "ranks_rows": true, "assumptions": [],
+            "caveats": [],
         })),
         cleaned: from(json!({
             "rows_in": 1200, "columns": columns, "classes": classes, "change_log": digest, "caveats": [],
-            "split": {"kind": "random", "train_rows": 960, "holdout_rows": 240, "unlabelled_rows": 0, "folds": 5, "assignment": digest},
-            "tables": {"train": digest, "holdout_inputs": digest, "holdout_labels": digest, "labelled": digest, "unlabelled": digest, "export": digest},
+            "split": {"kind": "random", "train_rows": 960, "holdout_rows": 240, "unlabelled_rows": 0, "folds": 5,
+            "assignment": digest},
+            "tables": {"train": digest, "holdout_inputs": digest, "holdout_labels": digest, "labelled": digest,
+            "unlabelled": digest, "export": digest},
             "recipe": assay_contracts::cleaning::Recipe::new(digest.clone(), digest.clone()),
-            "repairs": [{"column": column, "rule": "stray spaces", "cells": 3, "example": {"before": format!(" {label}"), "after": label}}],
+            "repairs": [{"column": column, "rule": "stray spaces", "cells": 3, "example": {"before": format!(" \
+            {label}"), "after": label}}],
         })),
         exploration: Some(from(json!({
-            "overall": overall, "class": class, "findings": findings, "tests": tests, "figures": [], "left_out": [], "caveats": [],
+            "overall": overall, "class": class, "findings": findings, "tests": tests, "figures": [], "left_out": [],
+            "caveats": [],
             "distribution": [{"label": "no", "rows": 900}, {"label": "yes", "rows": 300}],
         }))),
         modeled: Some(from(json!({
-            "metric": "log_loss", "chosen": "Trees", "inputs": [column, "visits"], "saved_model": digest, "holds_model_code": false,
+            "metric": "log_loss", "chosen": "Trees", "inputs": [column, "visits"], "saved_model": digest,
+            "holds_model_code": false,
             "candidates": [{"name": "Trees", "proposer": "playbook", "code": digest, "score": 0.41}],
-            "evaluation": {"rows": 240, "holdout": 0.4, "baseline": 0.56, "gain": [0.1, 0.2], "beats_baseline": true, "detail": detail(task)},
+            "evaluation": {"rows": 240, "holdout": 0.4, "baseline": 0.56, "gain": [0.1, 0.2],
+            "beats_baseline": true, "detail": detail(task)},
             "importance": [{"column": column, "share": 0.7}, {"column": "visits", "share": 0.3, "direction": "down"}],
             "margins": [], "scored": digest, "caveats": [],
         }))),

@@ -29,7 +29,8 @@ fn honest_prose_passes() {
     for template in [
         "Among {.highest.who}, {.highest.rate} lapsed, far more than the {.lowest.rate} of those {.lowest.trait}.",
         "{.lowest.who} are less likely to lapse than {.highest.who}.",
-        "Lapses fall as {finding.2.column} rises. Someone is often alone in the tent, and everyone's attention is tender.",
+        "Lapses fall as {finding.2.column} rises. Someone is often alone in the tent, and everyone's attention is \
+        tender.",
         "Trial an offer, to see whether it reduces lapses. This does not show that the plan causes them.",
     ] {
         assert_eq!(check(&members(), template, Place::Summary).err(), None, "{template}");
@@ -158,7 +159,8 @@ proptest! {
     #![proptest_config(super::seeded(400))]
 
     #[test]
-    fn a_number_is_refused_wherever_it_is_put(before in prop::collection::vec(fragment(), 0..3), number in number(), edges in "[ (,{-][ ).,}-]", after in prop::collection::vec(fragment(), 0..3)) {
+    fn a_number_is_refused_wherever_it_is_put(before in prop::collection::vec(fragment(), 0..3), number in number(),
+    edges in "[ (,{-][ ).,}-]", after in prop::collection::vec(fragment(), 0..3)) {
         let template = format!("{}{}{number}{}{}", before.concat(), &edges[..1], &edges[1..], after.concat());
         prop_assert!(check(&members(), &template, Place::Summary).is_err(), "{template}");
     }
@@ -168,8 +170,10 @@ proptest! {
         if let Ok(text) = check(&members(), &fragments.concat(), Place::Summary) {
             let shown = text.plain();
             let runs = shown.split(|letter: char| !letter.is_numeric() && !",.%-".contains(letter));
-            let runs: Vec<_> = runs.map(|run| run.trim_matches([',', '.']).trim_end_matches([',', '.', '-'])).filter(|run| run.contains(char::is_numeric)).collect();
-            let facts: Vec<_> = text.0.iter().filter_map(|span| if let Span::Number { text, .. } = span { Some(text.as_str()) } else { None }).collect();
+            let runs: Vec<_> = runs.map(|run| run.trim_matches([',', '.']).trim_end_matches([',', '.',
+            '-'])).filter(|run| run.contains(char::is_numeric)).collect();
+            let facts: Vec<_> = text.0.iter().filter_map(|span| if let Span::Number { text,
+            .. } = span { Some(text.as_str()) } else { None }).collect();
             prop_assert_eq!(runs, facts);
         }
     }

@@ -56,7 +56,7 @@ fn each_task_leads_with_its_own_answer() {
     assert_eq!(
         TASKS.map(|task| write(&sources(task, "plan", "Basic")).answer().headline.clone()),
         [
-            "Members with plan “Basic” are 33% of all members, but 67% of members that lapsed",
+            "Members with plan “Basic” are 33% of the total, but 67% of those that lapsed",
             "The model names the right verdict for 90% of members; a plain guess gets 40%",
             "The model estimates spend to within 12.5 on average; a plain guess misses by 40",
         ]
@@ -85,6 +85,25 @@ fn every_kind_of_run_gets_a_whole_report() {
 }
 
 #[test]
+fn the_playbook_passes_the_gate_whatever_shape_the_lead_finding_has() {
+    let shapes = [
+        (false, vec![("a", 0.3), ("b", 0.29), ("missing", 0.28)], "is highest among members with size “a”"),
+        (false, vec![("yes", 0.9), ("no", 0.0)], "is highest among members with size"),
+        (true, vec![("1", 0.3), ("2", 0.2), ("3", 0.1)], "falls as size rises"),
+        (true, vec![("1", 0.1), ("2", 0.2), ("3", 0.3)], "rises with size"),
+    ];
+    for (ordered, groups, claim) in shapes {
+        let mut run = members();
+        let mut lead = Finding { ordered, ..finding("size", &groups) };
+        if lead.effect < 0.0 {
+            (lead.highest, lead.lowest, lead.effect) = (lead.lowest, lead.highest, -lead.effect);
+        }
+        run.exploration.as_mut().unwrap().findings = vec![lead];
+        assert!(write(&run).markdown.contains(&format!("### The share that lapsed {claim}\n")), "{claim}");
+    }
+}
+
+#[test]
 fn a_typical_report_has_four_charts_and_needs_nothing_from_outside() {
     for task in TASKS {
         let html = write(&sources(task, "plan", "Basic")).html;
@@ -96,7 +115,7 @@ fn a_typical_report_has_four_charts_and_needs_nothing_from_outside() {
 #[test]
 fn finding_nothing_is_an_answer_with_no_drivers() {
     let written = write(&unconfirmed(without_skill(members())));
-    assert_eq!(written.answer().headline, "Nothing here predicts lapsed");
+    assert_eq!(written.answer().headline, "Nothing here predicts which members lapsed");
     assert!(written.analysis.findings.is_empty());
     assert!(!written.markdown.contains("Exploratory") && !written.markdown.contains("relies"));
     assert!(written.markdown.contains("no clear pattern:** plan, visits and locker"));
@@ -120,8 +139,10 @@ fn the_first_screen_holds_the_leak_the_gravest_caveat_and_the_approvers_note() {
     let mut run = members();
     run.cleaned.columns[2].role = Role::Leak;
     run.feedback = from(json!([
-        {"kind": "leak", "raised_by": "explore", "columns": ["locker"], "evidence": "It is filled in afterwards.", "fix": {"type": "exclude"}},
-        {"kind": "changes_requested", "raised_by": "publish", "columns": [], "evidence": "Shorter, please", "fix": {"type": "reconsider"}},
+        {"kind": "leak", "raised_by": "explore", "columns": ["locker"], "evidence": "It is filled in afterwards.",
+        "fix": {"type": "exclude"}},
+        {"kind": "changes_requested", "raised_by": "publish", "columns": [], "evidence": "Shorter, please",
+        "fix": {"type": "reconsider"}},
     ]));
     let few = Caveat::general(CaveatKind::SmallSample, "Few rows.");
     run.plan.caveats = vec![Caveat::general(CaveatKind::Imbalance, "Uneven."), few.clone()];
@@ -139,7 +160,8 @@ fn the_first_screen_holds_the_leak_the_gravest_caveat_and_the_approvers_note() {
 fn a_missing_stage_is_explained_by_its_failure() {
     let mut run = Sources { modeled: None, ..members() };
     run.history = from(json!([{
-        "stage": "model", "attempt": 1, "proposer": "playbook", "usage": {"llm_calls": 0, "executions": 0, "cost_usd": 0.0},
+        "stage": "model", "attempt": 1, "proposer": "playbook", "usage": {"llm_calls": 0, "executions": 0,
+        "cost_usd": 0.0},
         "outcome": {"type": "failed", "failure": {"code": "deadline"}},
     }]));
     let written = write(&run);
