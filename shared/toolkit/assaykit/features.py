@@ -9,7 +9,7 @@ import pandas as pd
 
 from assaykit.problem import Array, as_numbers, is_wording
 
-MOST_LEVELS = 250
+MOST_LEVELS = {"codes": 250, "indicators": 20, "splines": 60}
 MOST_INDICATORS = 400
 MOST_WORDS = 60
 MOST_CURVES = 80
@@ -32,7 +32,9 @@ class Encoder:
 
     def fit(self, table: pd.DataFrame, _outcome: object = None) -> Self:
         wordings = [name for name, kind in self.inputs.items() if is_wording(kind)]
-        most = MOST_LEVELS if self.style == "codes" else int(np.clip(MOST_INDICATORS // max(len(wordings), 1), 8, 60))
+        most = MOST_LEVELS[self.style]
+        if self.style != "codes":
+            most = int(np.clip(MOST_INDICATORS // max(len(wordings), 1), 8, most))
         self.levels = {name: _commonest(table[name].fillna("").value_counts().to_dict(), most) for name in wordings}
         self.words = {name: _vocabulary(table[name]) for name in wordings if self.inputs[name] == "text"}
         self.categorical = list(range(len(wordings))) if self.style == "codes" else []

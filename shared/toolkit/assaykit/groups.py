@@ -22,6 +22,13 @@ class Groups:
     ranges: int = 0
     """How many of the first groups are ranges in rising order."""
 
+    def among(self, rows: Array) -> "Groups":
+        """Only the rows marked true, in the groups that are still large enough."""
+        codes = np.where(rows, self.codes, LEFT_OUT)
+        kept = np.flatnonzero(np.bincount(codes[codes >= 0]) >= smallest_group(len(codes)))
+        labels = [self.labels[code] for code in kept]
+        return Groups(pd.Index(kept).get_indexer(codes), labels, int((kept < self.ranges).sum()))
+
 
 def smallest_group(rows: int) -> int:
     return int(np.clip(np.sqrt(rows) / 2, 5, 30))
@@ -43,11 +50,10 @@ def group_column(column: pd.Series, kind: str, cuts: Sequence[float] = (), coars
 
 def cross(first: Groups, second: Groups) -> Groups:
     """Every combination that has enough rows."""
-    width = len(second.labels)
-    both = np.where((first.codes >= 0) & (second.codes >= 0), first.codes * width + second.codes, LEFT_OUT)
-    kept = np.flatnonzero(np.bincount(both[both >= 0]) >= smallest_group(len(both)))
-    labels = [f"{first.labels[code // width]} and {second.labels[code % width]}" for code in kept]
-    return Groups(pd.Index(kept).get_indexer(both), labels)
+    labels = [f"{left} and {right}" for left in first.labels for right in second.labels]
+    return Groups(first.codes * len(second.labels) + second.codes, labels).among(
+        (first.codes >= 0) & (second.codes >= 0)
+    )
 
 
 def spell_ranges(bounds: Sequence[tuple[float, float]], kind: str) -> list[str]:

@@ -10,7 +10,7 @@ from assaykit.dependence import find_dependence
 from assaykit.estimates import estimate
 from assaykit.groups import Groups, cross, group_column, spell_ranges
 from assaykit.problem import Array, Problem, magnitude
-from assaykit.significance import response_of, significance
+from assaykit.significance import joint_significance, response_of, significance
 
 HISTOGRAM_BINS = 12
 # Two findings say much the same when the values that they give the rows correlate this well.
@@ -25,10 +25,14 @@ def run_tests(table: pd.DataFrame, problem: Problem, hypotheses: list[dict[str, 
     compared = np.arange(0, len(table), -(-len(table) // OVERLAP_ROWS))
     results, fitted = [], []
     for hypothesis in hypotheses:
-        groups = _groups(table, problem, hypothesis["factors"])
+        factors = _factors(table, problem, hypothesis["factors"])
+        groups = factors[0] if len(factors) == 1 else cross(*factors)
         if len(groups.labels) < 2:
             continue
-        test = significance(groups, response, dependence)
+        if len(factors) == 1:
+            test = significance(groups, response, dependence)
+        else:
+            test = joint_significance(factors[0], factors[1], response, dependence)
         rows = np.flatnonzero(groups.codes >= 0)
         shown, strength = _shown_class(groups.codes[rows], outcome[rows], problem)
         values = outcome[rows] if shown is None else outcome[rows] == shown
@@ -69,12 +73,11 @@ def describe_target(table: pd.DataFrame, problem: Problem) -> dict[str, Any]:
     }
 
 
-def _groups(table: pd.DataFrame, problem: Problem, factors: list[dict[str, Any]]) -> Groups:
-    each = [
+def _factors(table: pd.DataFrame, problem: Problem, factors: list[dict[str, Any]]) -> list[Groups]:
+    return [
         group_column(table[name := factor["column"]], problem.inputs[name], factor["cuts"], coarse=len(factors) > 1)
         for factor in factors
     ]
-    return each[0] if len(each) == 1 else cross(*each)
 
 
 def _shown_class(codes: Array, outcome: Array, problem: Problem) -> tuple[int | None, float]:

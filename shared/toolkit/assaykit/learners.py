@@ -112,7 +112,8 @@ def boosted_trees(data: Training, rounds: int, learning_rate: float, stop_early:
 
 def extra_trees(data: Training, trees: int) -> Model:
     encoder = Encoder(data.problem.inputs, "indicators")
-    matrix, rows = encoder.fit_transform(data.inputs), len(data.outcome)
+    # Trees read a column at a time.
+    matrix, rows = np.asfortranarray(encoder.fit_transform(data.inputs)), len(data.outcome)
     # Leaves grow with the table, which bounds the saved model's size; class shares need larger ones than means.
     leaf = max(rows // MOST_LEAVES, round(np.sqrt(rows) / 8) if data.problem.classes else 2, 1)
     share = max(min(0.4, 30 / matrix.shape[1]) * (1 if data.problem.classes else 2), matrix.shape[1] ** -0.5)

@@ -14,6 +14,7 @@ SMALLEST_CLASS = 20
 # Expected counts below which the tail of the chi-square distribution, or of the trend's, is not to be trusted.
 SMALL_CELL = 10
 SMALL_TREND_CELL = 3
+VETO_ROWS = 200_000
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,9 @@ def significance(groups: Groups, response: Response, dependence: Dependence) -> 
     if dependence.entities is None and dependence.periods is None:
         return Significance(method, p_value, independent)
 
+    # These tests can only raise the p-value, so a sample costs power and never validity.
+    if len(rows) > VETO_ROWS:
+        rows = np.sort(np.random.default_rng(0).choice(rows, VETO_ROWS, replace=False))
     dependence = dependence.take(rows)
     contrasts, scores = _contrasts(groups.codes[rows], groups.ranges), _centre(response.scores[rows])
     each = np.zeros((contrasts.shape[1], scores.shape[1]))
@@ -69,6 +73,25 @@ def significance(groups: Groups, response: Response, dependence: Dependence) -> 
         method += ", within periods"
         each = np.maximum(each, _within_periods(contrasts, scores, _renumber(dependence.periods), dependence.moments))
     return Significance(method, max(p_value, _bonferroni(each)), independent)
+
+
+def joint_significance(first: Groups, second: Groups, response: Response, dependence: Dependence) -> Significance:
+    """Each column must matter within some group of the other, so that neither passes on the other's merit."""
+    directions = []
+    for tested, fixed in ((first, second), (second, first)):
+        strata = [tested.among(fixed.codes == code) for code in range(len(fixed.labels))]
+        tests = [significance(groups, response, dependence) for groups in strata if len(groups.labels) > 1]
+        if not tests:
+            return Significance("no variation to test", 1.0, 1.0)
+        directions.append(
+            Significance(
+                f"{min(tests, key=lambda test: test.p_value).method}, each column within the other's groups",
+                _bonferroni(np.array([test.p_value for test in tests])),
+                _bonferroni(np.array([test.p_if_independent for test in tests])),
+            )
+        )
+    weaker = max(directions, key=lambda test: test.p_value)
+    return Significance(weaker.method, weaker.p_value, max(test.p_if_independent for test in directions))
 
 
 def _independent(codes: Array, ranges: int, response: Response) -> tuple[str, float]:

@@ -112,6 +112,14 @@ def test_bowls_and_interactions_are_found_and_twins_marked():
     assert len(both["groups"]) == 4 and both["p_value"] < 1e-9
 
 
+def test_an_idle_column_does_not_pass_beside_a_strong_one():
+    random = np.random.default_rng(7)
+    columns = noise(random, 1000, 2)
+    table, problem = study(columns, coin(random, 3 * columns["x0"]))
+    [both] = run_tests(table, problem, [{"factors": [{"column": name, "cuts": []} for name in columns]}])
+    assert both["strength"] > 0.3 and both["p_value"] > 0.05
+
+
 def test_rows_that_repeat_by_chance_are_not_copies():
     random = np.random.default_rng(4)
     kinds = random.choice(["a", "b", "c"], 900)
