@@ -112,7 +112,7 @@ pub fn list_some<T: AsRef<str>>(items: impl IntoIterator<Item = T>, limit: usize
 
 /// Leaves a first word such as "pH" or "iOS" as it is.
 pub fn capitalised(text: &str) -> String {
-    let first_word = text.split(' ').next().unwrap_or_default();
+    let first_word = text.split([' ', '-', ',']).next().unwrap_or_default();
     let mut letters = text.chars();
     match letters.next() {
         Some(first) if first_word.chars().all(char::is_lowercase) => first.to_uppercase().chain(letters).collect(),

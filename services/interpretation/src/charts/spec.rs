@@ -116,14 +116,14 @@ pub fn bars(bars: &[Bar], baseline: Option<Baseline>) -> Value {
             "mark": {"type": "tick", "yOffset": 8, "size": 15, "thickness": 2, "color": MUTED, "opacity": 1},
             "encoding": {"x": at, "y": y},
         }));
-        let (align, label) = if (value - low) / (high - low) < 0.5 {
-            ("left", format!("↑ {label}"))
+        let (align, dx, label) = if (value - low) / (high - low) < 0.5 {
+            ("left", -3, format!("↑ {label}"))
         } else {
-            ("right", format!("{label} ↑"))
+            ("right", 3, format!("{label} ↑"))
         };
         layers.push(json!({
             "data": {"values": [{"label": label}]},
-            "mark": {"type": "text", "align": align, "dx": if align == "left" { -3 } else { 3 }, "color": MUTED, "fontSize": 12},
+            "mark": {"type": "text", "align": align, "dx": dx, "color": MUTED, "fontSize": 12},
             "encoding": {"x": at, "y": {"value": height + 8}, "text": {"field": "label"}},
         }));
     }

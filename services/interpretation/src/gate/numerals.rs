@@ -12,7 +12,8 @@ use crate::evidence::{Piece, Unit};
 const PUNCTUATION: &str = " .,;:!?'\"()-–—‘’“”";
 
 static NUMBER_WORD: LazyLock<Regex> = LazyLock::new(|| {
-    let cardinal = "zero|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|(thir|four|fif|six|seven|eigh|nine)teen\
+    let cardinal = "zero|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve\
+        |(thir|four|fif|six|seven|eigh|nine)teen\
         |(twen|thir|fou?r|fif|six|seven|eigh|nine)t(y|ie)|hundred|thousand|(m|b|tr|quadr|z)illion|dozen|lakh|crore";
     let other = "third|fifth|eighth|ninth|twelfth|quarter|half|halve[sd]?|halving|twice|thrice|nought|nil\
         |(doubl|tripl|trebl|quadrupl|quintupl)(e|ed|ing|y)|(dec|quart|quint|percent)ile";

@@ -151,7 +151,8 @@ fn fragment() -> impl Strategy<Value = String> {
 }
 
 fn number() -> impl Strategy<Value = String> {
-    let words = "(?i-u:(twenty|ninety|)[- ]?(one|four|nine)|eleven|fifteen|sixty|hundreds?|millions?|half|thirds?|twice|tenfold|tripled)";
+    let words = "(?i-u:(twenty|ninety|)[- ]?(one|four|nine)|eleven|fifteen|sixty\
+        |hundreds?|millions?|half|thirds?|twice|tenfold|tripled)";
     prop_oneof![r"\p{N}{1,3}", "[一二三五十百千万億]", words]
 }
 

@@ -204,7 +204,11 @@ proptest! {
     #![proptest_config(super::seeded(24))]
 
     #[test]
-    fn any_name_and_label_stay_text(task in prop::sample::select(&TASKS[..]), name in r"[\PC\n]{0,12}", label in r"[\PC|\n]{0,12}") {
+    fn any_name_and_label_stay_text(
+        task in prop::sample::select(&TASKS[..]),
+        name in r"[\PC\n]{0,12}",
+        label in r"[\PC|\n]{0,12}",
+    ) {
         let planted = format!("<x-planted a=\"'>{SIGNATURE_SLOT}|{{data.rows}}");
         let mut run = sources(task, &format!("{name}{planted}"), &format!("{label}{planted}"));
         run.spec.goal = planted;
@@ -214,7 +218,8 @@ proptest! {
             prop_assert!(!page.contains("<x-planted") && page.contains("{data.rows}"), "{}", page);
         }
         prop_assert_eq!(written.html.matches(['<', '"']).count(), plain.html.matches(['<', '"']).count());
-        let shape = |page: &str| (page.lines().count(), page.replace(r"\\", "").replace(r"\|", "").matches('|').count());
+        let shape =
+            |page: &str| (page.lines().count(), page.replace(r"\\", "").replace(r"\|", "").matches('|').count());
         prop_assert_eq!(shape(&written.markdown), shape(&plain.markdown));
     }
 }
