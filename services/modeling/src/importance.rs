@@ -17,7 +17,7 @@ const CELLS: usize = 1_500_000;
 const FEWEST_ROWS: usize = 100;
 const MOST_ROWS: usize = 1000;
 /// The net share of the movement in predictions that must go one way.
-const ONE_WAY: f64 = 0.6;
+const ONE_WAY: f64 = 0.8;
 
 /// What shuffling some columns did.
 struct Effect {
