@@ -4,7 +4,7 @@ use std::path::Path;
 
 use assay_agent::{StageError, Workbench, blocking};
 use assay_contracts::cleaning::Repair;
-use assay_contracts::profile::Hint;
+use assay_contracts::profile::{Hint, Profile};
 use assay_contracts::record::Proposer;
 
 use crate::gates::{self, Accepted};
@@ -13,7 +13,8 @@ use crate::typed::Typed;
 use crate::{playbook, profiler};
 
 /// Writes every data row and column of `file`, in order, to `out`, as CSV or Parquet according to its name.
-pub async fn clean_file(bench: &Workbench, file: &Path, out: &Path) -> Result<Vec<Repair>, StageError> {
+/// Returns how the file was read, and what was repaired.
+pub async fn clean_file(bench: &Workbench, file: &Path, out: &Path) -> Result<(Profile, Vec<Repair>), StageError> {
     let as_csv = is_csv(file, out).map_err(|fault| StageError::BadInput(format!("--out {} {fault}", out.display())))?;
     let (profile, raw) = profiler::read_file(bench, file, Default::default()).await?;
     let (profile, mut typed) = blocking(move || {
@@ -45,7 +46,8 @@ pub async fn clean_file(bench: &Workbench, file: &Path, out: &Path) -> Result<Ve
             bytes = cleaned.to_parquet()?;
         }
         assay_artifacts::write_atomically(&out, &bytes[..])?;
-        Ok(typed.log.repairs(&profile.columns))
+        let repairs = typed.log.repairs(&profile.columns);
+        Ok((profile, repairs))
     })
     .await
 }

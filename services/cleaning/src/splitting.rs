@@ -8,6 +8,9 @@ use assay_contracts::plan::{Plan, Role, SplitKind, Task};
 use assay_contracts::spec::RunOptions;
 use assay_table::{Assignment, Case, Error, Frame, counted, dense_codes, find_copies, text_key};
 
+/// The share of rows from which repeats are a caveat of their own kind.
+const NOTABLE_REPEATS: f64 = 0.02;
+
 pub(crate) struct Splitting {
     pub kind: SplitKind,
     pub assignment: Assignment,
@@ -76,7 +79,13 @@ fn copies(table: &Frame, plan: &Plan) -> Result<(Vec<usize>, Vec<Caveat>), Error
          they make counts look larger than the evidence is.",
         counted(repeats, "exact repeat")
     );
-    Ok((codes, Vec::from_iter((repeats > 0).then(|| Caveat::general(CaveatKind::Duplicates, text)))))
+    // A few rows repeat by chance in any large table.
+    let kind = if repeats as f64 >= NOTABLE_REPEATS * table.len() as f64 {
+        CaveatKind::Duplicates
+    } else {
+        CaveatKind::DataQuality
+    };
+    Ok((codes, Vec::from_iter((repeats > 0).then(|| Caveat::general(kind, text)))))
 }
 
 fn assign(table: &Frame, plan: &Plan, kind: SplitKind, copies: &[usize], seed: u32) -> Result<Assignment, Error> {

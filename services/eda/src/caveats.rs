@@ -1,9 +1,9 @@
 //! What a reader should know before trusting the findings.
 
-use assay_agent::count;
 use assay_contracts::caveat::{Caveat, CaveatKind};
 use assay_contracts::exploration::Bucket;
 use assay_contracts::modeling::Problem;
+use assay_contracts::wording::thousands;
 
 /// The rarest class's share, as a part of an equal share: a fifth of the rows when there are two classes.
 const IMBALANCED_BELOW: f64 = 0.4;
@@ -14,7 +14,7 @@ pub fn about_target(problem: &Problem, distribution: &[Bucket]) -> Vec<Caveat> {
     let (target, rows) = (&problem.target, distribution.iter().map(|bucket| bucket.rows).sum::<u64>());
     let rarest = distribution.iter().min_by_key(|bucket| bucket.rows).filter(|_| !problem.classes.is_empty());
     let rarity = |class: &Bucket| {
-        format!("{target} is \"{}\" in only {} of {} rows.", class.label, count(class.rows), count(rows))
+        format!("{target} is \"{}\" in only {} of {} rows.", class.label, thousands(class.rows), thousands(rows))
     };
     let mut caveats = Vec::new();
     let equal_share = rows as f64 / distribution.len() as f64;
@@ -26,7 +26,7 @@ pub fn about_target(problem: &Problem, distribution: &[Bucket]) -> Vec<Caveat> {
     if rows < FEW_ROWS {
         let text = format!(
             "Only {} rows have a value of {target}. Real patterns may be missed, and every figure is uncertain.",
-            count(rows)
+            thousands(rows)
         );
         caveats.push(Caveat::new(CaveatKind::SmallSample, [target], text));
     } else if let Some(class) = rarest.filter(|class| class.rows < FEW_OF_A_CLASS) {

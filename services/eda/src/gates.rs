@@ -1,11 +1,12 @@
 //! Runs the gates on the training rows, and decides between going back to cleaning and coping.
 
-use assay_agent::{Attempt, StageError, count};
+use assay_agent::{Attempt, StageError};
 use assay_contracts::caveat::{Caveat, CaveatKind};
 use assay_contracts::cleaning::Cleaned;
 use assay_contracts::feedback::{Feedback, FeedbackKind, Fix};
 use assay_contracts::modeling::Problem;
 use assay_contracts::stage::Stage;
+use assay_contracts::wording::thousands;
 use serde::Deserialize;
 
 use crate::leaks::{self, Measurements, Suspect};
@@ -111,8 +112,8 @@ async fn evidence(
     let result = if problem.classes.is_empty() {
         format!("misses by {} on average with {them}, and by {} without", rounded(with), rounded(without))
     } else {
-        let (with, without) = (count(with as u64), count(without as u64));
-        format!("gets {with} of {} rows wrong with {them}, and {without} without", count(rows))
+        let (with, without) = (thousands(with as u64), thousands(without as u64));
+        format!("gets {with} of {} rows wrong with {them}, and {without} without", thousands(rows))
     };
     Ok(format!("{} In cross-validation a small model {result}.", suspect.seen))
 }
@@ -121,7 +122,7 @@ async fn evidence(
 fn rounded(value: f64) -> String {
     match value {
         0.0 => "0".to_owned(),
-        100.0..1e15 => count(value.round() as u64),
+        100.0..1e15 => thousands(value.round() as u64),
         1e-4..100.0 => format!("{value:.*}", (2.0 - value.log10().floor()) as usize),
         _ => format!("{value:.2e}"),
     }

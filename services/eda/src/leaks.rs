@@ -1,6 +1,6 @@
 //! Decides, from measurements on the training rows, which columns give the target away. See docs/methods.md.
 
-use assay_agent::count;
+use assay_contracts::wording::thousands;
 use serde::Deserialize;
 
 // A column's error when it is used alone, as a share of the error with no column.
@@ -119,7 +119,7 @@ impl Gate<'_> {
     }
 
     fn of_all(&self, rows: u64) -> String {
-        format!("{} of {} training rows", count(rows), count(self.measurements.rows))
+        format!("{} of {} training rows", thousands(rows), thousands(self.measurements.rows))
     }
 
     fn parts(&self) -> Option<Suspect> {
@@ -143,7 +143,7 @@ impl Gate<'_> {
             let right = self.of_all(rows - lookup.error as u64);
             (COPY_OF_CLASS, DOUBTFUL_FOR_CLASS, lookup.baseline, format!("{column} alone gives {target} in {right}."))
         } else {
-            let rows_seen = count(rows);
+            let rows_seen = thousands(rows);
             let seen = format!("{column} alone puts {rows_seen} training rows in almost the exact order of {target}.");
             (COPY_OF_NUMBER, DOUBTFUL_FOR_NUMBER, rows as f64 / 2.0, seen)
         };
@@ -172,10 +172,10 @@ impl Gate<'_> {
             "{} is \"{}\" in {} of the {} training rows where {column} is {state}, and in {} of the other {}.",
             self.target,
             side.class,
-            count(side.of_class),
-            count(side.rows),
-            count(side.class_rows - side.of_class),
-            count(self.measurements.rows - side.rows),
+            thousands(side.of_class),
+            thousands(side.rows),
+            thousands(side.class_rows - side.of_class),
+            thousands(self.measurements.rows - side.rows),
         );
         let covers = side.of_class as f64 >= coverage * side.class_rows as f64;
         Some(if covers { Verdict::Proven(seen) } else { Verdict::Doubtful(seen) })

@@ -8,12 +8,13 @@ mod leaks;
 mod survey;
 mod wrong_type;
 
-use assay_agent::{Agent, Attempt, Conclusion, Job, StageError, count};
+use assay_agent::{Agent, Attempt, Conclusion, Job, StageError};
 use assay_contracts::cleaning::Cleaned;
 use assay_contracts::exploration::{Bucket, Exploration, FindingStatus, GroupStat};
 use assay_contracts::modeling::Problem;
 use assay_contracts::plan::Plan;
 use assay_contracts::record::{Proposer, StepRecord};
+use assay_contracts::wording::thousands;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
@@ -75,7 +76,7 @@ impl Agent for Explorer {
         caveats.extend(caveats::about_dependence(&problem, judged.unsettled));
         let confirmed = judged.findings.iter().filter(|finding| finding.status == FindingStatus::Confirmed).count();
         let summary =
-            format!("{} of {} hypotheses confirmed", count(confirmed as u64), count(judged.tests.len() as u64));
+            format!("{} of {} hypotheses confirmed", thousands(confirmed as u64), thousands(judged.tests.len() as u64));
         attempt.progress(summary).await;
         Ok(Conclusion::Passed(Exploration {
             overall: described.overall,

@@ -1,9 +1,9 @@
 //! Decides which text columns really hold numbers or dates.
 
-use assay_agent::count;
 use assay_contracts::feedback::{Feedback, FeedbackKind, Fix};
 use assay_contracts::profile::ColumnType;
 use assay_contracts::stage::Stage;
+use assay_contracts::wording::thousands;
 use serde::Deserialize;
 
 const MOSTLY: f64 = 0.7;
@@ -49,8 +49,8 @@ pub fn judge(readings: &Readings) -> Option<Mistyped> {
         seen: format!(
             "{} was read as text, but {} of its {} values in the training rows are {noun}.",
             readings.column,
-            count(matching),
-            count(readings.cells)
+            thousands(matching),
+            thousands(readings.cells)
         ),
         to,
     })

@@ -22,13 +22,15 @@ pub fn gather(story: &Story) -> Vec<Caveat> {
             None => caveats.push(caveat.clone()),
         }
     }
-    if !story.found_nothing() {
-        let text = "These patterns show what goes together, not what causes what. Changing a column may not change the \
-            outcome; only a trial can tell.";
-        caveats.push(Caveat::general(CaveatKind::Assumption, text));
-    }
+    caveats.extend(no_cause(story));
     caveats.sort_by_key(|caveat| caveat.kind);
     caveats
+}
+
+pub fn no_cause(story: &Story) -> Option<Caveat> {
+    let text = "These patterns show what goes together, not what causes what. Changing a column may not change the \
+        outcome; only a trial can tell.";
+    (!story.found_nothing()).then(|| Caveat::general(CaveatKind::Assumption, text))
 }
 
 fn missing_stages(story: &Story) -> Vec<Caveat> {

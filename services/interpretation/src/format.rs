@@ -1,6 +1,6 @@
 //! Numbers and lists as a reader sees them.
 
-pub use assay_agent::count;
+pub use assay_contracts::wording::thousands as count;
 
 const NOT_A_NUMBER: &str = "n/a";
 

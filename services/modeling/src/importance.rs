@@ -66,7 +66,7 @@ async fn shuffle(study: &Study<'_>, model: &Saved, sets: Vec<Vec<String>>) -> Tr
         let (inputs, sets, rows, donors) = (inputs.clone(), sets.clone(), rows.clone(), donors.clone());
         blocking(move || variants(&inputs, &sets, &rows, &donors)).await?
     };
-    let variants = Rows::store(study.attempt, &variants, &study.search_file).await?;
+    let variants = Rows::store(study.attempt, &variants, &study.cleaned.tables.train).await?;
     let scores = match study.predict(model, &variants).await? {
         Ok(scores) => scores,
         Err(failure) => return Ok(Err(failure)),

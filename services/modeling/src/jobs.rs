@@ -7,6 +7,7 @@ use assay_contracts::lineage::ArtifactKind;
 use assay_contracts::profile::ROW_ID;
 use assay_contracts::record::Proposer;
 use assay_table::Frame;
+use futures::future::{try_join, try_join_all};
 use serde_json::json;
 
 use crate::scores::Scores;
@@ -116,29 +117,57 @@ impl Saved {
 }
 
 impl Study<'_> {
-    /// All the folds in one job, which sees every label: only for built-in code. The model is the last fold's.
-    pub async fn cross_validate(&self, source: &str) -> Tried<Fitted> {
-        let job = Job::new(source, Proposer::Playbook).input("train.parquet", &self.search_file);
-        self.run_candidate("cross-validate", job, &self.folds.ids).await
+    /// A job for each fold: it has none of that fold's labels to copy, and a crash costs little.
+    pub async fn cross_validate(&self, script: &Script) -> Tried<Fitted> {
+        let (earlier, last) = try_join(self.fit_earlier_folds(script), self.fit_last_fold(script)).await?;
+        Ok(earlier.and_then(|earlier| Ok(last?.after(earlier))))
+    }
+
+    /// Its model is kept, to measure what each input is worth.
+    pub async fn fit_last_fold(&self, script: &Script) -> Tried<Fitted> {
+        let (known, rows) = self.fold_tables.last().expect("there is a fold");
+        self.fit(script, known, rows).await
+    }
+
+    pub async fn fit_earlier_folds(&self, script: &Script) -> Tried<Vec<Scores>> {
+        let earlier = self.fold_tables[..self.fold_tables.len() - 1].iter().map(|(known, rows)| async {
+            Ok::<_, StageError>(
+                self.run_training(self.training(script, known, rows), rows).await?.map(|(scores, _)| scores),
+            )
+        });
+        Ok(try_join_all(earlier).await?.into_iter().collect())
     }
 
     pub async fn fit(&self, script: &Script, table: &Digest, rows: &Rows) -> Tried<Fitted> {
-        let job = Job::new(&script.source, script.author).input("train.parquet", table);
-        self.run_candidate("train", job.input("inputs.parquet", &rows.file), &rows.ids).await
+        let trained = self.run_training(self.training(script, table, rows).output(MODEL), rows).await?;
+        Ok(trained.map(|(scores, outputs)| Fitted { model: outputs[MODEL].clone(), scores }))
     }
 
     pub async fn predict(&self, model: &Saved, rows: &Rows) -> Tried<Scores> {
         model.predict(self.attempt, rows, self.problem.classes.len(), self.limits()).await
     }
 
-    async fn run_candidate(&self, step: &str, job: Job, ids: &[i64]) -> Tried<Fitted> {
-        let job = job.json("problem.json", &self.problem).output(PREDICTIONS).output(MODEL).limits(self.limits());
-        let outputs = match self.attempt.run_job(step, job).await? {
+    fn training(&self, script: &Script, table: &Digest, rows: &Rows) -> Job {
+        let job =
+            Job::new(&script.source, script.author).input("train.parquet", table).input("inputs.parquet", &rows.file);
+        job.json("problem.json", &self.problem).output(PREDICTIONS).limits(self.limits())
+    }
+
+    async fn run_training(&self, job: Job, rows: &Rows) -> Tried<(Scores, Outputs)> {
+        let outputs = match self.attempt.run_job("train", job).await? {
             Ok(outputs) => outputs,
             Err(error) => return Ok(Err(Failure::Job(error))),
         };
-        let scores = read_scores(self.attempt, &outputs, ids, self.problem.classes.len()).await?;
-        Ok(scores.map(|scores| Fitted { model: outputs[MODEL].clone(), scores }))
+        let scores = read_scores(self.attempt, &outputs, &rows.ids, self.problem.classes.len()).await?;
+        Ok(scores.map(|scores| (scores, outputs)))
+    }
+}
+
+impl Fitted {
+    /// The last fold's fit, with the earlier folds' predictions put before its own.
+    pub fn after(self, mut earlier: Vec<Scores>) -> Self {
+        earlier.push(self.scores);
+        Self { model: self.model, scores: Scores::concat(earlier) }
     }
 }
 

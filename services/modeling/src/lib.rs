@@ -17,10 +17,11 @@ mod search;
 mod study;
 mod units;
 
-use assay_agent::{Agent, Attempt, Conclusion, StageError, count};
+use assay_agent::{Agent, Attempt, Conclusion, StageError};
 use assay_contracts::caveat::{Caveat, CaveatKind};
 use assay_contracts::modeling::{Evaluation, EvaluationDetail, Modeled};
 use assay_contracts::stage::{Outcome, Stage};
+use assay_contracts::wording::thousands;
 
 pub use crate::predict::{Predictions, predict};
 use crate::search::Search;
@@ -64,7 +65,7 @@ impl Agent for Modeler {
         caveats.extend(about_evaluation(attempt, &evaluation));
         let verdict = if evaluation.beats_baseline { "beats" } else { "does not clearly beat" };
         attempt
-            .progress(format!("the model {verdict} the baseline on {} held-back rows", count(evaluation.rows)))
+            .progress(format!("the model {verdict} the baseline on {} held-back rows", thousands(evaluation.rows)))
             .await;
         Ok(Conclusion::Passed(Modeled {
             metric: study.plan.metric,
@@ -88,15 +89,15 @@ fn about_evaluation(attempt: &Attempt, evaluation: &Evaluation) -> Vec<Caveat> {
         let text = format!(
             "On {} held-back rows the model did not do clearly better than giving every row the same prediction. Do \
              not rely on its predictions.",
-            count(evaluation.rows)
+            thousands(evaluation.rows)
         );
         caveats.push(Caveat::general(CaveatKind::NoSkill, text));
     }
     if let EvaluationDetail::Regression { coverage: coverage @ ..POOR_COVERAGE, .. } = evaluation.detail {
         let text = format!(
             "The 90% prediction intervals held only {} of the {} held-back values. Expect larger misses than they say.",
-            count((coverage * evaluation.rows as f64).round() as u64),
-            count(evaluation.rows)
+            thousands((coverage * evaluation.rows as f64).round() as u64),
+            thousands(evaluation.rows)
         );
         caveats.push(Caveat::general(CaveatKind::Assumption, text));
     }

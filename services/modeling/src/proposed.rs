@@ -1,14 +1,12 @@
 //! The candidate that a language model writes.
 
 use assay_agent::{Brief, Craft, Proposal, StageError, Verdict, has_numeral};
-use futures::future::try_join_all;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use crate::jobs::{Failure, Fitted, Saved, Script, Tried, write_table};
-use crate::scores::Scores;
-use crate::study::{Fold, Study};
+use crate::jobs::{Failure, Fitted, Saved, Script, Tried};
+use crate::study::Study;
 
 pub const PROMPTS: [&str; 2] = [include_str!("../prompts/design.md"), include_str!("../prompts/code.md")];
 
@@ -71,7 +69,7 @@ impl Proposed<'_> {
     /// The last fold goes first, so that code which cannot work costs one job.
     async fn cross_validate(&self, script: &Script) -> Tried<Fitted> {
         let study = self.study;
-        let last = match self.fit_fold(script, study.last_fold()).await? {
+        let last = match study.fit_last_fold(script).await? {
             Ok(fitted) => fitted,
             Err(failure) => return Ok(Err(failure)),
         };
@@ -85,19 +83,7 @@ impl Proposed<'_> {
             Ok(_) => return Ok(Err(Failure::Invalid(UNSTABLE.to_owned()))),
             Err(failure) => return Ok(Err(failure)),
         }
-        let earlier = &study.folds.each[..study.folds.each.len() - 1];
-        let fitted = try_join_all(earlier.iter().map(|fold| self.fit_fold(script, fold))).await?;
-        let scores = fitted.into_iter().map(|fold| Ok(fold?.scores)).chain([Ok(last.scores)]);
-        Ok(scores.collect::<Result<_, _>>().map(|parts| Fitted { model: last.model, scores: Scores::concat(parts) }))
-    }
-
-    /// A job of its own, in which the fold's labels do not exist, so there is nothing to copy.
-    async fn fit_fold(&self, script: &Script, fold: &Fold) -> Tried<Fitted> {
-        let study = self.study;
-        let known = study.search.take(&fold.known)?;
-        let known = write_table(study.attempt, "rows outside a fold", &known, &study.search_file).await?;
-        let rows = study.ask(&study.search, &fold.asked).await?;
-        study.fit(script, &known, &rows).await
+        Ok(study.fit_earlier_folds(script).await?.map(|earlier| last.after(earlier)))
     }
 }
 

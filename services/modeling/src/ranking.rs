@@ -68,7 +68,7 @@ async fn score_all(study: &Study<'_>, choice: &Choice, finalist: &Finalist) -> R
     let (known, skipped): (Vec<usize>, Vec<usize>) = (0..ids.len()).partition(|row| predicted.contains(&ids[*row]));
     if !skipped.is_empty() {
         let known = study.train.take(&known)?;
-        let known = write_table(study.attempt, "cross-validated rows", &known, &study.search_file).await?;
+        let known = write_table(study.attempt, "cross-validated rows", &known, &study.cleaned.tables.train).await?;
         let rows = study.ask(&study.train, &skipped).await?;
         let (_, scores) =
             finalist::fit(study, choice, &known, &rows).await?.map_err(|setback| setback.failure.fatal())?;

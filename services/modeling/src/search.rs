@@ -55,8 +55,9 @@ impl Choice {
 impl Search {
     pub async fn run(study: &Study<'_>) -> Result<Self, StageError> {
         let built_in = study.size.candidates().map(|(name, source)| async move {
-            let result = study.cross_validate(&source).await?;
-            let entry = Entry::new(study, name.to_owned(), Script { source, author: Proposer::Playbook }, result);
+            let script = Script { source, author: Proposer::Playbook };
+            let result = study.cross_validate(&script).await?;
+            let entry = Entry::new(study, name.to_owned(), script, result);
             study.attempt.record_step(StepRecord {
                 name: name.to_lowercase(),
                 proposer: Proposer::Playbook,

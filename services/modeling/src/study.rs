@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use anyhow::Context;
-use assay_agent::{Attempt, StageError, blocking, count};
+use assay_agent::{Attempt, StageError, blocking};
 use assay_contracts::Digest;
 use assay_contracts::caveat::{Caveat, CaveatKind};
 use assay_contracts::cleaning::{Cleaned, FOLD};
@@ -12,7 +12,9 @@ use assay_contracts::job::JobLimits;
 use assay_contracts::modeling::Problem;
 use assay_contracts::plan::{Plan, SplitKind};
 use assay_contracts::profile::ROW_ID;
+use assay_contracts::wording::thousands;
 use assay_table::Frame;
+use futures::future::try_join_all;
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use rand_chacha::ChaCha8Rng;
@@ -35,8 +37,9 @@ pub struct Study<'a> {
     pub train: Frame,
     /// The training rows that cross-validation uses; `folds` points into them.
     pub search: Frame,
-    pub search_file: Digest,
     pub folds: Folds,
+    /// For each fold, the rows to learn from and the rows to predict.
+    pub fold_tables: Vec<(Digest, Rows)>,
     /// What the winner learns from for its test, and then for use.
     pub train_file: Digest,
     pub labelled_file: Digest,
@@ -83,7 +86,6 @@ impl<'a> Study<'a> {
         let size = Size::new(options.time_budget_seconds, train.len(), inputs, classes);
 
         let search = sample(&train, size.search_rows, options.seed).await?;
-        let search_file = write_table(attempt, "rows to cross-validate", &search, &tables.train).await?;
         let final_rows = sample(&train, size.final_rows, options.seed).await?;
         let train_file = write_table(attempt, "rows to train on", &final_rows, &tables.train).await?;
         let labelled = read_table(attempt, &tables.labelled).await?.select(&with_target)?;
@@ -105,7 +107,7 @@ impl<'a> Study<'a> {
             let text = "The inputs were not screened for leaks, so the model may do far worse in use than here.";
             caveats.push(Caveat::general(CaveatKind::Leakage, text));
         }
-        Ok(Self {
+        let mut study = Self {
             attempt,
             plan,
             cleaned,
@@ -113,14 +115,22 @@ impl<'a> Study<'a> {
             size,
             train,
             search,
-            search_file,
             folds,
+            fold_tables: Vec::new(),
             train_file,
             labelled_file,
             held_back,
             usual,
             caveats,
-        })
+        };
+        study.fold_tables = try_join_all(study.folds.each.iter().map(|fold| study.store_fold(fold))).await?;
+        Ok(study)
+    }
+
+    async fn store_fold(&self, fold: &Fold) -> Result<(Digest, Rows), StageError> {
+        let known = self.search.take(&fold.known)?;
+        let known = write_table(self.attempt, "rows outside a fold", &known, &self.cleaned.tables.train).await?;
+        Ok((known, self.ask(&self.search, &fold.asked).await?))
     }
 
     pub fn limits(&self) -> JobLimits {
@@ -186,7 +196,8 @@ async fn sample(table: &Frame, rows: usize, seed: u32) -> Result<Frame, StageErr
 }
 
 fn about_sampling(searched: usize, training: usize, fitted: usize, labelled: usize) -> Option<Caveat> {
-    let of = |part: usize, whole: usize| format!("a random {} of the {}", count(part as u64), count(whole as u64));
+    let of =
+        |part: usize, whole: usize| format!("a random {} of the {}", thousands(part as u64), thousands(whole as u64));
     let mut text = format!("Models were compared on {} training rows", of(searched, training));
     if fitted < labelled {
         text += &format!(", and the final one learnt from {} labelled rows", of(fitted, labelled));

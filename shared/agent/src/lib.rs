@@ -19,6 +19,6 @@ pub use code::python_literal;
 pub use craft::{Accepted, Brief, Craft, Proposal, Verdict};
 pub use error::{StageError, blocking};
 pub use job::{Job, JobError, Outputs};
-pub use text::{count, has_numeral};
+pub use text::has_numeral;
 pub use workbench::Workbench;
 pub use worker::{Agent, Conclusion, serve};

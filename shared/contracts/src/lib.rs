@@ -26,6 +26,7 @@ pub mod result;
 pub mod schemas;
 pub mod spec;
 pub mod stage;
+pub mod wording;
 
 pub use ids::{CallId, Digest, InvalidId, MessageId, RunId, TenantId, TraceId};
 

@@ -1,16 +1,6 @@
 //! Small pieces of sentences.
 
-/// `1,234,567`.
-pub fn thousands(count: u64) -> String {
-    let digits = count.to_string();
-    let groups: Vec<_> = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();
-    groups.join(",")
-}
-
-/// `1 row`, `1,200 rows`.
-pub fn counted(count: u64, noun: &str) -> String {
-    format!("{} {noun}{}", thousands(count), if count == 1 { "" } else { "s" })
-}
+pub use assay_contracts::wording::{counted, thousands};
 
 /// The lowercase words of a name or a sentence: `customerID` and `Customer_id` both give `customer` and `id`.
 pub fn words(text: &str) -> Vec<String> {

@@ -90,14 +90,9 @@ def cross_validate(candidate: Candidate, table: pd.DataFrame, problem: Problem) 
 
 
 def run(candidate: Candidate) -> None:
-    """A whole job. It trains and predicts `inputs.parquet` if that is mounted, and else cross-validates."""
-    problem, table = read_problem(), read_table("train.parquet")
-    if input_path("inputs.parquet").exists():
-        trained = fit(candidate, table, problem)
-        predictions = trained.predict(read_table("inputs.parquet"))
-    else:
-        predictions, trained = cross_validate(candidate, table, problem)
-    write_table("predictions.parquet", predictions)
+    """A whole job: it trains on `train.parquet` and predicts `inputs.parquet`."""
+    trained = fit(candidate, read_table("train.parquet"), read_problem())
+    write_table("predictions.parquet", trained.predict(read_table("inputs.parquet")))
     output_path("model.bin").write_bytes(zlib.compress(cloudpickle.dumps(trained), level=1))
 
 

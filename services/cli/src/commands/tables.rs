@@ -6,7 +6,7 @@ use anyhow::Result;
 use assay_contracts::TenantId;
 use assay_contracts::cleaning::Cleaned;
 use assay_contracts::modeling::Modeled;
-use assay_contracts::profile::ColumnProfile;
+use assay_contracts::profile::{ColumnProfile, Profile};
 use assay_contracts::stage::Stage;
 use assay_table::{counted, spreadsheet_safe, thousands};
 use serde_json::json;
@@ -51,19 +51,21 @@ pub fn profile(settings: &Settings, file: &Path) -> Result<()> {
         counted(profile.columns.len() as u64, "column")
     ))?;
     terminal::print_table(["Column", "Type", "Missing", "Distinct", "Values"], profile.columns.iter().map(row))?;
-    let notes = profile.notes.iter().chain(profile.columns.iter().flat_map(|column| &column.assumptions));
-    notes.map(terminal::plain).try_for_each(terminal::print)
+    liberties(&profile).map(terminal::plain).try_for_each(terminal::print)
+}
+
+/// The lines that the reader skipped, and what it assumed.
+fn liberties(profile: &Profile) -> impl Iterator<Item = &String> {
+    profile.notes.iter().chain(profile.columns.iter().flat_map(|column| &column.assumptions))
 }
 
 pub async fn clean(settings: &Settings, file: &Path, out: &Path) -> Result<()> {
     check_readable(file)?;
-    if out.canonicalize().is_ok_and(|out| file.canonicalize().is_ok_and(|file| file == out)) {
-        return Err(unusable("--out names the input, whose original would be lost; choose another file"));
-    }
-    let repairs = session::with(settings, Needs::Sandbox, async |session| {
+    let (profile, repairs) = session::with(settings, Needs::Sandbox, async |session| {
         assay_cleaning::clean_file(&session.workbench(Stage::Clean), file, out).await.map_err(from_stage)
     })
     .await?;
+    liberties(&profile).for_each(terminal::warning);
     if settings.json {
         return terminal::print_json(&json!({"out": out.display().to_string(), "repairs": repairs}));
     }

@@ -30,7 +30,7 @@ fn bad_usage_names_its_cause() {
     site.assay(&["run", "table.csv", "--goal", " "]).fails(2, "the goal is empty");
     site.assay(&["show", "../nothing"]).fails(2, "there is no run");
     site.assay(&["predict", ".", "table.csv"]).fails(2, "not a run folder");
-    site.assay(&["clean", "table.csv", "--out", "./table.csv"]).fails(2, "original would be lost");
+    site.assay(&["clean", "table.csv", "--out", "./table.csv"]).fails(2, "the input itself");
     site.assay(&["serve", "eda"]).fails(2, "ASSAY_NATS_URL");
     site.analyse(&["--model", "mystery"]).fails(2, "openai/NAME");
     site.analyse(&["--model", "openai/some-model"]).fails(2, "OPENAI_API_KEY");

@@ -476,7 +476,7 @@ async fn parents_in_namespaces_are_replaced_when_dead_and_evicted_when_idle() {
 
 /// Runs itself again as the command that is killed.
 #[tokio::test]
-async fn nothing_outlives_a_killed_command() {
+async fn nothing_outlives_a_killed_command_in_namespaces_or_out() {
     const VICTIM: &str = "ASSAY_TEST_VICTIM_CACHE";
     const ISOLATIONS: [Isolation; 3] = [Isolation::Namespaces, Isolation::Landlock, Isolation::None];
     if let Some(cache) = std::env::var_os(VICTIM) {
@@ -495,7 +495,7 @@ async fn nothing_outlives_a_killed_command() {
     }
     let cache = open_folder();
     let mut victim = Command::new(std::env::current_exe().unwrap())
-        .args(["nothing_outlives_a_killed_command", "--nocapture"])
+        .args(["nothing_outlives_a_killed_command_in_namespaces_or_out", "--nocapture"])
         .envs([(VICTIM, cache.path()), ("TMPDIR", cache.path())])
         .process_group(0)
         .stdin(Stdio::piped())

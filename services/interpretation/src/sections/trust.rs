@@ -131,7 +131,10 @@ impl Report<'_> {
             CaveatKind::Leakage => !caveat.columns.is_empty() && caveat.columns.iter().all(is_removed),
             kind => kind == CaveatKind::NoSkill,
         };
-        let caveat = caveats::gather(self.story).into_iter().find(|caveat| !is_stated(caveat))?;
+        let gravest = caveats::gather(self.story).into_iter().find(|caveat| !is_stated(caveat))?;
+        // Housekeeping matters less to a decision than that a pattern is no cause.
+        let is_minor = gravest.kind > CaveatKind::MissingValues;
+        let caveat = caveats::no_cause(self.story).filter(|_| is_minor).unwrap_or(gravest);
         Some((caveat.kind, caveat_line("Main caveat:", &caveat)))
     }
 
