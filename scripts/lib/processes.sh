@@ -1,0 +1,97 @@
+# shellcheck shell=bash disable=SC2154
+# Sourced: named background processes, whose ids and logs are kept in the folder $state.
+
+# Set to make what is launched end with this script, even if the script is killed.
+tethered=
+ports_given=" "
+
+secret() {
+  od -An -N24 -tx1 /dev/urandom | tr -d ' \n'
+}
+
+# pick_ports VARIABLE...: sets each to an unused port, below those that the kernel hands to clients.
+pick_ports() {
+  local variable port sockets
+  sockets=$(cat /proc/net/tcp*)
+  for variable; do
+    while
+      port=$((10000 + SRANDOM % 22000))
+      [[ $ports_given == *" $port "* || $sockets == *$(printf ':%04X ' "$port")* ]]
+    do :; done
+    ports_given+="$port "
+    printf -v "$variable" %s "$port"
+  done
+}
+
+# When a live process started. With its id, this tells it from a later process that was given the same id.
+birth() {
+  local stat fields
+  { stat=$(<"/proc/$1/stat"); } 2>/dev/null || return
+  read -ra fields <<<"${stat##*) }"
+  [ "${fields[0]}" != Z ] && echo "${fields[19]}"
+}
+
+# launch NAME [SETPRIV-OPTION...] COMMAND...: in a session of its own, so that Ctrl-C leaves the stopping to us.
+launch() {
+  local name=$1
+  shift
+  mkdir -p "$state/pids" "$state/logs"
+  (cd "$state" && exec setsid setpriv ${tethered:+--pdeathsig TERM} "$@") </dev/null >"$state/logs/$name.log" 2>&1 &
+  echo "$! $(birth $!)" >"$state/pids/$name"
+  disown $!
+}
+
+# Prints the id of a process that was launched and still runs.
+pid_of() {
+  local pid born
+  [ -f "$state/pids/$1" ] && read -r pid born <"$state/pids/$1" && [ -n "$born" ] &&
+    [ "$(birth "$pid")" = "$born" ] && echo "$pid"
+}
+
+launched() {
+  [ ! -d "$state/pids" ] || ls "$state/pids"
+}
+
+# await NAME COMMAND...: waits until COMMAND succeeds, for as long as NAME lives and at most two minutes.
+await() {
+  local name=$1 deadline=$((SECONDS + 120))
+  shift
+  until "$@" >/dev/null 2>&1; do
+    if ! pid_of "$name" >/dev/null || ((SECONDS > deadline)); then
+      tail -n 20 "$state/logs/$name.log" >&2
+      fail "$name did not start; the end of its log is above"
+    fi
+    sleep 0.2
+  done
+}
+
+answers() {
+  curl --fail --silent --noproxy '*' --max-time 5 "$@"
+}
+
+# stop SIGNAL NAME...: signals them all and waits. Those that outlast a service's drain are killed.
+stop() {
+  local signal=$1 name pid deadline=$((SECONDS + 30))
+  shift
+  for name; do
+    if pid=$(pid_of "$name"); then kill "-$signal" "$pid" 2>/dev/null || true; fi
+  done
+  for name; do
+    while pid=$(pid_of "$name"); do
+      ((SECONDS < deadline)) || kill -KILL "$pid" 2>/dev/null || true
+      sleep 0.05
+    done
+  done
+}
+
+# Runs a command so that a signal to this script ends it, which bash would otherwise put off until the command is over.
+run_interruptibly() {
+  local child status=0
+  env --default-signal=INT,QUIT "$@" <&0 &
+  child=$!
+  trap 'kill -TERM "$child" 2>/dev/null || true' HUP INT TERM
+  while kill -0 "$child" 2>/dev/null; do wait "$child" || true; done
+  wait "$child" || status=$?
+  trap 'exit 130' HUP INT TERM
+  return "$status"
+}

@@ -1,0 +1,61 @@
+# shellcheck shell=bash disable=SC2154,SC2034
+# Sourced: PostgreSQL and SeaweedFS on loopback, with the settings in $root/infra and their data in $state.
+
+# start_postgres [OPTION...]: sets postgres_url, a superuser's.
+start_postgres() {
+  local folder=$state/postgres password owner as_owner=()
+  password=$(secret)
+  pick_ports postgres_port
+  mkdir -m 700 "$folder"
+  echo "$password" >"$folder/password"
+  # Its owner may not be allowed to read the checkout.
+  cat "$root/infra/postgres/postgresql.conf" >"$folder/postgresql.conf"
+  if [ "$(id -u)" = 0 ]; then
+    # PostgreSQL refuses to run as root, and `nobody` is who runs the sandbox's jobs.
+    owner=$(id -un postgres 2>/dev/null || echo daemon)
+    as_owner=(--reuid "$owner" --regid "$(id -g "$owner")" --clear-groups)
+    chown -R "$owner" "$folder"
+    chmod 711 "$state"
+  fi
+  (cd / && setpriv "${as_owner[@]}" initdb --pgdata "$folder/data" --username assay --pwfile "$folder/password" \
+    --auth scram-sha-256 --encoding UTF8 --locale C --no-sync >/dev/null) ||
+    fail "PostgreSQL's user (${owner:-you}) cannot make a database in $folder"
+  rm "$folder/password"
+  launch postgres "${as_owner[@]}" "$(dirname "$(command -v initdb)")/postgres" -D "$folder/data" \
+    -c config_file="$folder/postgresql.conf" -c listen_addresses=127.0.0.1 -c port="$postgres_port" \
+    -c unix_socket_directories= "$@"
+  postgres_url=postgres://assay:$password@127.0.0.1:$postgres_port/postgres
+}
+
+postgres_is_ready() {
+  grep -q '^ready' "$state/postgres/data/postmaster.pid"
+}
+
+# Sets s3_endpoint, s3_key and s3_secret.
+start_s3() {
+  local part http grpc flags=()
+  for part in master volume filer s3; do
+    pick_ports http grpc
+    flags+=("-$part.port=$http" "-$part.port.grpc=$grpc")
+    # No flag moves these, and SeaweedFS leaves them behind.
+    echo "/tmp/seaweedfs-$part-grpc-$grpc.sock" >>"$state/s3-sockets"
+  done
+  s3_endpoint=http://127.0.0.1:$http s3_key=assay s3_secret=$(secret)
+  mkdir -m 700 "$state/s3"
+  # The sockets' paths are relative, because an absolute one could be too long.
+  AWS_ACCESS_KEY_ID=$s3_key AWS_SECRET_ACCESS_KEY=$s3_secret WEED_JWT_FILER_SIGNING_KEY=$(secret) \
+    launch s3 weed -logtostderr server -options="$root/infra/seaweedfs/server.options" -dir="$state/s3" "${flags[@]}" \
+    -filer.localSocket=s3/filer.sock -s3.localSocket=s3/s3.sock
+}
+
+await_servers() {
+  await postgres postgres_is_ready
+  await s3 answers "$s3_endpoint/healthz"
+}
+
+# For data that is about to be deleted. QUIT is the quickest end that lets PostgreSQL free its shared memory.
+discard_servers() {
+  stop KILL s3
+  stop QUIT postgres
+  [ ! -f "$state/s3-sockets" ] || xargs rm -f <"$state/s3-sockets"
+}
