@@ -8,6 +8,7 @@ use assay_bus::Shutdown;
 use assay_contracts::control::Signal;
 use assay_contracts::envelope::Context;
 use assay_db::entities::request::{ActiveModel, Column, Entity};
+use assay_telemetry::trace;
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QuerySelect};
 
 use crate::Desk;
@@ -46,7 +47,7 @@ impl Desk {
             };
             let signal =
                 Signal::Decided { request: request.number as u64, subject: decision.subject, ruling: decision.ruling };
-            self.bus.request(&context, PATIENCE, signal).await?;
+            trace::continuing(request.traceparent.as_deref(), self.bus.request(&context, PATIENCE, signal)).await?;
             change_state(&*self.database, &request, DECIDED, DELIVERED, ActiveModel::default()).await?;
         }
         Ok(())

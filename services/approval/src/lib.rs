@@ -35,6 +35,7 @@ pub async fn serve(database: Database, bus: Bus, store: Store, scope: Scope, shu
         bus.consume::<Oversight>(Queue::Oversight, SLOTS, desk.clone(), &at_once),
         bus.consume::<Review>(Queue::Reviews, SLOTS, desk.clone(), &shutdown),
         desk.deliver_decisions(&shutdown),
+        shutdown.keep_measuring(|| desk.measure_waiting()),
         assay_agent::serve(publisher, bus.clone(), store, SLOTS, shutdown.clone()),
     );
 }

@@ -111,9 +111,7 @@ fn stamp(page: &str, signature: &Signature) -> Result<String, StageError> {
     let day = signature.at.split('T').next().unwrap_or_default();
     let name = as_text(&signature.by);
     let sentence = if signature.automatic {
-        format!(
-            "Signed automatically in the name of {name} on {day}: the run was started with --yes, so nobody read it first."
-        )
+        format!("Signed automatically in the name of {name} on {day}; nobody read it first (--yes).")
     } else {
         format!("Signed by {name} on {day}.")
     };

@@ -1,5 +1,7 @@
 //! Requests for a person's decision: opening, deciding and withdrawing them.
 
+use std::time::Duration;
+
 use anyhow::Result;
 use assay_bus::{Delivery, Handler, now};
 use assay_contracts::approval::{Decision, Oversight, RequestKind, Review, ReviewReply, Ruling};
@@ -8,7 +10,10 @@ use assay_contracts::envelope::{Context, Envelope};
 use assay_contracts::{CallId, Digest, RunId, TenantId};
 use assay_db::Database;
 use assay_db::entities::request::{ActiveModel, Column, Entity, Model};
-use sea_orm::{ColumnTrait, ConnectionTrait, EntityTrait, QueryFilter, QueryOrder, Set, TryInsertResult};
+use assay_telemetry::{measure, trace};
+use sea_orm::{
+    ColumnTrait, ConnectionTrait, EntityTrait, PaginatorTrait, QueryFilter, QueryOrder, Select, Set, TryInsertResult,
+};
 
 use crate::{Desk, audit};
 
@@ -53,12 +58,23 @@ impl Handler<Review> for Desk {
 }
 
 impl Desk {
+    pub(crate) async fn measure_waiting(&self) -> Result<()> {
+        for (kind, name) in [(RequestKind::Question, "question"), (RequestKind::SignOff, "sign_off")] {
+            let waiting =
+                Entity::find().filter(Column::State.eq(OPEN)).filter(Column::Kind.eq(serde_json::to_string(&kind)?));
+            measure::approvals_waiting(name, waiting.count(&*self.database).await?);
+        }
+        Ok(())
+    }
+
     async fn open(&self, context: &Context, number: u64, kind: RequestKind, subject: &Digest) -> Result<()> {
         let row = ActiveModel {
             run: Set(context.run.to_string()),
             number: Set(number as i64),
             tenant: Set(context.tenant.to_string()),
             trace: Set(context.trace.to_string()),
+            traceparent: Set(trace::current_traceparent()),
+            opened_at: Set(now()),
             kind: Set(serde_json::to_string(&kind)?),
             subject: Set(subject.to_string()),
             state: Set(OPEN.to_owned()),
@@ -85,12 +101,10 @@ impl Desk {
 
     async fn decide(&self, context: &Context, decision: &Decision) -> Result<ReviewReply> {
         let (kind, json) = (serde_json::to_string(&decision.ruling.settles())?, serde_json::to_string(decision)?);
-        let waiting = latest(&self.database, &context.tenant, &context.run).await?;
-        let Some(request) =
-            waiting.filter(|request| request.subject == decision.subject.as_str() && request.kind == kind)
-        else {
-            return Ok(ReviewReply::NotWaiting);
-        };
+        let about_it = of_run(&context.tenant, &context.run)
+            .filter(Column::Subject.eq(decision.subject.as_str()))
+            .filter(Column::Kind.eq(kind));
+        let Some(request) = about_it.one(&*self.database).await? else { return Ok(ReviewReply::NotWaiting) };
         let transaction = self.database.write().await?;
         let changes =
             ActiveModel { decision: Set(Some(json.clone())), decided_at: Set(Some(now())), ..Default::default() };
@@ -103,6 +117,7 @@ impl Desk {
             };
             audit::append(&transaction, &context.tenant, &context.run, action, &request.subject, Some(decision))
                 .await?;
+            measure::decided(action, Duration::from_millis((now() - request.opened_at).max(0) as u64));
         }
         // The first decision stands; its own repeat is told the same as it was.
         let standing =
@@ -113,9 +128,16 @@ impl Desk {
     }
 }
 
+/// Newest first.
+fn of_run(tenant: &TenantId, run: &RunId) -> Select<Entity> {
+    Entity::find()
+        .filter(Column::Tenant.eq(tenant.as_str()))
+        .filter(Column::Run.eq(run.as_str()))
+        .order_by_desc(Column::Number)
+}
+
 pub async fn latest(database: &Database, tenant: &TenantId, run: &RunId) -> Result<Option<Model>> {
-    let query = Entity::find().filter(Column::Tenant.eq(tenant.as_str())).filter(Column::Run.eq(run.as_str()));
-    Ok(query.order_by_desc(Column::Number).one(&**database).await?)
+    Ok(of_run(tenant, run).one(&**database).await?)
 }
 
 /// False if the request was not in the state `from`: someone else got there first.

@@ -1,7 +1,9 @@
 //! The command line.
 
+use std::net::SocketAddr;
 use std::path::PathBuf;
 
+use assay_contracts::TenantId;
 use assay_contracts::plan::Task;
 use assay_contracts::spec::RunOptions;
 use clap::{Args, Parser, Subcommand};
@@ -37,6 +39,9 @@ pub struct Global {
     /// The language model, as PROVIDER/NAME. Without one, nothing leaves this machine
     #[arg(long, global = true, env = "ASSAY_MODEL")]
     pub model: Option<String>,
+    /// Keep runs on this server, with the key in ASSAY_API_KEY
+    #[arg(long, global = true, env = "ASSAY_SERVER", value_name = "URL")]
+    pub server: Option<String>,
 }
 
 #[derive(Subcommand)]
@@ -119,6 +124,11 @@ pub enum Command {
         #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
         arguments: Vec<std::ffi::OsString>,
     },
+    /// Run every service with the HTTP API, on loopback
+    Up(Ports),
+    /// Manage the API's keys, in the database that the settings name
+    #[command(subcommand)]
+    Keys(KeysCommand),
     /// Run services of a deployment, on the broker that ASSAY_NATS_URL names
     Serve(ServeArgs),
     /// An operator's commands, on the broker that ASSAY_NATS_URL names
@@ -219,6 +229,37 @@ pub struct ServeArgs {
     /// Run the sandbox pool even where it cannot have both walls
     #[arg(long, env = "ASSAY_ALLOW_WEAK_SANDBOX")]
     pub allow_weak_sandbox: bool,
+    #[command(flatten)]
+    pub ports: Ports,
+}
+
+#[derive(Args)]
+pub struct Ports {
+    /// Where the API listens
+    #[arg(long, env = "ASSAY_LISTEN", value_name = "ADDRESS", default_value = "127.0.0.1:8420")]
+    pub listen: SocketAddr,
+    /// Where to serve /healthz, /readyz and /metrics
+    #[arg(long, env = "ASSAY_MONITOR", value_name = "ADDRESS")]
+    pub monitor: Option<SocketAddr>,
+}
+
+#[derive(Subcommand)]
+pub enum KeysCommand {
+    /// Make a key, and print it once
+    Create {
+        /// Whose it is. Decisions are made under this name
+        name: String,
+        /// Lowercase letters, digits and dashes. A tenant exists once it has a key
+        #[arg(long, default_value = "local")]
+        tenant: TenantId,
+    },
+    /// List the keys of every tenant
+    List,
+    /// Refuse a key from now on
+    Revoke {
+        /// As `assay keys list` shows it
+        id: String,
+    },
 }
 
 #[derive(Subcommand)]

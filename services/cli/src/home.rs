@@ -8,10 +8,11 @@ use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use assay_artifacts::{Store, write_atomically};
-use assay_contracts::RunId;
-use assay_db::Database;
+use assay_artifacts::write_atomically;
+use assay_contracts::{RunId, TenantId};
 use tempfile::TempDir;
+
+const SERVER_LOCK: &str = "up.lock";
 
 #[derive(Clone)]
 pub struct Home {
@@ -32,7 +33,7 @@ impl Scratch {
 
 impl Home {
     pub fn open(root: &Path) -> Result<Self> {
-        for part in ["runs", "scratch"] {
+        for part in ["runs", "scratch", "served"] {
             // Users' data is for their eyes only.
             let created = DirBuilder::new().recursive(true).mode(0o700).create(root.join(part));
             created.with_context(|| format!("cannot write to {}, the folder that ASSAY_HOME names", root.display()))?;
@@ -42,14 +43,6 @@ impl Home {
 
     pub fn path(&self) -> &Path {
         &self.root
-    }
-
-    pub fn store(&self) -> Result<Store> {
-        Ok(Store::folder(&self.root.join("artifacts"))?)
-    }
-
-    pub async fn database(&self) -> Result<Database> {
-        Database::sqlite(&self.root.join("assay.db")).await
     }
 
     pub fn scratch(&self) -> Result<Scratch> {
@@ -70,12 +63,43 @@ impl Home {
 
     /// None while another command holds it. The system releases it however the command ends.
     pub fn try_lock(&self, run: &RunId) -> Result<Option<File>> {
-        let file = File::create(self.run_file(run, "lock"))?;
-        match file.try_lock() {
-            Ok(()) => Ok(Some(file)),
-            Err(TryLockError::WouldBlock) => Ok(None),
-            Err(TryLockError::Error(error)) => Err(error.into()),
+        let Some(lock) = try_lock(&self.run_file(run, "lock"))? else { return Ok(None) };
+        if self.is_served(run)? {
+            return Ok(None);
         }
+        self.stop_serving(run);
+        Ok(Some(lock))
+    }
+
+    /// `assay up` holds this one lock for all the runs that it has marked, because thousands may be waiting.
+    pub fn try_lock_server(&self) -> Result<Option<File>> {
+        try_lock(&self.root.join(SERVER_LOCK))
+    }
+
+    /// Marks the run as `assay up`'s. False while another command holds it.
+    pub fn try_serve(&self, tenant: &TenantId, run: &RunId) -> Result<bool> {
+        let Some(_lock) = try_lock(&self.run_file(run, "lock"))? else { return Ok(false) };
+        write_atomically(&self.mark(run), tenant.as_str().as_bytes())?;
+        Ok(true)
+    }
+
+    pub fn is_served(&self, run: &RunId) -> Result<bool> {
+        Ok(self.mark(run).exists() && self.try_lock_server()?.is_none())
+    }
+
+    pub fn stop_serving(&self, run: &RunId) {
+        let _ = fs::remove_file(self.mark(run));
+    }
+
+    pub fn served(&self) -> Vec<(TenantId, RunId)> {
+        let read = |mark: fs::DirEntry| {
+            Some((fs::read_to_string(mark.path()).ok()?.parse().ok()?, mark.file_name().to_str()?.parse().ok()?))
+        };
+        fs::read_dir(self.root.join("served")).into_iter().flatten().flatten().filter_map(read).collect()
+    }
+
+    fn mark(&self, run: &RunId) -> PathBuf {
+        self.root.join("served").join(run.as_str())
     }
 
     /// So that a later `assay approve` updates the folder that holds the draft.
@@ -89,5 +113,14 @@ impl Home {
 
     fn run_file(&self, run: &RunId, ending: &str) -> PathBuf {
         self.root.join("runs").join(format!("{run}.{ending}"))
+    }
+}
+
+fn try_lock(path: &Path) -> Result<Option<File>> {
+    let file = File::create(path)?;
+    match file.try_lock() {
+        Ok(()) => Ok(Some(file)),
+        Err(TryLockError::WouldBlock) => Ok(None),
+        Err(TryLockError::Error(error)) => Err(error.into()),
     }
 }

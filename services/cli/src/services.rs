@@ -1,21 +1,24 @@
 //! Starting any set of services in this process. This is the only place that knows them all.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
 use assay_agent::Agent;
-use assay_artifacts::Store;
+use assay_api::{Api, Custody};
 use assay_bus::{Bus, Shutdown};
-use assay_db::{Calls, Database, Scope};
+use assay_contracts::TenantId;
+use assay_db::{Calls, Scope};
 use assay_llm_gateway::Gateway;
 use assay_sandbox_pool::{Isolation, Pool, PoolOptions, Runtime};
 use clap::ValueEnum;
-use tokio::sync::OnceCell;
+use tokio::net::TcpListener;
 use tokio::task::JoinSet;
 
-use crate::home::Home;
+use crate::backends::Backends;
 use crate::settings::Settings;
+use crate::{setup, terminal};
 
 /// Tasks that one replica of a stage works on at once. They mostly wait for jobs.
 const STAGE_SLOTS: usize = 8;
@@ -24,6 +27,7 @@ const LAST_CALL: Duration = Duration::from_secs(5);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, ValueEnum)]
 pub enum Service {
+    Api,
     Orchestrator,
     Approval,
     LlmGateway,
@@ -39,94 +43,131 @@ impl Service {
     pub fn all() -> &'static [Self] {
         Self::value_variants()
     }
+
+    /// Stage agents have no database.
+    pub fn has_tables(self) -> bool {
+        matches!(self, Self::Api | Self::Orchestrator | Self::Approval | Self::LlmGateway | Self::SandboxPool)
+    }
+
+    pub fn label(services: &[Self]) -> String {
+        let names: Vec<_> =
+            services.iter().filter_map(Self::to_possible_value).map(|value| value.get_name().to_owned()).collect();
+        names.join("+")
+    }
 }
 
 /// What services are built from.
 pub struct Parts<'a> {
     pub settings: &'a Settings,
-    pub home: &'a Home,
+    pub backends: &'a Backends<'a>,
     pub bus: &'a Bus,
-    pub store: &'a Store,
     pub scope: &'a Scope,
-    /// Needed if the sandbox pool is among them.
+    /// For the sandbox pool.
     pub pool: Option<Pool>,
+    /// For the API.
+    pub listener: Option<TcpListener>,
+    pub custody: Option<Arc<dyn Custody>>,
 }
 
 pub fn start_pool(runtime: Runtime, isolation: Isolation, settings: &Settings) -> Result<Pool> {
     Pool::start(PoolOptions { slots: settings.sandbox_slots, ..PoolOptions::new(runtime, isolation) })
 }
 
+/// On a user's own machine, a weaker sandbox is a warning and no reason to stop.
+pub fn local_pool(settings: &Settings) -> Result<Pool> {
+    let (runtime, probe) = setup::sandbox(settings.sandbox)?;
+    setup::weakness(&probe).iter().for_each(terminal::warning);
+    start_pool(runtime, probe.isolation, settings).inspect(|pool| pool.warm(&TenantId::local()))
+}
+
 #[derive(Default)]
 pub struct Running {
     tasks: JoinSet<()>,
-    shutdown: Shutdown,
+    pub shutdown: Shutdown,
 }
 
 impl Running {
-    pub async fn start(services: &[Service], parts: Parts<'_>) -> Result<Self> {
+    pub async fn start(services: &[Service], mut parts: Parts<'_>) -> Result<Self> {
         let mut running = Self::default();
-        // Stage agents have no database, so a process that runs only those opens none.
-        let opened = OnceCell::new();
-        let database = async || -> Result<Database> { opened.get_or_try_init(|| parts.home.database()).await.cloned() };
         for service in BTreeSet::from_iter(services) {
-            let (bus, store, scope, shutdown) =
-                (parts.bus.clone(), parts.store.clone(), parts.scope.clone(), running.shutdown.clone());
-            match service {
-                Service::Orchestrator => running.spawn(assay_orchestrator::serve(
-                    database().await?,
-                    bus,
-                    scope,
-                    parts.settings.capacity,
-                    shutdown,
-                )),
-                Service::Approval => {
-                    running.spawn(assay_approval::serve(database().await?, bus, store, scope, shutdown))
-                }
-                Service::LlmGateway => {
-                    running.spawn(
-                        Gateway::new(parts.settings.gateway.clone(), database().await?, store, &scope)?
-                            .serve(bus, shutdown),
-                    );
-                }
-                Service::SandboxPool => {
-                    let (pool, calls) = (
-                        parts.pool.clone().context("the sandbox was not set up")?,
-                        Calls::new(database().await?, &scope),
-                    );
-                    running.spawn(assay_sandbox_pool::serve(
-                        pool,
-                        parts.settings.sandbox_slots,
-                        bus,
-                        store,
-                        calls,
-                        shutdown,
-                    ));
-                }
-                Service::Planning => running.agent(assay_planning::Planner, &parts),
-                Service::Cleaning => {
-                    running.agent(assay_cleaning::Profiler, &parts);
-                    running.agent(assay_cleaning::Cleaner, &parts);
-                }
-                Service::Eda => running.agent(assay_eda::Explorer, &parts),
-                Service::Modeling => running.agent(assay_modeling::Modeler, &parts),
-                Service::Interpretation => running.agent(assay_interpretation::Interpreter, &parts),
-            }
+            running.add(*service, &mut parts).await?;
         }
         Ok(running)
+    }
+
+    async fn add(&mut self, service: Service, parts: &mut Parts<'_>) -> Result<()> {
+        let (settings, backends) = (parts.settings, parts.backends);
+        let (bus, scope, shutdown) = (parts.bus.clone(), parts.scope.clone(), self.shutdown.clone());
+        match service {
+            Service::Api => {
+                let api = Api {
+                    settings: settings.api.clone(),
+                    default_model: settings.model.clone(),
+                    models: settings.gateway.models.keys().cloned().collect(),
+                    database: backends.database().await?,
+                    bus,
+                    store: backends.store().await?,
+                    custody: parts.custody.take(),
+                };
+                self.spawn(api.serve(parts.listener.take().context("the API has no port")?, shutdown));
+            }
+            Service::Orchestrator => self.spawn(assay_orchestrator::serve(
+                backends.database().await?,
+                bus,
+                scope,
+                settings.capacity,
+                shutdown,
+            )),
+            Service::Approval => self.spawn(assay_approval::serve(
+                backends.database().await?,
+                bus,
+                backends.store().await?,
+                scope,
+                shutdown,
+            )),
+            Service::LlmGateway => {
+                let gateway = Gateway::new(
+                    settings.gateway.clone(),
+                    backends.database().await?,
+                    backends.store().await?,
+                    &scope,
+                )?;
+                self.spawn(gateway.serve(bus, shutdown));
+            }
+            Service::SandboxPool => {
+                let (pool, calls) = (
+                    parts.pool.take().context("the sandbox was not set up")?,
+                    Calls::new(backends.database().await?, &scope),
+                );
+                self.spawn(assay_sandbox_pool::serve(
+                    pool,
+                    settings.sandbox_slots,
+                    bus,
+                    backends.store().await?,
+                    calls,
+                    shutdown,
+                ));
+            }
+            Service::Planning => self.agent(assay_planning::Planner, parts).await?,
+            Service::Cleaning => {
+                self.agent(assay_cleaning::Profiler, parts).await?;
+                self.agent(assay_cleaning::Cleaner, parts).await?;
+            }
+            Service::Eda => self.agent(assay_eda::Explorer, parts).await?,
+            Service::Modeling => self.agent(assay_modeling::Modeler, parts).await?,
+            Service::Interpretation => self.agent(assay_interpretation::Interpreter, parts).await?,
+        }
+        Ok(())
     }
 
     fn spawn(&mut self, service: impl Future<Output = ()> + Send + 'static) {
         self.tasks.spawn(service);
     }
 
-    fn agent(&mut self, agent: impl Agent, parts: &Parts<'_>) {
-        self.spawn(assay_agent::serve(
-            agent,
-            parts.bus.clone(),
-            parts.store.clone(),
-            STAGE_SLOTS,
-            self.shutdown.clone(),
-        ));
+    async fn agent(&mut self, agent: impl Agent, parts: &Parts<'_>) -> Result<()> {
+        let store = parts.backends.store().await?;
+        self.spawn(assay_agent::serve(agent, parts.bus.clone(), store, STAGE_SLOTS, self.shutdown.clone()));
+        Ok(())
     }
 
     /// Finishes if a service stops of its own accord, which only a bug makes it do.

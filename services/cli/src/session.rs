@@ -1,15 +1,14 @@
-//! What a command works through: a private broker with services of its own, or a deployment's broker.
+//! What a command works through: services of its own on a private broker, a deployment's broker, or a server's API.
 
 use std::fs::File;
 use std::io;
 use std::sync::Mutex;
 use std::time::Duration;
 
-use anyhow::{Context as _, Result};
+use anyhow::Result;
 use assay_agent::Workbench;
-use assay_artifacts::Artifacts;
 use assay_bus::{Bus, BusOptions, Storage};
-use assay_client::{Client, NatsClient};
+use assay_client::{Client, HttpClient, NatsClient};
 use assay_contracts::envelope::Context;
 use assay_contracts::notice::Notice;
 use assay_contracts::stage::Stage;
@@ -18,16 +17,17 @@ use assay_db::Scope;
 use futures::StreamExt;
 use tokio::signal::unix::{SignalKind, signal};
 
+use crate::backends::Backends;
 use crate::broker::Broker;
 use crate::failure::{Interrupted, is_out_of_room, unusable};
 use crate::home::Home;
-use crate::services::{Parts, Running, Service, start_pool};
+use crate::services::{Parts, Running, Service, local_pool};
 use crate::settings::Settings;
-use crate::{setup, terminal};
+use crate::setup;
 
 const DISK_CHECK_PERIOD: Duration = Duration::from_secs(2);
 
-/// What a command needs running.
+/// What a command needs running, when nobody else runs it.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Needs {
     /// Looking at runs and deciding on them: no Python.
@@ -35,17 +35,16 @@ pub enum Needs {
     /// As far as the plan: no Python.
     Planning,
     Everything,
-    /// Jobs that belong to no run. They use a home that is thrown away.
-    Sandbox,
 }
 
 pub struct Session<'a> {
     pub settings: &'a Settings,
-    pub home: Home,
-    pub artifacts: Artifacts,
-    bus: Bus,
-    client: NatsClient,
-    scope: Scope,
+    pub home: &'a Home,
+    /// On a server, the name that decisions are made under.
+    pub key_name: Option<String>,
+    client: &'a dyn Client,
+    /// Set when the services run in this process.
+    private: Option<(&'a NatsClient, &'a Scope)>,
     locks: Mutex<Vec<File>>,
 }
 
@@ -55,54 +54,82 @@ pub async fn with<T>(
     needs: Needs,
     work: impl AsyncFnOnce(&Session<'_>) -> Result<T>,
 ) -> Result<T> {
-    let home = Home::open(&settings.home)?;
-    let scratch = home.scratch()?;
-    let home = if needs == Needs::Sandbox { Home::open(scratch.path())? } else { home };
-    let shared = shared_broker(settings).filter(|_| needs != Needs::Sandbox);
-    let services = match needs {
-        _ if shared.is_some() => &[],
-        Needs::Desk => &[Service::Orchestrator, Service::Approval][..],
-        Needs::Planning => &[Service::Orchestrator, Service::Cleaning, Service::Planning, Service::LlmGateway],
-        Needs::Everything => Service::all(),
-        Needs::Sandbox => &[Service::SandboxPool],
+    let backends = Backends::new(settings)?;
+    let open = async |client: &dyn Client, key_name, private: Option<(&NatsClient, &Scope)>| {
+        work(&Session { settings, home: &backends.home, key_name, client, private, locks: Mutex::default() }).await
     };
-
-    let tenant = TenantId::local();
-    let mut pool = None;
-    if services.contains(&Service::SandboxPool) {
-        let (runtime, probe) = setup::sandbox(settings.sandbox)?;
-        setup::weakness(&probe).inspect(|weakness| terminal::warning(weakness));
-        pool.insert(start_pool(runtime, probe.isolation, settings)?).warm(&tenant);
+    if let Some(server) = &settings.server {
+        let key = settings.api_key.as_ref().ok_or_else(|| unusable("a server needs a key: set ASSAY_API_KEY"))?;
+        let (client, identity) = HttpClient::connect(server, key).await?;
+        return unless_interrupted(open(&client, Some(identity.name), None)).await;
     }
-    let (_broker, options, scope) = match shared {
-        Some(options) => (None, options, Scope::Everything),
-        None => {
-            let broker = Broker::start(&setup::NATS.ensure()?, scratch.path())?;
-            let options = broker.options.clone();
-            (Some(broker), options, Scope::nothing_yet())
-        }
+    let artifacts = backends.store().await?.tenant(&TenantId::local());
+    if settings.nats_url.is_some() {
+        return unless_interrupted(open(&NatsClient::new(deployment_bus(settings).await?, artifacts), None, None))
+            .await;
+    }
+    let services: Vec<Service> = match needs {
+        Needs::Desk => vec![Service::Orchestrator, Service::Approval],
+        Needs::Planning => vec![Service::Orchestrator, Service::Cleaning, Service::Planning, Service::LlmGateway],
+        Needs::Everything => Service::all().iter().copied().filter(|service| *service != Service::Api).collect(),
     };
-    let (bus, store) = (Bus::connect(&options).await?, home.store()?);
-    let mut running =
-        Running::start(services, Parts { settings, home: &home, bus: &bus, store: &store, scope: &scope, pool })
-            .await?;
+    privately(settings, &backends, &services, async |bus, scope| {
+        let client = NatsClient::new(bus.clone(), artifacts);
+        open(&client, None, Some((&client, scope))).await
+    })
+    .await
+}
 
-    let artifacts = store.tenant(&tenant);
-    let client = NatsClient::new(bus.clone(), artifacts.clone());
-    let session = Session { settings, home, artifacts, bus, client, scope, locks: Mutex::default() };
+/// For jobs that belong to no run. They always run on this machine, in a home that is thrown away.
+pub async fn with_sandbox<T>(
+    settings: &Settings,
+    stage: Stage,
+    work: impl AsyncFnOnce(Workbench) -> Result<T>,
+) -> Result<T> {
+    let backends = Backends::throwaway(settings)?;
+    let artifacts = backends.store().await?.tenant(&TenantId::local());
+    let context = Context::outside_stage(TenantId::local(), RunId::random());
+    privately(settings, &backends, &[Service::SandboxPool], async |bus, _| {
+        work(Workbench::new(bus.clone(), artifacts, context, stage, settings.sandbox_slots as u32)).await
+    })
+    .await
+}
+
+async fn privately<T>(
+    settings: &Settings,
+    backends: &Backends<'_>,
+    services: &[Service],
+    work: impl AsyncFnOnce(&Bus, &Scope) -> Result<T>,
+) -> Result<T> {
+    let pool = services.contains(&Service::SandboxPool).then(|| local_pool(settings)).transpose()?;
+    let broker = Broker::start(&setup::NATS.ensure()?, backends.scratch.path())?;
+    let (bus, scope) = (Bus::connect(&broker.options).await?, Scope::nothing_yet());
+    let parts = Parts { settings, backends, bus: &bus, scope: &scope, pool, listener: None, custody: None };
+    let mut running = Running::start(services, parts).await?;
     let outcome = tokio::select! {
-        outcome = work(&session) => outcome,
-        stopped = stop_signal() => stopped.and(Err(Interrupted.into())),
-        full = session.disk_fills(), if !services.is_empty() => Err(full),
+        outcome = unless_interrupted(work(&bus, &scope)) => outcome,
+        full = disk_fills(&bus, &backends.home) => Err(full),
         crash = running.crashed() => Err(crash),
     };
     running.stop(Duration::ZERO).await;
     outcome
 }
 
-fn shared_broker(settings: &Settings) -> Option<BusOptions> {
-    let storage = Storage::Disk { replicas: settings.nats_replicas };
-    settings.nats_url.clone().map(|urls| BusOptions { urls, storage })
+async fn unless_interrupted<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
+    tokio::select! {
+        outcome = work => outcome,
+        stopped = stop_signal() => stopped.and(Err(Interrupted.into())),
+    }
+}
+
+async fn disk_fills(bus: &Bus, home: &Home) -> anyhow::Error {
+    let mut alarms = match bus.notices(&TenantId::local(), None).await {
+        Ok(notices) => notices.filter(|notice| std::future::ready(*notice == Notice::DiskFull)),
+        Err(error) => return error,
+    };
+    while tokio::time::timeout(DISK_CHECK_PERIOD, alarms.next()).await.is_err() && !is_out_of_room(home.path()) {}
+    anyhow::Error::new(io::Error::from(io::ErrorKind::StorageFull))
+        .context(format!("cannot write to {}", home.path().display()))
 }
 
 /// The deployment's broker, for commands that make no sense without one.
@@ -110,7 +137,8 @@ pub async fn deployment_bus(settings: &Settings) -> Result<Bus> {
     let missing = || {
         unusable("this command needs a NATS server with JetStream: set ASSAY_NATS_URL, such as nats://127.0.0.1:4222")
     };
-    Bus::connect(&shared_broker(settings).ok_or_else(missing)?).await
+    let urls = settings.nats_url.clone().ok_or_else(missing)?;
+    Bus::connect(&BusOptions { urls, storage: Storage::Disk { replicas: settings.nats_replicas } }).await
 }
 
 pub async fn stop_signal() -> Result<()> {
@@ -122,46 +150,17 @@ pub async fn stop_signal() -> Result<()> {
 
 impl Session<'_> {
     pub fn client(&self) -> &dyn Client {
-        &self.client
-    }
-
-    /// Whether the services run in this process, with this command's settings.
-    fn is_private(&self) -> bool {
-        matches!(self.scope, Scope::Owned(_))
+        self.client
     }
 
     /// Makes this command the one that drives the run. False while another command is.
     pub async fn try_take(&self, run: &RunId) -> Result<bool> {
-        if !self.is_private() {
-            return Ok(true);
-        }
+        let Some((client, scope)) = self.private else { return Ok(true) };
         let Some(lock) = self.home.try_lock(run)? else { return Ok(false) };
         self.locks.lock().expect("no holder panics").push(lock);
         // Before the sweep can see the run, or a deadline that passed while nobody ran it would cost an attempt.
-        self.client.resume(run).await?;
-        self.scope.own(run);
+        client.resume(run).await?;
+        scope.own(run);
         Ok(true)
-    }
-
-    pub fn workbench(&self, stage: Stage) -> Workbench {
-        let context = Context::outside_stage(self.artifacts.tenant().clone(), RunId::random());
-        Workbench::new(self.bus.clone(), self.artifacts.clone(), context, stage, self.settings.sandbox_slots as u32)
-    }
-
-    async fn disk_fills(&self) -> anyhow::Error {
-        let watch = async {
-            let mut alarms = self
-                .bus
-                .notices(self.artifacts.tenant(), None)
-                .await?
-                .filter(|notice| std::future::ready(*notice == Notice::DiskFull));
-            while tokio::time::timeout(DISK_CHECK_PERIOD, alarms.next()).await.is_err()
-                && !is_out_of_room(self.home.path())
-            {}
-            Err::<std::convert::Infallible, _>(io::Error::from(io::ErrorKind::StorageFull))
-                .with_context(|| format!("cannot write to {}", self.home.path().display()))
-        };
-        let Err(error) = watch.await;
-        error
     }
 }

@@ -6,6 +6,9 @@ use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use anyhow::Result;
+use assay_api::ApiSettings;
+use assay_artifacts::S3Options;
+use assay_contracts::api::NO_MODEL;
 use assay_llm_gateway::GatewaySettings;
 use assay_orchestrator::Capacity;
 use assay_sandbox_pool::Isolation;
@@ -21,6 +24,13 @@ pub struct Settings {
     pub verbose: bool,
     pub home: PathBuf,
     pub model: Option<String>,
+    pub server: Option<String>,
+    pub api_key: Option<String>,
+    /// PostgreSQL. Without it, SQLite in the home.
+    pub database_url: Option<String>,
+    /// `s3://BUCKET/PREFIX`. Without it, a folder in the home.
+    artifacts_url: Option<String>,
+    artifact_cache_mb: u32,
     /// A shared broker. Without one, each command starts its own.
     pub nats_url: Option<String>,
     pub nats_replicas: usize,
@@ -29,12 +39,17 @@ pub struct Settings {
     pub sandbox_slots: usize,
     pub capacity: Capacity,
     pub gateway: GatewaySettings,
+    pub api: ApiSettings,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 struct File {
     model: Option<String>,
+    server: Option<String>,
+    database_url: Option<String>,
+    artifacts_url: Option<String>,
+    artifact_cache_mb: Option<u32>,
     nats_url: Option<String>,
     nats_replicas: Option<NonZero<usize>>,
     sandbox: Option<Isolation>,
@@ -42,12 +57,13 @@ struct File {
     stages_in_flight: Option<NonZero<u32>>,
     stages_per_tenant: Option<NonZero<u32>>,
     gateway: GatewaySettings,
+    api: ApiSettings,
 }
 
 impl Settings {
     /// Whether commands run the services themselves.
     pub fn is_standalone(&self) -> bool {
-        self.nats_url.is_none()
+        self.nats_url.is_none() && self.server.is_none()
     }
 
     pub fn load(global: Global) -> Result<Self> {
@@ -62,13 +78,27 @@ impl Settings {
             .transpose()?
             .unwrap_or_default();
         let sandbox = variable::<String>("ASSAY_SANDBOX")?.map(|name| serde_json::from_value(name.into()));
+        let server = global.server.or(file.server).filter(|server| !server.is_empty());
         let cores = std::thread::available_parallelism().unwrap_or(NonZero::<usize>::MIN);
+        let database_url: Option<String> = variable("ASSAY_DATABASE_URL")?.or(file.database_url);
+        if database_url.as_ref().is_some_and(|url| !url.starts_with("postgres://") && !url.starts_with("postgresql://"))
+        {
+            return Err(unusable("ASSAY_DATABASE_URL must be postgres://USER:PASSWORD@HOST:PORT/NAME"));
+        }
         Ok(Self {
             json: global.json,
             verbose: global.verbose,
             home,
             // An empty value switches off a model that the file names.
-            model: global.model.or(file.model).filter(|model| !model.is_empty()),
+            model: global
+                .model
+                .or(file.model)
+                .filter(|model| !model.is_empty() && (model != NO_MODEL || server.is_some())),
+            server,
+            api_key: variable("ASSAY_API_KEY")?,
+            database_url,
+            artifacts_url: variable("ASSAY_ARTIFACTS_URL")?.or(file.artifacts_url),
+            artifact_cache_mb: variable("ASSAY_ARTIFACT_CACHE_MB")?.or(file.artifact_cache_mb).unwrap_or(2048),
             nats_url: variable("ASSAY_NATS_URL")?.or(file.nats_url),
             nats_replicas: variable("ASSAY_NATS_REPLICAS")?.or(file.nats_replicas).map_or(1, NonZero::get),
             sandbox: sandbox.transpose().map_err(|error| unusable(format!("ASSAY_SANDBOX: {error}")))?.or(file.sandbox),
@@ -78,7 +108,29 @@ impl Settings {
                 per_tenant: variable("ASSAY_STAGES_PER_TENANT")?.or(file.stages_per_tenant).map_or(4, NonZero::get),
             },
             gateway: file.gateway,
+            api: file.api,
         })
+    }
+
+    /// Keys come from the environment alone, so nothing is ever asked of a metadata service.
+    pub fn s3(&self) -> Result<Option<S3Options>> {
+        let Some(url) = &self.artifacts_url else { return Ok(None) };
+        let place =
+            url.strip_prefix("s3://").map(|place| place.trim_end_matches('/')).filter(|place| !place.is_empty());
+        let place = place.ok_or_else(|| unusable("ASSAY_ARTIFACTS_URL must be s3://BUCKET or s3://BUCKET/PREFIX"))?;
+        let (bucket, prefix) =
+            place.split_once('/').map_or((place, String::new()), |(bucket, prefix)| (bucket, format!("{prefix}/")));
+        let required = |name| variable(name)?.ok_or_else(|| unusable(format!("an S3 store needs {name}")));
+        Ok(Some(S3Options {
+            bucket: bucket.to_owned(),
+            prefix,
+            endpoint: variable("AWS_ENDPOINT_URL")?,
+            region: variable("AWS_REGION")?,
+            access_key: required("AWS_ACCESS_KEY_ID")?,
+            secret_key: required("AWS_SECRET_ACCESS_KEY")?,
+            session_token: variable("AWS_SESSION_TOKEN")?,
+            cache_bytes: u64::from(self.artifact_cache_mb) << 20,
+        }))
     }
 }
 

@@ -27,7 +27,7 @@ pub struct Reservation<'a> {
 impl Account<'_> {
     /// The inner error says which budget would be passed.
     pub async fn reserve(&self, cost_usd: f64, max_requests: u32) -> Result<Result<Reservation<'_>, String>> {
-        let transaction = self.database.write().await?;
+        let transaction = self.database.write_alone(&format!("budget of {}", self.context.run)).await?;
         let (requests, spent) = total(self.of_run(), &transaction).await?;
         if requests >= max_requests {
             return Ok(Err(format!(

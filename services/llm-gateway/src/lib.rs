@@ -7,7 +7,7 @@ mod schema;
 mod settings;
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context as _, Result};
 use assay_artifacts::Store;
@@ -15,10 +15,11 @@ use assay_bus::{Bus, Delivery, Handler, Shutdown};
 use assay_contracts::envelope::{Envelope, Queue};
 use assay_contracts::llm::{LlmFailure, LlmOutcome, LlmRequest, LlmResult, Prompt};
 use assay_db::{Calls, Database, Scope};
+use assay_telemetry::{measure, trace};
 use governor::{DefaultKeyedRateLimiter, Quota, RateLimiter};
 
 use crate::ledger::Account;
-use crate::provider::{Provider, ProviderError};
+use crate::provider::{Completion, Provider, ProviderError};
 pub use crate::settings::{Endpoint, GatewaySettings, ModelSettings};
 
 const SLOTS: usize = 16;
@@ -40,9 +41,6 @@ pub struct Gateway {
 
 impl Gateway {
     pub fn new(settings: GatewaySettings, database: Database, store: Store, scope: &Scope) -> Result<Self> {
-        // It fails only if a provider is already installed.
-        #[expect(deprecated, reason = "the post-quantum provider would add minutes of C to every first build")]
-        let _ = rustls::crypto::ring::default_provider().install_default();
         // A redirect would carry the prompt to a host that nobody named.
         let http = reqwest::Client::builder()
             .redirect(reqwest::redirect::Policy::none())
@@ -82,30 +80,46 @@ impl Gateway {
         loop {
             tries += 1;
             self.rate.until_key_ready(&endpoint.provider).await;
-            let reservation =
-                match account.reserve(model.most_it_can_cost(prompt), self.settings.max_requests_per_run).await? {
-                    Ok(reservation) => reservation,
-                    Err(reason) => return Ok(Err((LlmFailure::BudgetSpent, reason))),
-                };
-            let (reason, wait) = match provider.complete(prompt).await {
-                Ok(completion) => {
-                    if let Some(tokens) = completion.tokens {
-                        reservation.settle(Some(tokens), model.cost(tokens)).await?;
-                    }
-                    return Ok(completion.text.map_err(|reason| (LlmFailure::Incomplete, reason)));
-                }
+            let reserved = model.most_it_can_cost(prompt);
+            let reservation = match account.reserve(reserved, self.settings.max_requests_per_run).await? {
+                Ok(reservation) => reservation,
+                Err(reason) => return Ok(Err((LlmFailure::BudgetSpent, reason))),
+            };
+            let (span, started) = (trace::Span::chat(endpoint.provider, &endpoint.model), Instant::now());
+            let sent = provider.complete(prompt).await;
+            let (result, tokens, cost_usd) = match &sent {
+                Ok(Completion { tokens, .. }) => ("ok", *tokens, tokens.map_or(reserved, |tokens| model.cost(tokens))),
+                Err(ProviderError::Refused(_)) => ("refused", None, 0.0),
+                Err(ProviderError::Busy { .. }) => ("busy", None, 0.0),
+                // The provider may have done the work, so the reservation stands.
+                Err(ProviderError::Lost(_)) => ("lost", None, reserved),
+            };
+            let counts = tokens.map(|tokens| (tokens.input, tokens.output));
+            match counts {
+                Some((input, output)) => span.tokens(input, output),
+                None if sent.is_err() => span.fail(result),
+                None => {}
+            }
+            drop(span);
+            measure::llm_request(&measure::LlmRequest {
+                provider: endpoint.provider,
+                model: &endpoint.model,
+                result,
+                time: started.elapsed(),
+                tokens: counts,
+                cost_usd,
+            });
+            reservation.settle(tokens, cost_usd).await?;
+
+            let (reason, wait) = match sent {
+                Ok(completion) => return Ok(completion.text.map_err(|reason| (LlmFailure::Incomplete, reason))),
                 Err(ProviderError::Refused(reason)) => {
-                    reservation.settle(None, 0.0).await?;
                     return Ok(Err((
                         LlmFailure::Refused,
                         format!("{name} refused the request: {}", endpoint.redact(&reason)),
                     )));
                 }
-                Err(ProviderError::Busy { reason, retry_after }) => {
-                    reservation.settle(None, 0.0).await?;
-                    (reason, retry_after)
-                }
-                // The provider may have done the work, so the reservation stands.
+                Err(ProviderError::Busy { reason, retry_after }) => (reason, retry_after),
                 Err(ProviderError::Lost(reason)) => (reason, None),
             };
             let wait =

@@ -6,15 +6,15 @@ use assay_contracts::control::{Command, CommandReply, Signal, SignalReply};
 use assay_contracts::envelope::Envelope;
 
 use crate::machine::Event;
-use crate::{Orchestrator, lineage};
+use crate::{Orchestrator, events, lineage};
 
 impl Handler<Command> for Orchestrator {
     async fn handle(&self, delivery: &Delivery<Command>) -> Result<Option<CommandReply>> {
         let Envelope { context, payload: command, .. } = &delivery.envelope;
         let found = match command {
-            Command::List { prefix, limit } => {
+            Command::List { prefix, before, limit } => {
                 return Ok(Some(CommandReply::Runs {
-                    runs: self.list(&context.tenant, prefix.as_deref(), *limit).await?,
+                    runs: self.list(&context.tenant, prefix.as_deref(), before.as_ref(), *limit).await?,
                 }));
             }
             Command::Submit(submission) => self.submit(context, submission).await?,
@@ -25,6 +25,11 @@ impl Handler<Command> for Orchestrator {
             Command::Lineage { after } => {
                 return Ok(Some(CommandReply::Lineage {
                     entries: lineage::page(&self.database, &context.run, after.as_ref()).await?,
+                }));
+            }
+            Command::Events { after } => {
+                return Ok(Some(CommandReply::Events {
+                    events: events::page(&self.database, &context.run, *after).await?,
                 }));
             }
             Command::Resume => self.apply(run, &Event::Resume).await?,

@@ -3,9 +3,11 @@
 //! It sees only ids and digests, and never opens an artifact.
 
 mod dispatch;
+mod events;
 mod handlers;
 mod lineage;
 mod machine;
+mod measures;
 mod runs;
 
 use std::sync::Arc;
@@ -38,10 +40,12 @@ struct Orchestrator {
 pub async fn serve(database: Database, bus: Bus, scope: Scope, capacity: Capacity, shutdown: Shutdown) {
     let this =
         Arc::new(Orchestrator { database, bus, scope, outbox_filled: Notify::new(), backlog_changed: Notify::new() });
+    measures::start_at_zero();
     tokio::join!(
         this.bus.consume::<Command>(Queue::Commands, SLOTS, this.clone(), &shutdown),
         this.bus.consume::<Signal>(Queue::Signals, SLOTS, this.clone(), &shutdown),
         outbox::relay(&this.database, &this.bus, &this.scope, &this.outbox_filled, &shutdown),
         this.dispatch_and_sweep(capacity, &shutdown),
+        shutdown.keep_measuring(|| this.measure_backlog()),
     );
 }

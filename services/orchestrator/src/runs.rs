@@ -2,22 +2,21 @@
 
 use anyhow::Result;
 use assay_bus::now;
-use assay_contracts::control::{RunStatus, RunView, Signal, Submission};
+use assay_contracts::control::{RunStatus, RunView, Submission};
 use assay_contracts::envelope::{Context, Envelope};
 use assay_contracts::notice::Notice;
-use assay_contracts::stage::StageReport;
 use assay_contracts::{RunId, TenantId};
-use assay_db::entities::event;
 use assay_db::entities::run::{ActiveModel, Column, Entity, Model};
 use assay_db::outbox;
-use sea_orm::sea_query::{Expr, OnConflict};
+use assay_telemetry::{measure, trace};
+use sea_orm::sea_query::{Expr, ExprTrait, OnConflict};
 use sea_orm::{ColumnTrait, DatabaseTransaction, EntityTrait, QueryFilter, QueryOrder, QuerySelect, QueryTrait, Set};
 
 use crate::machine::{self, Effect, Event, Run};
-use crate::{Orchestrator, lineage};
+use crate::{Orchestrator, events, lineage, measures};
 
 /// Keeps a reply well under the broker's limit on a message.
-const LONGEST_LIST: u32 = 100;
+const LONGEST_LIST: u32 = 128;
 
 pub struct StoredRun {
     row: Model,
@@ -30,7 +29,7 @@ impl StoredRun {
     }
 
     pub fn view(&self) -> Result<RunView> {
-        Ok(self.state.view(self.row.id.parse()?, self.row.created_at))
+        Ok(self.state.view(self.row.id.parse()?, self.row.trace.parse()?, self.row.created_at))
     }
 
     fn context(&self) -> Result<Context> {
@@ -53,13 +52,32 @@ impl Orchestrator {
         row.map(StoredRun::parse).transpose()
     }
 
-    pub(crate) async fn list(&self, tenant: &TenantId, prefix: Option<&str>, limit: u32) -> Result<Vec<RunView>> {
+    pub(crate) async fn list(
+        &self,
+        tenant: &TenantId,
+        prefix: Option<&str>,
+        before: Option<&RunId>,
+        limit: u32,
+    ) -> Result<Vec<RunView>> {
+        let before = match before {
+            Some(run) => match self.find(tenant, run).await? {
+                Some(found) => Some(found.row),
+                None => return Ok(Vec::new()),
+            },
+            None => None,
+        };
         let rows = Entity::find()
             .filter(Column::Tenant.eq(tenant.as_str()))
             .apply_if(prefix, |query, prefix| query.filter(Column::Id.starts_with(prefix)))
+            .apply_if(before, |query, row| {
+                query.filter(
+                    Expr::tuple([Expr::col(Column::CreatedAt), Expr::col(Column::Id)])
+                        .lt(Expr::tuple([Expr::val(row.created_at), Expr::val(row.id)])),
+                )
+            })
             .order_by_desc(Column::CreatedAt)
             .order_by_desc(Column::Id)
-            .limit(u64::from(limit.min(LONGEST_LIST)))
+            .limit(u64::from(Ord::min(limit, LONGEST_LIST)))
             .all(&*self.database)
             .await?;
         rows.into_iter().map(|row| StoredRun::parse(row)?.view()).collect()
@@ -67,6 +85,9 @@ impl Orchestrator {
 
     /// The new run, or the one that the submission continues.
     pub(crate) async fn submit(&self, context: &Context, submission: &Submission) -> Result<Option<StoredRun>> {
+        if let Some(repeated) = self.find(&context.tenant, &context.run).await? {
+            return Ok(Some(repeated));
+        }
         let identity = submission.identity.as_ref().map(ToString::to_string);
         if let Some(identity) = &identity
             && let Some(earlier) = self.with_identity(&context.tenant, identity).await?
@@ -78,13 +99,15 @@ impl Orchestrator {
             released.filter(Column::Id.eq(earlier.row.id)).exec(&*self.database).await?;
         }
 
-        let state = Run::new(submission);
+        let (state, root) = (Run::new(submission), trace::Span::run(&context.tenant, &context.run));
+        let (trace, created_at) = (root.trace_id().unwrap_or_else(|| context.trace.clone()), now());
         let row = ActiveModel {
             id: Set(context.run.to_string()),
             tenant: Set(context.tenant.to_string()),
-            trace: Set(context.trace.to_string()),
+            trace: Set(trace.to_string()),
+            traceparent: Set(root.traceparent()),
             identity: Set(identity.clone()),
-            created_at: Set(now()),
+            created_at: Set(created_at),
             version: Set(0),
             state: Set(serde_json::to_string(&state)?),
             phase: Set(state.phase.name().to_owned()),
@@ -95,6 +118,8 @@ impl Orchestrator {
         let insert = Entity::insert(row).on_conflict(OnConflict::new().do_nothing().to_owned());
         if insert.exec_without_returning(&transaction).await? == 1 {
             lineage::record(&transaction, &context.run, &lineage::roots(submission)).await?;
+            events::log(&transaction, None, &state.view(context.run.clone(), trace, created_at), None).await?;
+            measure::run_started();
         }
         transaction.commit().await?;
         self.backlog_changed.notify_one();
@@ -114,6 +139,7 @@ impl Orchestrator {
         loop {
             let Some((state, effects)) = machine::step(&stored.state, event, now()) else { return Ok(stored) };
             let is_step = state.sequence > stored.state.sequence;
+            let ended = state.history.get(stored.state.history.len()).cloned();
             let next = StoredRun { row: Model { version: stored.row.version + 1, ..stored.row }, state };
             let context = next.context()?;
 
@@ -128,15 +154,17 @@ impl Orchestrator {
                 continue;
             }
             if is_step {
-                log(&transaction, &context, event).await?;
+                events::log(&transaction, Some(event), &next.view()?, ended.as_ref()).await?;
                 lineage::record(&transaction, &context.run, &lineage::brought_by(event)).await?;
             }
             for effect in &effects {
-                enqueue(&transaction, &context, effect).await?;
+                // Under the run's root, whatever caused it, so that stages stand side by side in the trace.
+                trace::continuing(next.row.traceparent.as_deref(), enqueue(&transaction, &context, effect)).await?;
             }
             transaction.commit().await?;
 
             if is_step {
+                measures::count_step(event, ended.as_ref(), next.state.status());
                 self.outbox_filled.notify_one();
                 self.backlog_changed.notify_one();
                 let notice = if effects.contains(&Effect::Abandon) { Notice::Cancelled } else { Notice::Changed };
@@ -165,24 +193,6 @@ async fn save(transaction: &DatabaseTransaction, next: &StoredRun) -> Result<boo
         .filter(Column::Id.eq(&next.row.id))
         .filter(Column::Version.eq(next.row.version - 1));
     Ok(update.exec(transaction).await?.rows_affected == 1)
-}
-
-async fn log(transaction: &DatabaseTransaction, context: &Context, event: &Event) -> Result<()> {
-    let event = match event {
-        // Lineage has its own tables.
-        Event::Signal(Signal::Finished { report }) => {
-            &Event::Signal(Signal::Finished { report: StageReport { lineage: Vec::new(), ..report.clone() } })
-        }
-        other => other,
-    };
-    let row = event::ActiveModel {
-        run: Set(context.run.to_string()),
-        sequence: Set(context.sequence as i64),
-        at: Set(now()),
-        event: Set(serde_json::to_string(event)?),
-    };
-    event::Entity::insert(row).exec_without_returning(transaction).await?;
-    Ok(())
 }
 
 async fn enqueue(transaction: &DatabaseTransaction, context: &Context, effect: &Effect) -> Result<()> {

@@ -1,6 +1,7 @@
 //! The pool on the bus: each job runs once, however often it is asked for.
 
 use std::sync::Arc;
+use std::time::Instant;
 
 use anyhow::Result;
 use assay_artifacts::Store;
@@ -9,6 +10,7 @@ use assay_contracts::envelope::{Envelope, Queue};
 use assay_contracts::job::{JobRequest, JobResult};
 use assay_contracts::notice::Notice;
 use assay_db::Calls;
+use assay_telemetry::{measure, trace};
 use tokio::sync::mpsc;
 
 use crate::Pool;
@@ -23,6 +25,7 @@ struct Service {
 /// Serves until shutdown, then shuts the pool down. Taking only `slots` jobs leaves the rest to other replicas.
 pub async fn serve(pool: Pool, slots: usize, bus: Bus, store: Store, calls: Calls, shutdown: Shutdown) {
     let service = Service { pool: pool.clone(), bus: bus.clone(), store, calls };
+    measure::sandbox_slots(slots);
     bus.consume(Queue::Jobs, slots, Arc::new(service), &shutdown).await;
     pool.shutdown().await;
 }
@@ -46,6 +49,12 @@ impl Service {
                 self.bus.notify(&context.tenant, &context.run, &Notice::JobLog { text }).await;
             }
         };
-        tokio::join!(job, stream).0
+        let (_busy, started) = (measure::BusySlot::take(), Instant::now());
+        let result = tokio::join!(job, stream).0?;
+        let failure = serde_json::json!(result.failure);
+        let outcome = failure.as_str().unwrap_or("ok");
+        measure::job_ended(outcome, started.elapsed());
+        trace::outcome(outcome);
+        Ok(result)
     }
 }

@@ -86,7 +86,7 @@ impl Workbench {
         let Context { tenant, run, attempt, .. } = &self.context;
         let (attempt, json) = (attempt.to_string(), serde_json::to_string(request)?);
         let id = CallId::derive([tenant.as_str(), run.as_str(), self.stage.name(), &attempt, step, &json]);
-        let reply = self.bus.call(&self.context, &id, request.clone()).await?;
+        let reply = Box::pin(self.bus.call(&self.context, &id, request.clone())).await?;
         self.usage.lock().expect("no holder panics").insert(id, usage(&reply));
         Ok(reply)
     }

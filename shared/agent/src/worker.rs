@@ -2,7 +2,7 @@
 
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow};
 use assay_artifacts::Store;
@@ -15,6 +15,7 @@ use assay_contracts::plan::Question;
 use assay_contracts::record::{Proposer, Usage};
 use assay_contracts::stage::{Failure, FailureCode, Outcome, StageOutput, StageReport, StageTask};
 use assay_contracts::{CallId, Digest};
+use assay_telemetry::{measure, trace};
 use futures::FutureExt;
 use serde::Serialize;
 
@@ -61,9 +62,13 @@ impl<A: Agent> Handler<StageTask> for Worker<A> {
     async fn handle(&self, delivery: &Delivery<StageTask>) -> Result<Option<()>> {
         let context = &delivery.envelope.context;
         if self.is_wanted(context).await? {
+            let started = Instant::now();
             tokio::select! {
                 report = self.work(delivery) => {
-                    self.bus.publish(&Envelope::new(context.clone(), Signal::Finished { report: report? })).await?;
+                    let report = report?;
+                    measure::stage_took(report.stage.name(), started.elapsed());
+                    trace::outcome(report.outcome.name());
+                    self.bus.publish(&Envelope::new(context.clone(), Signal::Finished { report })).await?;
                 }
                 ended = self.until_superseded(context) => ended?,
             }
@@ -117,7 +122,7 @@ impl<A: Agent> Worker<A> {
         );
         let attempt = Attempt::new(bench, spec, task.clone());
 
-        let concluded = AssertUnwindSafe(self.agent.run(&attempt)).catch_unwind().await;
+        let concluded = AssertUnwindSafe(self.agent.run(&attempt).boxed()).catch_unwind().await;
         report.outcome = match concluded.unwrap_or_else(|_| Err(anyhow!("the {} stage hit a bug", task.stage).into())) {
             Ok(Conclusion::Passed(output)) => {
                 Outcome::Passed { output: conclude(&attempt, task.stage.name(), &output).await? }

@@ -2,6 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -9,22 +10,40 @@ use assay_contracts::{Digest, TenantId};
 use sha2::{Digest as _, Sha256};
 use tempfile::NamedTempFile;
 
-/// No write takes this long, so an older partial file belongs to a process that died.
-const ABANDONED_AFTER: Duration = Duration::from_secs(6 * 3600);
+/// No write takes this long, so anything unfinished and older belongs to a process that died.
+pub(crate) const ABANDONED_AFTER: Duration = Duration::from_secs(6 * 3600);
+/// A file is locked by its writer within this time.
+const LOCKED_WITHIN: Duration = Duration::from_secs(60);
 
 #[derive(Debug)]
 pub(crate) struct Folder {
     root: PathBuf,
+    /// False for a cache, whose files need not survive a power cut.
+    is_durable: bool,
+}
+
+/// Written and hashed, but not yet an artifact. It is removed when dropped.
+pub(crate) struct Spooled {
+    pub file: NamedTempFile,
+    pub digest: Digest,
+    pub bytes: u64,
 }
 
 impl Folder {
-    pub fn open(root: &Path) -> io::Result<Self> {
-        let folder = Self { root: std::path::absolute(root)? };
+    pub fn open(root: &Path, is_durable: bool) -> io::Result<Self> {
+        let folder = Self { root: std::path::absolute(root)?, is_durable };
         fs::create_dir_all(folder.partial())?;
         for entry in fs::read_dir(folder.partial())?.flatten() {
-            let age = entry.metadata().and_then(|meta| meta.modified()).ok().and_then(|time| time.elapsed().ok());
-            if age.is_some_and(|age| age > ABANDONED_AFTER) {
-                let _ = fs::remove_file(entry.path()).or_else(|_| fs::remove_dir_all(entry.path()));
+            let (path, age) = (
+                entry.path(),
+                entry.metadata().and_then(|meta| meta.modified()).ok().and_then(|time| time.elapsed().ok()),
+            );
+            if path.is_dir() {
+                if age > Some(ABANDONED_AFTER) {
+                    let _ = fs::remove_dir_all(path);
+                }
+            } else if age > Some(LOCKED_WITHIN) && File::open(&path).is_ok_and(|file| file.try_lock().is_ok()) {
+                let _ = fs::remove_file(path);
             }
         }
         Ok(folder)
@@ -39,16 +58,21 @@ impl Folder {
         self.root.join(tenant.as_str()).join(digest.as_str())
     }
 
-    pub fn put(&self, tenant: &TenantId, source: impl Read) -> io::Result<Digest> {
+    pub fn spool(&self, source: impl Read) -> io::Result<Spooled> {
         let mut file = NamedTempFile::new_in(self.partial())?;
+        file.as_file().lock()?;
         let digest = copy_hashing(source, &mut file)?;
+        Ok(Spooled { bytes: file.as_file().metadata()?.len(), file, digest })
+    }
+
+    pub fn keep(&self, tenant: &TenantId, Spooled { file, digest, .. }: Spooled) -> io::Result<()> {
         let path = self.path(tenant, &digest);
         // A damaged copy is replaced by writing the artifact again.
-        if !File::open(&path).and_then(digest_of).is_ok_and(|stored| stored == digest) {
-            fs::create_dir_all(self.root.join(tenant.as_str()))?;
-            commit(file, &path)?;
+        if File::open(&path).and_then(digest_of).is_ok_and(|stored| stored == digest) {
+            return Ok(());
         }
-        Ok(digest)
+        fs::create_dir_all(self.root.join(tenant.as_str()))?;
+        if self.is_durable { commit(file, &path) } else { Ok(file.persist(path).map(drop)?) }
     }
 }
 
@@ -73,13 +97,23 @@ fn copy_hashing(mut source: impl Read, sink: &mut impl Write) -> io::Result<Dige
 
 /// Replaces `path` so that, even after a crash, it holds either all of the new content or what it held before.
 pub fn write_atomically(path: &Path, mut content: impl Read) -> io::Result<()> {
-    use std::os::unix::fs::PermissionsExt;
-    let mut builder = tempfile::Builder::new();
-    // The umask decides, as for any file that a user asks for.
-    builder.permissions(fs::Permissions::from_mode(0o666));
-    let mut file = builder.tempfile_in(parent_of(path))?;
+    let mut file = beside(path)?;
     io::copy(&mut content, &mut file)?;
     commit(file, path)
+}
+
+/// The same, but `path` is left alone unless the content has the `expected` digest.
+pub fn write_checked(path: &Path, content: impl Read, expected: &Digest) -> io::Result<()> {
+    let mut file = beside(path)?;
+    if copy_hashing(content, &mut file)? != *expected {
+        return Err(io::Error::new(io::ErrorKind::InvalidData, crate::Error::Corrupt(expected.clone())));
+    }
+    commit(file, path)
+}
+
+fn beside(path: &Path) -> io::Result<NamedTempFile> {
+    // The umask decides, as for any file that a user asks for.
+    tempfile::Builder::new().permissions(fs::Permissions::from_mode(0o666)).tempfile_in(parent_of(path))
 }
 
 fn commit(file: NamedTempFile, path: &Path) -> io::Result<()> {

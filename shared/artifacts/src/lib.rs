@@ -1,11 +1,14 @@
-//! The content-addressed artifact store.
+//! The content-addressed artifact store: a folder, or an S3 bucket behind a bounded local cache.
 //!
 //! An artifact's key is `tenant/digest`. It is written atomically, never changed, and checked on every read.
 
+mod cache;
 mod folder;
 mod recorder;
+mod s3;
 mod store;
 
-pub use folder::write_atomically;
+pub use folder::{write_atomically, write_checked};
 pub use recorder::Recorder;
+pub use s3::S3Options;
 pub use store::{Artifacts, Error, LocalFile, Result, Store};

@@ -7,11 +7,14 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use assay_contracts::{Digest, TenantId};
+use futures::FutureExt;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tempfile::TempDir;
 
-use crate::folder::{Folder, digest_of};
+use crate::cache::{Cache, Pin};
+use crate::folder::{Folder, Spooled, digest_of};
+use crate::s3::{Bucket, S3Options};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -23,6 +26,8 @@ pub enum Error {
     Json(#[from] serde_json::Error),
     #[error("cannot use the artifact store")]
     Io(#[from] io::Error),
+    #[error("cannot use the S3 bucket: {0}")]
+    S3(String),
 }
 
 pub type Result<T> = std::result::Result<T, Error>;
@@ -30,13 +35,21 @@ pub type Result<T> = std::result::Result<T, Error>;
 /// Every tenant's artifacts. Cheap to clone.
 #[derive(Clone, Debug)]
 pub struct Store {
-    folder: Arc<Folder>,
+    backend: Arc<Backend>,
+}
+
+#[derive(Debug)]
+struct Backend {
+    /// The artifacts themselves, or copies of the bucket's.
+    folder: Folder,
+    /// Its futures are boxed wherever they are awaited: they are large enough to overflow a stage's stack.
+    remote: Option<(Bucket, Cache)>,
 }
 
 /// One tenant's artifacts. Cheap to clone.
 #[derive(Clone, Debug)]
 pub struct Artifacts {
-    folder: Arc<Folder>,
+    backend: Arc<Backend>,
     tenant: TenantId,
 }
 
@@ -44,6 +57,17 @@ pub struct Artifacts {
 #[derive(Debug)]
 pub struct LocalFile {
     path: PathBuf,
+    pin: Option<Pin>,
+    backend: Arc<Backend>,
+}
+
+impl Drop for LocalFile {
+    fn drop(&mut self) {
+        self.pin = None;
+        if let Some((_, cache)) = &self.backend.remote {
+            cache.trim();
+        }
+    }
 }
 
 impl Deref for LocalFile {
@@ -62,11 +86,25 @@ impl AsRef<Path> for LocalFile {
 
 impl Store {
     pub fn folder(root: &Path) -> Result<Self> {
-        Ok(Self { folder: Arc::new(Folder::open(root)?) })
+        Ok(Self { backend: Arc::new(Backend { folder: Folder::open(root, true)?, remote: None }) })
+    }
+
+    /// `cache` must be this process's alone, and start empty.
+    pub async fn s3(options: &S3Options, cache: &Path) -> Result<Self> {
+        let remote = Some((Bucket::open(options).boxed().await?, Cache::new(options.cache_bytes)));
+        Ok(Self { backend: Arc::new(Backend { folder: Folder::open(cache, false)?, remote }) })
+    }
+
+    /// Whether the store can be reached now.
+    pub async fn check(&self) -> Result<()> {
+        match &self.backend.remote {
+            Some((bucket, _)) => bucket.check().boxed().await,
+            None => Ok(tokio::fs::metadata(self.backend.folder.partial()).await.map(drop)?),
+        }
     }
 
     pub fn tenant(&self, tenant: &TenantId) -> Artifacts {
-        Artifacts { folder: self.folder.clone(), tenant: tenant.clone() }
+        Artifacts { backend: self.backend.clone(), tenant: tenant.clone() }
     }
 }
 
@@ -87,19 +125,21 @@ impl Artifacts {
         self.put_reader(File::open(path)?).await
     }
 
-    /// Streams `source` into the store.
+    /// Streams `source` into the store. If it fails half way, nothing is left.
     pub async fn put_reader(&self, source: impl io::Read + Send + 'static) -> Result<Digest> {
-        let this = self.clone();
-        off_thread(move || Ok(this.folder.put(&this.tenant, source)?)).await
+        let spooled = self.spool(source).await?;
+        let digest = spooled.digest.clone();
+        if let Some((bucket, _)) = &self.backend.remote {
+            bucket.put(&self.name(&digest), spooled.file.path(), spooled.bytes).boxed().await?;
+        }
+        self.keep(spooled).await?;
+        Ok(digest)
     }
 
     pub async fn get(&self, digest: &Digest) -> Result<Vec<u8>> {
-        let (path, digest) = (self.folder.path(&self.tenant, digest), digest.clone());
-        off_thread(move || {
-            let bytes = std::fs::read(path).map_err(|error| read_error(error, &digest))?;
-            if Digest::of(&bytes) == digest { Ok(bytes) } else { Err(Error::Corrupt(digest)) }
-        })
-        .await
+        self.checked(digest, |path| std::fs::read(path).map(|bytes| (Digest::of(&bytes), bytes)))
+            .await
+            .map(|(_, bytes)| bytes)
     }
 
     pub async fn get_text(&self, digest: &Digest) -> Result<String> {
@@ -112,26 +152,76 @@ impl Artifacts {
 
     /// For artifacts too large to hold in memory.
     pub async fn file(&self, digest: &Digest) -> Result<LocalFile> {
-        let (path, digest) = (self.folder.path(&self.tenant, digest), digest.clone());
-        off_thread(move || {
-            let found = File::open(&path).and_then(digest_of).map_err(|error| read_error(error, &digest))?;
-            if found == digest { Ok(LocalFile { path }) } else { Err(Error::Corrupt(digest)) }
-        })
-        .await
+        self.checked(digest, |path| Ok((digest_of(File::open(path)?)?, ()))).await.map(|(file, ())| file)
     }
 
     pub async fn contains(&self, digest: &Digest) -> Result<bool> {
-        Ok(tokio::fs::try_exists(self.folder.path(&self.tenant, digest)).await?)
+        match &self.backend.remote {
+            Some((bucket, _)) => bucket.contains(&self.name(digest)).boxed().await,
+            None => Ok(tokio::fs::try_exists(self.backend.folder.path(&self.tenant, digest)).await?),
+        }
     }
 
     /// A private folder for files on their way into the store; it is removed when dropped.
     pub fn scratch(&self) -> Result<TempDir> {
-        Ok(TempDir::new_in(self.folder.partial())?)
+        Ok(TempDir::new_in(self.backend.folder.partial())?)
     }
-}
 
-fn read_error(error: io::Error, digest: &Digest) -> Error {
-    if error.kind() == io::ErrorKind::NotFound { Error::Missing(digest.clone()) } else { Error::Io(error) }
+    fn name(&self, digest: &Digest) -> String {
+        format!("{}/{digest}", self.tenant)
+    }
+
+    fn local(&self, digest: &Digest) -> LocalFile {
+        let path = self.backend.folder.path(&self.tenant, digest);
+        let pin = self.backend.remote.as_ref().map(|(_, cache)| cache.pin(&path));
+        LocalFile { path, pin, backend: self.backend.clone() }
+    }
+
+    async fn spool(&self, source: impl io::Read + Send + 'static) -> Result<Spooled> {
+        let backend = self.backend.clone();
+        off_thread(move || Ok(backend.folder.spool(source)?)).await
+    }
+
+    async fn keep(&self, spooled: Spooled) -> Result<()> {
+        let (file, tenant, bytes) = (self.local(&spooled.digest), self.tenant.clone(), spooled.bytes);
+        off_thread(move || {
+            file.backend.folder.keep(&tenant, spooled)?;
+            file.backend.remote.iter().for_each(|(_, cache)| cache.admit(&file, bytes));
+            Ok(())
+        })
+        .await
+    }
+
+    /// What `read` gives for the artifact's local file, if the digest that it also gives is the right one.
+    async fn checked<T: Send + 'static>(
+        &self,
+        digest: &Digest,
+        read: fn(&Path) -> io::Result<(Digest, T)>,
+    ) -> Result<(LocalFile, T)> {
+        let file = self.local(digest);
+        let attempt = || {
+            let (path, digest) = (file.to_path_buf(), digest.clone());
+            off_thread(move || match read(&path) {
+                Ok((found, content)) if found == digest => Ok(content),
+                Ok(_) => Err(Error::Corrupt(digest)),
+                Err(error) if error.kind() == io::ErrorKind::NotFound => Err(Error::Missing(digest)),
+                Err(error) => Err(error.into()),
+            })
+        };
+        let content = match (attempt().await, &self.backend.remote) {
+            (Err(Error::Missing(_) | Error::Corrupt(_)), Some((bucket, _))) => {
+                let object = bucket.get(&self.name(digest)).boxed().await?.ok_or_else(|| Error::Missing(digest.clone()))?;
+                let spooled = self.spool(object).await?;
+                if spooled.digest != *digest {
+                    return Err(Error::Corrupt(digest.clone()));
+                }
+                self.keep(spooled).await?;
+                attempt().await?
+            }
+            (outcome, _) => outcome?,
+        };
+        Ok((file, content))
+    }
 }
 
 async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {

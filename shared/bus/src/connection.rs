@@ -1,12 +1,16 @@
 //! Connecting, creating the streams and publishing.
 
+use std::collections::HashMap;
+
 use anyhow::{Context as _, Result};
-use assay_contracts::envelope::{Envelope, Payload};
+use assay_contracts::envelope::{Envelope, Payload, Queue};
+use assay_telemetry::measure;
 use async_nats::jetstream::stream::{Config, DiscardPolicy, RetentionPolicy, StorageType};
 use async_nats::{ConnectOptions, HeaderMap, ServerAddr, jetstream};
+use futures::TryStreamExt;
 
 use crate::notices::Cancellations;
-use crate::wire::{DEAD_PREFIX, DEAD_STREAM, Outgoing, WORK_PREFIX, WORK_STREAM};
+use crate::wire::{DEAD_PREFIX, DEAD_STREAM, Outgoing, WORK_PREFIX, WORK_STREAM, work_subject};
 
 #[derive(Clone)]
 pub struct BusOptions {
@@ -81,6 +85,27 @@ impl Bus {
         Ok(())
     }
 
+    /// Whether the broker can take work now.
+    pub async fn check(&self) -> Result<()> {
+        anyhow::ensure!(
+            self.client.connection_state() == async_nats::connection::State::Connected,
+            "not connected to NATS"
+        );
+        Ok(self.jetstream.get_stream(WORK_STREAM).await.map(drop)?)
+    }
+
+    /// Reports how many messages each queue holds, and how many are dead.
+    pub async fn measure_depths(&self) -> Result<()> {
+        let stream = self.jetstream.get_stream_no_info(WORK_STREAM).await?;
+        let depths: HashMap<String, usize> =
+            stream.info_with_subjects(format!("{WORK_PREFIX}.>")).await?.try_collect().await?;
+        for queue in Queue::all() {
+            measure::queue_depth(queue.name(), depths.get(&work_subject(queue)).map_or(0, |depth| *depth as u64));
+        }
+        measure::dead_letters(self.jetstream.get_stream(DEAD_STREAM).await?.cached_info().state.messages);
+        Ok(())
+    }
+
     /// Returns once the broker has stored the message.
     pub async fn publish<P: Payload>(&self, envelope: &Envelope<P>) -> Result<()> {
         self.send(&Outgoing::new(envelope)?).await
@@ -89,7 +114,9 @@ impl Bus {
     pub async fn send(&self, message: &Outgoing) -> Result<()> {
         let mut headers = HeaderMap::new();
         headers.insert(async_nats::header::NATS_MESSAGE_ID, message.message_id.as_str());
-        headers.insert("traceparent", message.traceparent.as_str());
+        if let Some(traceparent) = &message.traceparent {
+            headers.insert(assay_telemetry::trace::HEADER, traceparent.as_str());
+        }
         self.store(&message.subject, headers, &message.body).await
     }
 

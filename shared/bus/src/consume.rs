@@ -2,11 +2,12 @@
 
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow};
 use assay_contracts::envelope::{Envelope, Payload, Queue};
 use assay_contracts::notice::Notice;
+use assay_telemetry::{measure, trace};
 use async_nats::jetstream::consumer::{AckPolicy, PullConsumer, pull};
 use async_nats::jetstream::{AckKind, Message};
 use futures::{FutureExt, StreamExt};
@@ -44,6 +45,16 @@ enum Disposal {
     Dead(String),
 }
 
+impl Disposal {
+    fn name(&self) -> &'static str {
+        match self {
+            Self::Done => "done",
+            Self::Again(_) => "again",
+            Self::Dead(_) => "dead",
+        }
+    }
+}
+
 impl Bus {
     /// Serves `queue` with up to `slots` messages in hand, until shutdown. Outlasts a broker's restart or wipe.
     pub async fn consume<P: Payload>(
@@ -68,11 +79,13 @@ impl Bus {
             };
             let (bus, handler, shutdown) = (self.clone(), handler.clone(), shutdown.clone());
             tokio::spawn(async move {
+                let started = Instant::now();
                 let disposal = tokio::select! {
                     disposal = bus.handle(queue, &message, handler.as_ref()) => disposal,
                     () = heartbeat(&message) => unreachable!("the heartbeat never ends"),
                     () = shutdown.aborted() => Disposal::Again(Duration::ZERO),
                 };
+                measure::message_handled(queue.name(), disposal.name(), started.elapsed());
                 if let Err(error) = bus.dispose(&message, disposal).await {
                     tracing::warn!(queue = queue.name(), "a message was not settled, so it will come again: {error:#}");
                 }
@@ -131,16 +144,22 @@ impl Bus {
         if delivery.count > MAX_DELIVERIES {
             return Disposal::Dead(format!("run {}: every worker that took it died or stopped", context.run));
         }
-        let work = AssertUnwindSafe(self.answer(&delivery, handler)).catch_unwind();
+        if let Some(info) = message.info().ok().filter(|_| delivery.count == 1) {
+            let waited = now() - (info.published.unix_timestamp_nanos() / 1_000_000) as i64;
+            measure::message_waited(queue.name(), Duration::from_millis(waited.max(0) as u64));
+        }
+        let span = trace::Span::message(queue.name(), traceparent(message), context, delivery.count);
+        let work = span.around(AssertUnwindSafe(self.answer(&delivery, handler).boxed()).catch_unwind());
         let outcome = tokio::select! {
             biased;
             () = self.cancellations.of(&context.tenant, &context.run), if H::CANCELLABLE => return Disposal::Done,
-            outcome = work.instrument(assay_telemetry::message_span(queue.name(), context)) => outcome,
+            outcome = work.instrument(assay_telemetry::log_scope(queue.name(), context)) => outcome,
         };
         let Err(error) = outcome.unwrap_or_else(|_| Err(anyhow!("the handler panicked"))) else {
             return Disposal::Done;
         };
         tracing::warn!(queue = queue.name(), run = %context.run, delivery = delivery.count, "{error:#}");
+        span.fail("handler");
         if is_disk_full(&error) {
             self.notify(&context.tenant, &context.run, &Notice::DiskFull).await;
         }
@@ -173,6 +192,13 @@ impl Bus {
         };
         message.ack_with(ack).await.map_err(|error| anyhow!(error))
     }
+}
+
+/// NATS compares header names exactly, and other clients may not write this one in lower case.
+fn traceparent(message: &Message) -> Option<&str> {
+    let mut headers = message.headers.as_ref()?.iter();
+    let (_, values) = headers.find(|(name, _)| AsRef::<str>::as_ref(name).eq_ignore_ascii_case(trace::HEADER))?;
+    values.first().map(|value| value.as_str())
 }
 
 async fn heartbeat(message: &Message) {

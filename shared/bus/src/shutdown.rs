@@ -4,6 +4,8 @@ use std::time::Duration;
 
 use tokio_util::sync::CancellationToken;
 
+const SURVEY_PERIOD: Duration = Duration::from_secs(5);
+
 #[derive(Clone, Debug, Default)]
 pub struct Shutdown {
     draining: CancellationToken,
@@ -37,6 +39,18 @@ impl Shutdown {
 
     pub async fn aborted(&self) {
         self.aborted.cancelled().await;
+    }
+
+    /// Calls `survey` every few seconds until it is time to stop, if anyone collects metrics.
+    pub async fn keep_measuring<F: Future<Output = anyhow::Result<()>>>(&self, survey: impl Fn() -> F) {
+        while assay_telemetry::measure::is_enabled() {
+            if let Some(Err(error)) = self.draining.run_until_cancelled(survey()).await {
+                tracing::debug!("gauges were not updated: {error:#}");
+            }
+            if !self.pause(SURVEY_PERIOD, std::future::pending()).await {
+                return;
+            }
+        }
     }
 
     /// Waits for `wake` or `period`, whichever is first. False once it is time to stop.

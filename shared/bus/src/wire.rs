@@ -24,7 +24,7 @@ pub(crate) fn inbox(tenant: &TenantId, call: &CallId) -> String {
 pub struct Outgoing {
     pub subject: String,
     pub message_id: String,
-    pub traceparent: String,
+    pub traceparent: Option<String>,
     pub body: Vec<u8>,
 }
 
@@ -33,7 +33,7 @@ impl Outgoing {
         Ok(Self {
             subject: work_subject(envelope.payload.queue()),
             message_id: envelope.id.to_string(),
-            traceparent: assay_telemetry::traceparent(&envelope.context, &envelope.id),
+            traceparent: assay_telemetry::trace::current_traceparent(),
             body: encode(envelope)?,
         })
     }
@@ -66,7 +66,7 @@ mod tests {
     use super::*;
 
     fn message() -> Envelope<Command> {
-        let command = Command::List { prefix: Some("ab".into()), limit: 3 };
+        let command = Command::List { prefix: Some("ab".into()), before: None, limit: 3 };
         Envelope::new(Context::outside_stage(TenantId::local(), RunId::random()), command)
     }
 

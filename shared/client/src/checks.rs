@@ -7,6 +7,7 @@ use crate::Refusal;
 
 const LONGEST_TEXT: usize = 4000;
 const LONGEST_NAME: usize = 255;
+const MOST_COLUMNS: usize = 10_000;
 const LONGEST_SEARCH_SECONDS: u32 = 86_400;
 
 fn words(what: &str, text: &str, longest: usize) -> Result<(), Refusal> {
@@ -33,6 +34,9 @@ pub fn name(what: &str, name: &str) -> Result<(), Refusal> {
 pub fn spec(spec: &RunSpec) -> Result<(), Refusal> {
     text("the goal", &spec.goal)?;
     name("the file's name", &spec.dataset_name)?;
+    if spec.options.exclude.len() + spec.options.include.len() > MOST_COLUMNS {
+        return Err(Refusal::Invalid(format!("the options name more than {MOST_COLUMNS} columns")));
+    }
     if !(1..=LONGEST_SEARCH_SECONDS).contains(&spec.options.time_budget_seconds) {
         return Err(Refusal::Invalid(format!("the time budget must be from 1 to {LONGEST_SEARCH_SECONDS} seconds")));
     }

@@ -1,6 +1,7 @@
-//! What a client can do with runs, and how that is carried over NATS.
+//! What a client can do with runs, carried over NATS or over HTTP.
 
-mod checks;
+pub mod checks;
+mod over_http;
 mod over_nats;
 mod reading;
 
@@ -16,6 +17,7 @@ use assay_contracts::{Digest, RunId};
 use async_trait::async_trait;
 use futures::stream::BoxStream;
 
+pub use over_http::HttpClient;
 pub use over_nats::NatsClient;
 pub use reading::Deliverables;
 
@@ -34,14 +36,14 @@ pub enum Refusal {
 /// One tenant's view of Assay.
 #[async_trait]
 pub trait Client: Send + Sync {
-    async fn upload(&self, file: &Path) -> Result<Digest>;
+    async fn upload(&self, file: &Path, name: &str) -> Result<Digest>;
     async fn start(&self, request: &NewRun) -> Result<RunView>;
     async fn run(&self, run: &RunId) -> Result<RunView>;
     /// Newest first, narrowed to the ids that start with `prefix`.
     async fn runs(&self, prefix: Option<&str>, limit: u32) -> Result<Vec<RunView>>;
-    /// Returns the run as it then stands; one that has ended or is signed stays as it is.
+    /// A run that is signed or has ended otherwise is a conflict.
     async fn cancel(&self, run: &RunId) -> Result<RunView>;
-    /// Returns once the decision is durable. The run moves on shortly after.
+    /// Returns once the decision is durable. The run moves on shortly after. Repeating it is no error.
     async fn respond(&self, run: &RunId, response: &Response) -> Result<()>;
     async fn audit(&self, run: &RunId) -> Result<Vec<AuditEntry>>;
     async fn lineage(&self, run: &RunId) -> Result<Vec<LineageEntry>>;

@@ -8,14 +8,14 @@ use anyhow::{Result, anyhow};
 use assay_artifacts::{Artifacts, write_atomically};
 use assay_bus::Bus;
 use assay_contracts::approval::{AuditEntry, Decision, Review, ReviewReply, Ruling};
-use assay_contracts::control::{Command, CommandReply, RunStatus, RunView, Submission};
+use assay_contracts::control::{Command, CommandReply, RunEvent, RunStatus, RunView, Submission};
 use assay_contracts::envelope::{Context, Payload};
 use assay_contracts::feedback::{Feedback, FeedbackKind, Fix};
 use assay_contracts::lineage::LineageEntry;
 use assay_contracts::notice::Notice;
 use assay_contracts::plan::{Answer, Question};
 use assay_contracts::request::{Action, NewRun, Response, Reuse};
-use assay_contracts::stage::Stage;
+use assay_contracts::stage::{Outcome, Stage};
 use assay_contracts::{Digest, RunId};
 use async_trait::async_trait;
 use futures::stream::BoxStream;
@@ -40,6 +40,41 @@ impl NatsClient {
     /// For a command that has just taken the run's lock.
     pub async fn resume(&self, run: &RunId) -> Result<RunView> {
         self.command(run, Command::Resume).await
+    }
+
+    /// Safe to repeat: a run that already has this id is returned.
+    pub async fn start_as(&self, id: &RunId, request: &NewRun) -> Result<RunView> {
+        let spec = &request.spec;
+        checks::spec(spec)?;
+        if !self.artifacts.contains(&spec.dataset).await? {
+            return Err(Refusal::Invalid(format!("there is no dataset {}; upload it first", spec.dataset)).into());
+        }
+        let identity = Digest::of_parts([spec.identity().as_str(), request.stop_after.map_or("", Stage::name)]);
+        let submission = Submission {
+            spec: self.artifacts.put_json(spec).await?,
+            dataset: spec.dataset.clone(),
+            identity: (request.reuse != Reuse::Never).then_some(identity),
+            again: request.reuse == Reuse::Unfinished,
+            stop_after: request.stop_after,
+            stage_seconds: STAGE_SECONDS + 10 * spec.options.time_budget_seconds,
+        };
+        self.command(id, Command::Submit(submission)).await
+    }
+
+    /// Newest first, from the one after `before`.
+    pub async fn runs_before(&self, prefix: Option<&str>, before: Option<RunId>, limit: u32) -> Result<Vec<RunView>> {
+        match self.send(&RunId::random(), Command::List { prefix: prefix.map(str::to_owned), before, limit }).await? {
+            CommandReply::Runs { runs } => Ok(runs),
+            other => Err(anyhow!("unexpected reply: {other:?}")),
+        }
+    }
+
+    /// The next page of the run's transitions; empty when there are no more yet.
+    pub async fn events(&self, run: &RunId, after: Option<u64>) -> Result<Vec<RunEvent>> {
+        match self.send(run, Command::Events { after }).await? {
+            CommandReply::Events { events } => Ok(events),
+            _ => Err(no_such_run(run)),
+        }
     }
 
     async fn send<P: Payload>(&self, run: &RunId, payload: P) -> Result<P::Reply> {
@@ -88,26 +123,12 @@ fn no_such_run(run: &RunId) -> anyhow::Error {
 
 #[async_trait]
 impl Client for NatsClient {
-    async fn upload(&self, file: &Path) -> Result<Digest> {
+    async fn upload(&self, file: &Path, _name: &str) -> Result<Digest> {
         Ok(self.artifacts.put_file(file).await?)
     }
 
     async fn start(&self, request: &NewRun) -> Result<RunView> {
-        let spec = &request.spec;
-        checks::spec(spec)?;
-        if !self.artifacts.contains(&spec.dataset).await? {
-            return Err(Refusal::Invalid(format!("there is no dataset {}; upload it first", spec.dataset)).into());
-        }
-        let identity = Digest::of_parts([spec.identity().as_str(), request.stop_after.map_or("", Stage::name)]);
-        let submission = Submission {
-            spec: self.artifacts.put_json(spec).await?,
-            dataset: spec.dataset.clone(),
-            identity: (request.reuse != Reuse::Never).then_some(identity),
-            again: request.reuse == Reuse::Unfinished,
-            stop_after: request.stop_after,
-            stage_seconds: STAGE_SECONDS + 10 * spec.options.time_budget_seconds,
-        };
-        self.command(&RunId::random(), Command::Submit(submission)).await
+        self.start_as(&RunId::random(), request).await
     }
 
     async fn run(&self, run: &RunId) -> Result<RunView> {
@@ -115,14 +136,16 @@ impl Client for NatsClient {
     }
 
     async fn runs(&self, prefix: Option<&str>, limit: u32) -> Result<Vec<RunView>> {
-        match self.send(&RunId::random(), Command::List { prefix: prefix.map(str::to_owned), limit }).await? {
-            CommandReply::Runs { runs } => Ok(runs),
-            other => Err(anyhow!("unexpected reply: {other:?}")),
-        }
+        self.runs_before(prefix, None, limit).await
     }
 
     async fn cancel(&self, run: &RunId) -> Result<RunView> {
-        self.command(run, Command::Cancel).await
+        let view = self.command(run, Command::Cancel).await?;
+        match view.status {
+            RunStatus::Cancelled => Ok(view),
+            RunStatus::Running => Err(Refusal::Conflict(format!("run {run} is already signed")).into()),
+            status => Err(Refusal::Conflict(format!("run {run} has already ended: its status is {status}")).into()),
+        }
     }
 
     async fn respond(&self, run: &RunId, response: &Response) -> Result<()> {
@@ -132,27 +155,32 @@ impl Client for NatsClient {
             Action::Answer { .. } => (RunStatus::AwaitingAnswer, "an answer"),
             _ => (RunStatus::AwaitingApproval, "sign-off"),
         };
-        if view.status != needed {
-            return Err(Refusal::Conflict(format!(
-                "run {run} is not waiting for {wanted}: its status is {}",
-                view.status
-            ))
-            .into());
+        let was_shown = view.history.iter().any(|attempt| match (&attempt.outcome, needed) {
+            (Outcome::Asked { question }, RunStatus::AwaitingAnswer) => *question == response.subject,
+            (Outcome::Passed { output }, RunStatus::AwaitingApproval) => *output == response.subject,
+            _ => false,
+        });
+        // The approval service tells a repeat of the standing decision from a second one.
+        if was_shown && view.status != RunStatus::Cancelled {
+            let ruling = self.ruling(response).await?;
+            let decision = Decision {
+                subject: response.subject.clone(),
+                ruling,
+                by: response.by.clone(),
+                automatic: response.automatic,
+            };
+            if self.send(run, Review::Decide(decision)).await? == ReviewReply::Recorded {
+                return Ok(());
+            }
         }
-        if view.waiting_on.as_ref() != Some(&response.subject) {
-            return Err(Refusal::Conflict(format!("run {run} has moved on from what you saw; look at it again")).into());
-        }
-        let ruling = self.ruling(response).await?;
-        let decision = Decision {
-            subject: response.subject.clone(),
-            ruling,
-            by: response.by.clone(),
-            automatic: response.automatic,
-        };
-        match self.send(run, Review::Decide(decision)).await? {
-            ReviewReply::Recorded => Ok(()),
-            _ => Err(Refusal::Conflict(format!("someone has already decided on run {run}")).into()),
-        }
+        Err(Refusal::Conflict(match view.waiting_on {
+            _ if view.status != needed => {
+                format!("run {run} is not waiting for {wanted}: its status is {}", view.status)
+            }
+            Some(subject) if subject == response.subject => format!("someone has already decided on run {run}"),
+            _ => format!("run {run} does not wait on {}; look at it again", response.subject.short()),
+        })
+        .into())
     }
 
     async fn audit(&self, run: &RunId) -> Result<Vec<AuditEntry>> {

@@ -48,6 +48,14 @@ impl dyn Client + '_ {
         })
     }
 
+    /// Why the run failed.
+    pub async fn error(&self, run: &RunView) -> Result<Option<String>> {
+        match &run.failure {
+            Some(failure) => Ok(Some(self.explain(failure).await?)),
+            None => Ok(None),
+        }
+    }
+
     pub async fn deliverables(&self, run: &RunView) -> Result<Deliverables> {
         if let Some(Publication { files, .. }) = self.output(run).await? {
             let result = self.document(files.get(RESULT_FILE).context("the publication has no result")?).await?;
@@ -62,9 +70,7 @@ impl dyn Client + '_ {
         };
         let mut result = RunResult::new(run.id.clone(), run.status, analysis, &run.history);
         result.question = self.question(run).await?;
-        if let Some(failure) = &run.failure {
-            result.error = Some(self.explain(failure).await?);
-        }
+        result.error = self.error(run).await?;
         Ok(Deliverables { result, files })
     }
 }

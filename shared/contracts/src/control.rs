@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::approval::Ruling;
 use crate::lineage::LineageEntry;
 use crate::stage::{AttemptSummary, Failure, Stage, StageReport};
-use crate::{Digest, Millis, RunId};
+use crate::{Digest, Millis, RunId, TraceId};
 
 /// Each is about the run in its envelope, but for `List`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -25,9 +25,14 @@ pub enum Command {
     Lineage {
         after: Option<Digest>,
     },
-    /// Newest first. `prefix` narrows by run id.
+    /// One page of the run's transitions, oldest first; an empty page is the last.
+    Events {
+        after: Option<u64>,
+    },
+    /// Newest first. `prefix` narrows by run id, and `before` to the runs listed after that one.
     List {
         prefix: Option<String>,
+        before: Option<RunId>,
         limit: u32,
     },
 }
@@ -53,7 +58,25 @@ pub enum CommandReply {
     Run { run: Box<RunView> },
     Runs { runs: Vec<RunView> },
     Lineage { entries: Vec<LineageEntry> },
+    Events { events: Vec<RunEvent> },
     NotFound,
+}
+
+/// One transition of a run, and where it left the run.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct RunEvent {
+    /// From 0, with no gap.
+    pub sequence: u64,
+    pub at: Millis,
+    /// `submitted`, `dispatched`, `picked_up`, `finished`, `opened`, `decided`, `overdue`, `resumed` or `cancelled`.
+    pub cause: String,
+    pub status: RunStatus,
+    /// The stage that is now queued or running.
+    pub stage: Option<Stage>,
+    /// The question or draft that now waits for a person.
+    pub waiting_on: Option<Digest>,
+    /// The attempt that this transition ended.
+    pub ended: Option<AttemptSummary>,
 }
 
 /// News from another service, about the run in its envelope.
@@ -94,6 +117,8 @@ pub struct RunView {
     pub status: RunStatus,
     pub spec: Digest,
     pub created_at: Millis,
+    /// The run's trace, where traces are exported.
+    pub trace: TraceId,
     /// Rises with every transition.
     pub sequence: u64,
     /// The stage that is queued or running.

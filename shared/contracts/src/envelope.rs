@@ -64,6 +64,12 @@ pub enum Queue {
 }
 
 impl Queue {
+    pub fn all() -> impl Iterator<Item = Self> {
+        [Self::Commands, Self::Signals, Self::Jobs, Self::Llm, Self::Oversight, Self::Reviews]
+            .into_iter()
+            .chain(Stage::ALL.map(Self::Stage))
+    }
+
     pub fn name(self) -> &'static str {
         match self {
             Self::Commands => "commands",

@@ -37,6 +37,17 @@ pub enum Fix {
 }
 
 impl FeedbackKind {
+    pub const ALL: [Self; 4] = [Self::WrongType, Self::Leak, Self::Redesign, Self::ChangesRequested];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::WrongType => "wrong_type",
+            Self::Leak => "leak",
+            Self::Redesign => "redesign",
+            Self::ChangesRequested => "changes_requested",
+        }
+    }
+
     /// The stage that can repair this kind of fault.
     pub fn destination(self) -> Stage {
         match self {

@@ -3,6 +3,7 @@
 //! Messages ([`envelope`], [`stage`], [`job`], [`llm`], [`control`], [`approval`]) hold only ids and digests.
 //! Everything that may contain a user's data is an artifact: a JSON document in the store.
 
+pub mod api;
 pub mod approval;
 pub mod caveat;
 pub mod cleaning;

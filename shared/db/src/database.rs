@@ -4,16 +4,19 @@ use std::ops::Deref;
 use std::path::Path;
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, anyhow, bail};
 use sea_orm::sqlx::sqlite::{SqliteJournalMode, SqliteSynchronous};
 use sea_orm::{
-    ConnectOptions, DatabaseConnection, DatabaseTransaction, SqliteTransactionMode, TransactionOptions,
-    TransactionTrait,
+    ConnectOptions, ConnectionTrait, DatabaseConnection, DatabaseTransaction, DbBackend, SqliteTransactionMode,
+    Statement, TransactionOptions, TransactionTrait,
 };
 use sea_orm_migration::MigratorTrait;
 
 use crate::migrations::Migrator;
 
+/// For each process. PostgreSQL allows 100 in all by default.
+const POSTGRES_CONNECTIONS: u32 = 6;
+const ACQUIRE_TIMEOUT: Duration = Duration::from_secs(10);
 const BUSY_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// Cheap to clone.
@@ -57,8 +60,36 @@ impl Database {
         database
     }
 
-    async fn migrate(&self) -> Result<()> {
+    /// Brings the tables up to date. Safe beside other replicas that do the same.
+    pub async fn postgres(url: &str) -> Result<Self> {
+        let mut options = ConnectOptions::new(url);
+        options.max_connections(POSTGRES_CONNECTIONS).acquire_timeout(ACQUIRE_TIMEOUT).sqlx_logging(false);
+        // The address holds the password, and sea-orm quotes it when it cannot be parsed.
+        let connection = sea_orm::Database::connect(options)
+            .await
+            .map_err(|error| anyhow!(error.to_string().replace(url, "the address")));
+        let database = Self { connection: connection.context("cannot connect to PostgreSQL")? };
+        database.migrate().await.context("cannot prepare the PostgreSQL database")?;
+        Ok(database)
+    }
+
+    /// A transaction that no other with the same `name` runs beside, in any replica.
+    pub async fn write_alone(&self, name: &str) -> Result<DatabaseTransaction> {
         let transaction = self.write().await?;
+        // In SQLite every writer is alone already.
+        if transaction.get_database_backend() == DbBackend::Postgres {
+            let lock = Statement::from_sql_and_values(
+                DbBackend::Postgres,
+                "SELECT pg_advisory_xact_lock(hashtextextended($1, 0))",
+                [name.into()],
+            );
+            transaction.execute_raw(lock).await?;
+        }
+        Ok(transaction)
+    }
+
+    async fn migrate(&self) -> Result<()> {
+        let transaction = self.write_alone("migrations").await?;
         let known: Vec<String> = Migrator::migrations().iter().map(|migration| migration.name().to_owned()).collect();
         if Migrator::get_migration_models(&transaction).await?.iter().any(|applied| !known.contains(&applied.version)) {
             bail!("it was written by a newer version of Assay, and is left untouched; upgrade to open it");

@@ -28,6 +28,12 @@ impl Scope {
         }
     }
 
+    pub fn release(&self, run: &RunId) {
+        if let Self::Owned(runs) = self {
+            runs.send_if_modified(|runs| runs.remove(run));
+        }
+    }
+
     /// Narrows a query to the rows whose run is in scope.
     pub fn covers(&self, run_column: impl ColumnTrait) -> Condition {
         match self {

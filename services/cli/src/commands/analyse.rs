@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use assay_artifacts::write_atomically;
+use assay_client::Refusal;
 use assay_contracts::control::{RunStatus, RunView};
 use assay_contracts::plan::{Plan, Role};
 use assay_contracts::request::{NewRun, Reuse};
@@ -14,7 +15,7 @@ use assay_contracts::stage::Stage;
 use serde_json::json;
 
 use super::check_readable;
-use super::follow::{Follower, failure_of, login_name};
+use super::follow::{Follower, SERVED, failure_of};
 use crate::args::{Analysis, RunArgs};
 use crate::failure::unusable;
 use crate::session::{self, Needs, Session};
@@ -70,7 +71,7 @@ pub async fn plan(settings: &Settings, analysis: Analysis) -> Result<()> {
     };
     job.check(settings)?;
     let (plan, question) = session::with(settings, Needs::Planning, async |session| {
-        let follower = Follower::new(session, PathBuf::new(), login_name(), false);
+        let follower = Follower::new(session, PathBuf::new(), None, false);
         let run = follower.follow(job.start(session).await?, None).await?;
         if let Some(failure) = failure_of(session.client(), &run).await? {
             return Err(failure);
@@ -125,7 +126,7 @@ impl Job<'_> {
             let run = self.start(session).await?;
             let folder = out.unwrap_or_else(|| run_folder::default_for(&self.dataset_name(), &run.id));
             session.home.remember_folder(&run.id, &folder)?;
-            let follower = Follower::new(session, folder, login_name(), yes);
+            let follower = Follower::new(session, folder, None, yes);
             follower.conclude(&follower.follow(run, None).await?).await
         })
         .await
@@ -138,10 +139,9 @@ impl Job<'_> {
     /// Submits the run, or finds the one to continue, and takes charge of it.
     async fn start(&self, session: &Session<'_>) -> Result<RunView> {
         let client = session.client();
-        let dataset = client
-            .upload(self.file)
-            .await
-            .with_context(|| format!("cannot copy {} to {}", self.file.display(), session.home.path().display()))?;
+        let place = session.settings.server.clone().unwrap_or_else(|| session.home.path().display().to_string());
+        let uploaded = client.upload(self.file, &self.dataset_name()).await;
+        let dataset = uploaded.with_context(|| format!("cannot copy {} to {place}", self.file.display()))?;
         let model = session.settings.model.clone();
         let spec = RunSpec {
             dataset,
@@ -152,13 +152,17 @@ impl Job<'_> {
         };
         let run = client.start(&NewRun { spec, reuse: self.reuse, stop_after: self.stop_after }).await?;
 
-        let by = session.settings.model.as_deref().unwrap_or("the built-in playbooks; no language model");
+        let model = client.document::<RunSpec>(&run.spec).await?.model;
+        let by = model.as_deref().unwrap_or("the built-in playbooks; no language model");
         terminal::note(match (run.status, run.history.last()) {
             (RunStatus::Published, _) => format!("Run {} has already answered this; --again starts a new one.", run.id),
             (_, Some(last)) => format!("Continuing run {} after its {} stage.", run.id, last.stage),
             (_, None) => format!("Run {} on {} ({by})", run.id, self.dataset_name()),
         });
-        if !session.try_take(&run.id).await? {
+        if !run.status.has_ended() && !session.try_take(&run.id).await? {
+            if session.home.is_served(&run.id)? {
+                return Err(Refusal::Conflict(format!("run {} {SERVED}", run.id)).into());
+            }
             terminal::note("Another command is running it; waiting for that one.");
             while !session.try_take(&run.id).await? {
                 tokio::time::sleep(LOCK_POLL).await;

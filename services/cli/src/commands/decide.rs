@@ -4,13 +4,13 @@ use std::time::Duration;
 
 use anyhow::Result;
 use assay_client::Refusal;
-use assay_contracts::control::RunStatus;
 use assay_contracts::request::{Action, Response};
 use assay_contracts::spec::RunSpec;
 
-use super::follow::{Follower, login_name};
+use super::follow::{Follower, SERVED};
 use super::inspect::find;
 use crate::args::DecisionArgs;
+use crate::failure::unusable;
 use crate::session::{self, Needs};
 use crate::settings::Settings;
 use crate::{run_folder, terminal};
@@ -20,6 +20,9 @@ const WITHDRAWAL_POLL: Duration = Duration::from_millis(20);
 
 pub async fn respond(settings: &Settings, args: DecisionArgs, action: Action, yes: bool) -> Result<()> {
     let needs = if matches!(action, Action::Approve | Action::Reject { .. }) { Needs::Desk } else { Needs::Everything };
+    if settings.server.is_some() && args.by.is_some() {
+        return Err(unusable("--as does not work with a server, which decides under the name of your key"));
+    }
     session::with(settings, needs, async |session| {
         let client = session.client();
         let run = find(client, &args.run).await?;
@@ -38,16 +41,22 @@ pub async fn respond(settings: &Settings, args: DecisionArgs, action: Action, ye
             return conflict(format!("is not waiting for a person: its status is {}", run.status));
         }
         let spec: RunSpec = client.document(&run.spec).await?;
-        let folder = args
-            .out
-            .or_else(|| session.home.folder_of(&run.id).filter(|folder| run_folder::is_free_for(folder, &run.id)));
+        // A draft that another run has since replaced does not take its place back.
+        let is_first_report = matches!(action, Action::Answer { .. });
+        let folder = args.out.or_else(|| {
+            session.home.folder_of(&run.id).filter(|folder| is_first_report || run_folder::is_free_for(folder, &run.id))
+        });
         let folder = folder.unwrap_or_else(|| run_folder::default_for(&spec.dataset_name, &run.id));
         run_folder::check_destination(&folder)?;
         if !session.try_take(&run.id).await? {
-            return conflict("is open in another command; decide there, or stop that command".to_owned());
+            let is_served = session.home.is_served(&run.id)?;
+            return conflict(
+                if is_served { SERVED } else { "is open in another command; decide there, or stop that command" }
+                    .to_owned(),
+            );
         }
 
-        let follower = Follower::new(session, folder, args.by.unwrap_or_else(login_name), yes);
+        let follower = Follower::new(session, folder, args.by, yes);
         match run.waiting_on.clone() {
             Some(subject) if !is_decided => {
                 client
@@ -67,14 +76,6 @@ pub async fn cancel(settings: &Settings, run: &str) -> Result<()> {
         let client = session.client();
         let before = find(client, run).await?;
         let run = client.cancel(&before.id).await?;
-        if run.status != RunStatus::Cancelled {
-            let why = if run.status.has_ended() {
-                format!("has already ended: its status is {}", run.status)
-            } else {
-                "is already signed".to_owned()
-            };
-            return Err(Refusal::Conflict(format!("run {} {why}", run.id)).into());
-        }
         // With nobody else to carry it, the withdrawal of the open request is this command's to deliver.
         if before.waiting_on.is_some() && session.try_take(&run.id).await? {
             for _ in 0..WITHDRAWAL_POLLS {

@@ -8,8 +8,10 @@ use anyhow::{Result, anyhow, bail};
 use assay_sandbox_pool::{Runtime, cache_folder};
 use serde::Serialize;
 
+use crate::backends::Backends;
 use crate::failure::is_out_of_room;
 use crate::home::Home;
+use crate::session::{self, Needs};
 use crate::settings::Settings;
 use crate::setup::{self, Program};
 use crate::terminal;
@@ -39,7 +41,7 @@ fn check(name: &'static str, if_not: Health, outcome: Result<String>) -> Check {
     }
 }
 
-pub fn run(settings: &Settings, fix: bool) -> Result<()> {
+pub async fn run(settings: &Settings, fix: bool) -> Result<()> {
     let program = |program: Program| {
         let path = if fix { program.ensure() } else { program.find().ok_or_else(|| anyhow!(REMEDY)) };
         path.map(|path| path.display().to_string())
@@ -63,6 +65,7 @@ pub fn run(settings: &Settings, fix: bool) -> Result<()> {
         }
         Err(error) => checks.push(check("python", Health::Problem, Err(error))),
     }
+    checks.extend(servers(settings).await);
     checks.push(check("model", Health::Problem, model(settings)));
 
     let problems: Vec<_> =
@@ -85,6 +88,25 @@ pub fn python(arguments: &[OsString]) -> Result<()> {
     let variables =
         runtime.variables().into_iter().filter(|(name, _)| *name != "PYTHONPATH" || std::env::var_os(name).is_none());
     Err(Command::new(runtime.python()).envs(variables).args(arguments).exec().into())
+}
+
+/// Only those that the settings name.
+async fn servers(settings: &Settings) -> Vec<Check> {
+    let reached = |name, outcome: Result<()>| check(name, Health::Problem, outcome.map(|()| "reached".to_owned()));
+    let mut checks = Vec::new();
+    if settings.database_url.is_some() {
+        checks.push(reached("database", async { Backends::new(settings)?.database().await.map(drop) }.await));
+    }
+    if !matches!(settings.s3(), Ok(None)) {
+        checks.push(reached("artifacts", async { Backends::new(settings)?.store().await.map(drop) }.await));
+    }
+    if settings.nats_url.is_some() {
+        checks.push(reached("broker", session::deployment_bus(settings).await.map(drop)));
+    }
+    if settings.server.is_some() {
+        checks.push(reached("server", session::with(settings, Needs::Desk, async |_| Ok(())).await));
+    }
+    checks
 }
 
 fn home(settings: &Settings) -> Result<String> {

@@ -22,6 +22,8 @@ use crate::terminal::{self, Live, summary};
 /// Notices can be missed, and another command can cancel the run without sending one here.
 const POLL: Duration = Duration::from_secs(1);
 
+pub const SERVED: &str = "belongs to `assay up`; pass --server, with the address that it printed";
+
 pub struct Follower<'a> {
     session: &'a Session<'a>,
     folder: PathBuf,
@@ -54,7 +56,8 @@ pub async fn failure_of(client: &dyn Client, run: &RunView) -> Result<Option<any
 }
 
 impl<'a> Follower<'a> {
-    pub fn new(session: &'a Session<'a>, folder: PathBuf, by: String, yes: bool) -> Self {
+    pub fn new(session: &'a Session<'a>, folder: PathBuf, by: Option<String>, yes: bool) -> Self {
+        let by = session.key_name.clone().or(by).unwrap_or_else(login_name);
         Self { session, folder, by, yes, answer_is_shown: Cell::new(false) }
     }
 
@@ -86,7 +89,12 @@ impl<'a> Follower<'a> {
                 match tokio::time::timeout_at(next_poll, notices.next()).await {
                     Ok(Some(Notice::Changed | Notice::Cancelled)) | Err(_) => changed = true,
                     Ok(Some(notice)) => live.notice(notice),
-                    Ok(None) => notices = futures::stream::pending().boxed(),
+                    // The connection broke, or the run is over.
+                    Ok(None) if client.run(&run.id).await?.status.has_ended() => changed = true,
+                    Ok(None) => {
+                        tokio::time::sleep_until(next_poll).await;
+                        (notices, changed) = (client.notices(&run.id).await?, true);
+                    }
                 }
             }
         }
@@ -158,8 +166,9 @@ impl<'a> Follower<'a> {
     pub async fn conclude(&self, run: &RunView) -> Result<()> {
         let client = self.session.client();
         let (deliverables, failure) = (client.deliverables(run).await?, failure_of(client, run).await?);
-        // A run that gave nothing replaces no other run's report, and makes no folder of its own.
-        if failure.is_none() || (self.folder.is_dir() && run_folder::is_free_for(&self.folder, &run.id)) {
+        // A run with no report replaces no other run's, and one that failed makes no folder of its own.
+        let is_free = run_folder::is_free_for(&self.folder, &run.id);
+        if !deliverables.files.is_empty() || (is_free && (failure.is_none() || self.folder.is_dir())) {
             run_folder::write(client, run, &deliverables, &self.folder).await?;
         }
         let result = &deliverables.result;

@@ -4,17 +4,16 @@ use std::path::Path;
 
 use anyhow::Result;
 use assay_client::{Client, Refusal};
+use assay_contracts::RunId;
 use assay_contracts::control::RunView;
 use assay_contracts::spec::RunSpec;
-use assay_contracts::{Millis, RunId};
-use chrono::{DateTime, Local};
 use serde_json::json;
 
 use crate::failure::unusable;
 use crate::run_folder;
 use crate::session::{self, Needs};
 use crate::settings::Settings;
-use crate::terminal::{self, summary};
+use crate::terminal::{self, minute, summary};
 
 /// The one run whose id starts with `prefix`.
 pub async fn find(client: &dyn Client, prefix: &str) -> Result<RunView> {
@@ -24,14 +23,6 @@ pub async fn find(client: &dyn Client, prefix: &str) -> Result<RunView> {
         (Some(_), false) => Err(unusable(format!("several runs start with {prefix:?}; type more of the id"))),
         (None, _) => Err(Refusal::NotFound(format!("there is no run {prefix:?}; `assay runs` lists them")).into()),
     }
-}
-
-fn time(at: Millis) -> DateTime<Local> {
-    DateTime::from_timestamp_millis(at).unwrap_or_default().with_timezone(&Local)
-}
-
-fn minute(at: Millis) -> String {
-    time(at).format("%Y-%m-%d %H:%M").to_string()
 }
 
 pub async fn runs(settings: &Settings, limit: u32) -> Result<()> {
@@ -44,7 +35,7 @@ pub async fn runs(settings: &Settings, limit: u32) -> Result<()> {
     })
     .await?;
     if settings.json {
-        let line = |(spec, run): &(RunSpec, RunView)| json!({"run_id": run.id, "status": run.status, "created_at": time(run.created_at).to_utc().to_rfc3339(), "file": spec.dataset_name, "goal": spec.goal});
+        let line = |(spec, run): &(RunSpec, RunView)| json!({"run_id": run.id, "status": run.status, "created_at": run.created_at, "file": spec.dataset_name, "goal": spec.goal});
         return terminal::print_json(&runs.iter().map(line).collect::<Vec<_>>());
     }
     if runs.is_empty() {

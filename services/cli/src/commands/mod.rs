@@ -1,11 +1,13 @@
 //! One function for each command.
 
+mod admin;
 mod analyse;
 mod decide;
 mod doctor;
 mod follow;
 mod inspect;
-mod operate;
+mod keys;
+mod serve;
 mod tables;
 
 use std::fs::File;
@@ -37,10 +39,12 @@ pub async fn run(command: Command, settings: &Settings) -> Result<()> {
             decide::respond(settings, decision, action, false).await
         }
         Command::Cancel { run } => decide::cancel(settings, &run).await,
-        Command::Doctor { fix } => doctor::run(settings, fix),
+        Command::Doctor { fix } => doctor::run(settings, fix).await,
         Command::Python { arguments } => doctor::python(&arguments),
-        Command::Serve(args) => operate::serve(settings, args).await,
-        Command::Admin(command) => operate::admin(settings, command).await,
+        Command::Up(ports) => serve::up(settings, ports).await,
+        Command::Keys(command) => keys::run(settings, command).await,
+        Command::Serve(args) => serve::serve(settings, args).await,
+        Command::Admin(command) => admin::run(settings, command).await,
     }
 }
 

@@ -12,10 +12,10 @@ use assay_table::{counted, spreadsheet_safe, thousands};
 use serde_json::json;
 
 use super::check_readable;
+use crate::backends::Backends;
 use crate::failure::{from_stage, unusable};
-use crate::home::Home;
 use crate::run_folder::RunFolder;
-use crate::session::{self, Needs};
+use crate::session;
 use crate::settings::Settings;
 use crate::terminal;
 
@@ -61,8 +61,8 @@ fn liberties(profile: &Profile) -> impl Iterator<Item = &String> {
 
 pub async fn clean(settings: &Settings, file: &Path, out: &Path) -> Result<()> {
     check_readable(file)?;
-    let (profile, repairs) = session::with(settings, Needs::Sandbox, async |session| {
-        assay_cleaning::clean_file(&session.workbench(Stage::Clean), file, out).await.map_err(from_stage)
+    let (profile, repairs) = session::with_sandbox(settings, Stage::Clean, async |bench| {
+        assay_cleaning::clean_file(&bench, file, out).await.map_err(from_stage)
     })
     .await?;
     liberties(&profile).for_each(terminal::warning);
@@ -84,24 +84,26 @@ pub async fn predict(settings: &Settings, dir: &Path, file: &Path) -> Result<()>
     let no_model =
         || unusable(format!("the run in {} has no model, so there is nothing to predict with", dir.display()));
     // A saved model is code. It counts as this user's own only if their home holds the documents that name it.
-    let own_artifacts = Home::open(&settings.home)?.store()?.tenant(&TenantId::local());
+    let backends = Backends::new(settings)?;
+    let own_artifacts = backends.store().await?.tenant(&TenantId::local());
     let mut is_own = true;
     for stage in [Stage::Clean, Stage::Model] {
         is_own &= own_artifacts.contains(folder.manifest.outputs.get(&stage).ok_or_else(no_model)?).await?;
     }
 
-    let (replayed, mut predictions) = session::with(settings, Needs::Sandbox, async |session| {
-        let cleaned: Cleaned = folder.output(&session.artifacts).await?.ok_or_else(no_model)?;
-        let modeled: Modeled = folder.output(&session.artifacts).await?.ok_or_else(no_model)?;
+    let (replayed, mut predictions, numeric_columns) = session::with_sandbox(settings, Stage::Model, async |bench| {
+        let cleaned: Cleaned = folder.output(&bench.artifacts).await?.ok_or_else(no_model)?;
+        let modeled: Modeled = folder.output(&bench.artifacts).await?.ok_or_else(no_model)?;
         for needed in [&cleaned.recipe.code, &cleaned.recipe.state, &modeled.saved_model] {
-            folder.import(needed, &session.artifacts).await?;
+            folder.import(needed, &bench.artifacts).await?;
         }
-        let bench = session.workbench(Stage::Model);
         let bench = if is_own { bench } else { bench.distrustful() };
         let replayed = assay_cleaning::replay(&bench, file, &cleaned, &modeled.inputs).await.map_err(from_stage)?;
         let predictions =
             assay_modeling::predict(&bench, &cleaned, &modeled, &replayed.inputs).await.map_err(from_stage)?;
-        Ok((replayed, predictions))
+        // All but a predicted class, which is text even when it is spelled as a number.
+        let numeric_columns = predictions.header.len() - usize::from(!cleaned.classes.is_empty());
+        Ok((replayed, predictions, numeric_columns))
     })
     .await?;
 
@@ -111,7 +113,12 @@ pub async fn predict(settings: &Settings, dir: &Path, file: &Path) -> Result<()>
         predictions.rows.iter_mut().zip(values).for_each(|(row, value)| row.insert(0, value));
     }
     if settings.json {
-        return terminal::print_json(&json!({"columns": predictions.header, "rows": predictions.rows}));
+        let cell = |(position, text): (usize, &String)| match text.parse::<f64>() {
+            Ok(number) if position >= predictions.header.len() - numeric_columns => json!(number),
+            _ => json!(text),
+        };
+        let rows: Vec<Vec<_>> = predictions.rows.iter().map(|row| row.iter().enumerate().map(cell).collect()).collect();
+        return terminal::print_json(&json!({"columns": predictions.header, "rows": rows}));
     }
     let mut table = csv::Writer::from_writer(Vec::new());
     for row in [&predictions.header].into_iter().chain(&predictions.rows) {

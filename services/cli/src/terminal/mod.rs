@@ -7,6 +7,8 @@ use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
 
 use anyhow::Result;
+use assay_contracts::Millis;
+use chrono::{DateTime, Local};
 use console::{measure_text_width, style};
 use serde::Serialize;
 
@@ -15,6 +17,11 @@ pub use live::{Live, describe};
 /// Text from a dataset or a model must not be able to drive the terminal.
 pub fn plain(text: impl Display) -> String {
     text.to_string().chars().map(|c| if c.is_control() && c != '\n' { ' ' } else { c }).collect()
+}
+
+/// In local time.
+pub fn minute(at: Millis) -> String {
+    DateTime::from_timestamp_millis(at).unwrap_or_default().with_timezone(&Local).format("%Y-%m-%d %H:%M").to_string()
 }
 
 /// The name that JSON gives a variant.

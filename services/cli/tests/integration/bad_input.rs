@@ -61,7 +61,8 @@ fn a_full_disk_stops_the_run_and_loses_nothing_in_namespaces() {
         rm home/filler
         "$@"
     "#;
-    let site = Site::with_table(tables::accounts());
+    let site = Site::without_servers();
+    site.write("table.csv", tables::accounts());
     std::fs::create_dir(site.path("home")).unwrap();
     let mut command =
         site.command(find_program("bwrap", &cache_folder()).expect("no bubblewrap: run `assay doctor --fix`"));

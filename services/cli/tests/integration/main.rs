@@ -1,13 +1,19 @@
 //! Assay's behaviour through its real parts. One binary, because each would take long to link.
 //!
-//! A test that needs unprivileged user namespaces has `namespaces` in its name.
+//! A test that needs unprivileged user namespaces has `namespaces` in its name. Under `scripts/with-servers`, every
+//! test runs on PostgreSQL and S3 instead of SQLite and a folder.
 
+mod api;
 mod approval;
 mod bad_input;
+mod dashboards;
 mod deployment;
 mod model;
+mod on_servers;
 mod pipeline;
 mod recovery;
 mod sandbox;
 mod support;
+mod telemetry;
 mod transport;
+mod uploads;

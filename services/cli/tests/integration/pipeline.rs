@@ -87,6 +87,9 @@ fn a_moved_run_folder_scores_a_raw_file_and_notices_a_changed_model() {
         assert!((row[2].parse::<f64>().unwrap() + row[3].parse::<f64>().unwrap() - 1.0).abs() < 1e-4, "{row:?}");
     }
 
+    let first = elsewhere.assay(&["predict", "moved", "new.csv", "--json"]).succeeds().json()["rows"][0].take();
+    assert!(first[0] == "=N1" && first[1] == "yes" && first[3].as_f64().unwrap() > 0.5, "{first}");
+
     elsewhere.write("short.csv", "noise,tier\n0.5,paid\n");
     elsewhere.assay(&["predict", "moved", "short.csv"]).fails(2, "balance");
     let modeled = elsewhere.json(&format!("moved/artifacts/{}", elsewhere.manifest("moved").outputs[&Stage::Model]));
@@ -148,6 +151,10 @@ fn a_published_run_is_reused_unless_asked_again_and_a_repeat_makes_the_same_arti
     for entry in site.manifest("out").artifacts {
         assert_eq!(Digest::of(fs::read(site.path(&format!("out/artifacts/{}", entry.digest))).unwrap()), entry.digest);
     }
+
+    site.assay(&["run", "table.csv", "--goal", "Tell me something.", "--out", "out"]).succeeds();
+    site.analyse(&["--target", "nothing"]).fails(2, "nothing");
+    assert_eq!(site.run_id(), first, "a run with no report replaced one that has");
 
     fs::remove_dir_all(site.path("out")).unwrap();
     assert!(site.analyse(&["--yes"]).succeeds().stderr.contains("already answered"));

@@ -13,7 +13,7 @@ use assay_contracts::{CallId, RunId, TenantId};
 use assay_db::{Calls, Database, Scope};
 use tokio::sync::{Notify, mpsc};
 
-use crate::support::{Nats, PATIENCE};
+use crate::support::{Nats, PATIENCE, servers};
 
 const MESSAGE: Signal = Signal::Opened { request: 1 };
 
@@ -136,7 +136,11 @@ async fn cancelling_drops_work_and_stopping_hands_it_to_another_worker() {
 #[tokio::test]
 async fn a_call_is_done_once_and_a_dead_holders_lease_is_taken_over() {
     let folder = tempfile::tempdir().unwrap();
-    let database = Database::sqlite(&folder.path().join("test.db")).await.unwrap();
+    let database = if servers::are_running() {
+        Database::postgres(&servers::new_database()).await.unwrap()
+    } else {
+        Database::sqlite(&folder.path().join("test.db")).await.unwrap()
+    };
     let worker = |scope| Calls::new(database.clone(), &scope);
     let call = Envelope { call: Some(CallId::random()), ..Envelope::new(context(), MESSAGE) };
     let must_not_run = || async { panic!("the work was done twice") };

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use assay_contracts::approval::RequestKind;
 use assay_contracts::control::{RunStatus, RunView, Signal, Submission};
 use assay_contracts::stage::{AttemptSummary, Failure, Stage};
-use assay_contracts::{Digest, Millis, RunId};
+use assay_contracts::{Digest, Millis, RunId, TraceId};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -62,12 +62,13 @@ pub enum Phase {
 impl Phase {
     pub const QUEUED: &str = "queued";
     pub const WORKING: &str = "working";
+    pub const WAITING: &str = "waiting";
 
     pub fn name(&self) -> &'static str {
         match self {
             Self::Queued { .. } => Self::QUEUED,
             Self::Working { .. } => Self::WORKING,
-            Self::Waiting { .. } => "waiting",
+            Self::Waiting { .. } => Self::WAITING,
             Self::Ended { .. } => "ended",
         }
     }
@@ -134,7 +135,7 @@ impl Run {
         }
     }
 
-    pub fn view(&self, id: RunId, created_at: Millis) -> RunView {
+    pub fn view(&self, id: RunId, trace: TraceId, created_at: Millis) -> RunView {
         let (mut stage, mut waiting_on, mut failure) = (None, None, None);
         match &self.phase {
             Phase::Queued { stage: current } | Phase::Working { stage: current, .. } => stage = Some(*current),
@@ -146,6 +147,7 @@ impl Run {
             status: self.status(),
             spec: self.spec.clone(),
             created_at,
+            trace,
             sequence: self.sequence,
             stage,
             waiting_on,

@@ -9,9 +9,10 @@ pub struct Model {
     pub run: String,
     #[sea_orm(primary_key, auto_increment = false)]
     pub sequence: i64,
-    pub at: i64,
-    /// JSON.
-    pub event: String,
+    /// The state machine's input, as JSON; None for the submission.
+    pub event: Option<String>,
+    /// What clients are told, as JSON.
+    pub summary: String,
 }
 
 standalone_table!();

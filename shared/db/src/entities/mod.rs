@@ -10,11 +10,14 @@ macro_rules! standalone_table {
     };
 }
 
+pub mod api_key;
 pub mod artifact;
 pub mod audit;
 pub mod call;
+pub mod dataset;
 pub mod edge;
 pub mod event;
+pub mod idempotency;
 pub mod ledger;
 pub mod outbox;
 pub mod publication;

@@ -10,7 +10,7 @@ pub struct Model {
     pub run: String,
     pub subject: String,
     pub message_id: String,
-    pub traceparent: String,
+    pub traceparent: Option<String>,
     pub body: Vec<u8>,
 }
 

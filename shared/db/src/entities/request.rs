@@ -11,6 +11,8 @@ pub struct Model {
     pub number: i64,
     pub tenant: String,
     pub trace: String,
+    pub traceparent: Option<String>,
+    pub opened_at: i64,
     /// JSON.
     pub kind: String,
     pub subject: String,

@@ -9,6 +9,8 @@ pub struct Model {
     pub id: String,
     pub tenant: String,
     pub trace: String,
+    /// The root span of the run's trace, where traces are exported.
+    pub traceparent: Option<String>,
     /// Unique within the tenant; cleared when the run can no longer be continued or reused.
     pub identity: Option<String>,
     pub created_at: i64,

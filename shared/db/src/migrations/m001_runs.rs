@@ -17,6 +17,7 @@ impl MigrationTrait for Migration {
                     text("id"),
                     text("tenant"),
                     text("trace"),
+                    text_null("traceparent"),
                     text_null("identity"),
                     big_integer("created_at"),
                     big_integer("version"),
@@ -28,12 +29,12 @@ impl MigrationTrait for Migration {
             table(
                 "events",
                 &["run", "sequence"],
-                [text("run"), big_integer("sequence"), big_integer("at"), text("event")],
+                [text("run"), big_integer("sequence"), text_null("event"), text("summary")],
             ),
             table(
                 "outbox",
                 &[],
-                [serial(), text("run"), text("subject"), text("message_id"), text("traceparent"), blob("body")],
+                [serial(), text("run"), text("subject"), text("message_id"), text_null("traceparent"), blob("body")],
             ),
             table("artifacts", &["run", "digest"], [text("run"), text("digest"), text("kind"), text("label")]),
             table("edges", &["run", "child", "parent"], [text("run"), text("child"), text("parent")]),
@@ -73,6 +74,8 @@ impl MigrationTrait for Migration {
                     big_integer("number"),
                     text("tenant"),
                     text("trace"),
+                    text_null("traceparent"),
+                    big_integer("opened_at"),
                     text("kind"),
                     text("subject"),
                     text("state"),
@@ -95,6 +98,28 @@ impl MigrationTrait for Migration {
                 ],
             ),
             table("publications", &["run"], [text("run"), text("tenant"), text("digest"), big_integer("at")]),
+            table(
+                "api_keys",
+                &["id"],
+                [
+                    text("id"),
+                    text("tenant"),
+                    text("name"),
+                    text("hash"),
+                    big_integer("created_at"),
+                    big_integer_null("revoked_at"),
+                ],
+            ),
+            table(
+                "datasets",
+                &["tenant", "digest"],
+                [text("tenant"), text("digest"), text("name"), big_integer("bytes"), big_integer("created_at")],
+            ),
+            table(
+                "idempotency",
+                &["id"],
+                [text("id"), text("tenant"), text("fingerprint"), text("run"), big_integer("created_at")],
+            ),
         ];
         for table in tables {
             manager.create_table(table).await?;
@@ -107,6 +132,9 @@ impl MigrationTrait for Migration {
             index("ledger", &["run"]),
             index("requests", &["state"]),
             index("audit", &["run"]),
+            index("api_keys", &["hash"]).unique().take(),
+            index("datasets", &["tenant", "created_at", "digest"]),
+            index("idempotency", &["created_at"]),
         ];
         for index in indexes {
             manager.create_index(index).await?;

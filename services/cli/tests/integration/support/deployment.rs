@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Nats, Running, Site};
+use super::{Api, Nats, Running, Site};
 
 pub struct Deployment {
     pub services: BTreeMap<&'static str, Running>,
@@ -12,7 +12,8 @@ pub struct Deployment {
 }
 
 impl Deployment {
-    pub const SERVICES: [&str; 9] = [
+    pub const SERVICES: [&str; 10] = [
+        "api",
         "orchestrator",
         "approval",
         "llm-gateway",
@@ -27,6 +28,7 @@ impl Deployment {
     pub fn start(mut site: Site) -> Self {
         let nats = Nats::start();
         site.set("ASSAY_NATS_URL", &nats.url);
+        site.set("ASSAY_LISTEN", "127.0.0.1:0");
         // The walls have their own tests; these must also run where user namespaces are denied.
         site.set("ASSAY_ALLOW_WEAK_SANDBOX", true);
         let mut services: BTreeMap<_, _> = Self::SERVICES.map(|name| (name, site.spawn(&["serve", name]))).into();
@@ -34,6 +36,11 @@ impl Deployment {
             service.until_it_says("serving");
         }
         Self { services, nats, site }
+    }
+
+    pub fn api(&mut self) -> Api {
+        let key = self.site.assay(&["keys", "create", "tester"]).succeeds().stdout;
+        Api::new(&self.services.get_mut("api").unwrap().address_of("api"), key.trim())
     }
 
     /// Kills the service, and starts it again.

@@ -3,6 +3,8 @@
 mod deployment;
 mod nats;
 mod provider;
+mod server;
+pub mod servers;
 mod site;
 pub mod tables;
 
@@ -11,10 +13,11 @@ use std::time::{Duration, Instant};
 pub use deployment::Deployment;
 pub use nats::Nats;
 pub use provider::{Provider, Reply, Request};
+pub use server::{Api, Expect, Server, http};
 pub use site::{Done, Running, Site};
 
 /// Only turns a hang into a failure; no test depends on how fast anything is.
-pub const PATIENCE: Duration = Duration::from_secs(240);
+pub const PATIENCE: Duration = Duration::from_secs(180);
 
 pub fn eventually<T>(what: &str, mut look: impl FnMut() -> Option<T>) -> T {
     let start = Instant::now();

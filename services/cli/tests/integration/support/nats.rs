@@ -28,9 +28,13 @@ impl Nats {
         Self { url: format!("nats://{address}"), server: Some(server), _store: store }
     }
 
+    pub fn stop(&mut self) {
+        self.server = None;
+    }
+
     /// Kills the server and starts an empty one at the same address.
     pub fn wipe(&mut self) {
-        self.server = None;
+        self.stop();
         *self = Self::on_port(self.url.rsplit(':').next().unwrap());
     }
 

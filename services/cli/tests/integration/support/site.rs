@@ -10,7 +10,7 @@ use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
 use tempfile::{NamedTempFile, TempDir};
 
-use super::eventually;
+use super::{eventually, servers};
 
 pub struct Site {
     folder: TempDir,
@@ -18,7 +18,16 @@ pub struct Site {
 }
 
 impl Site {
+    /// On PostgreSQL and S3, if they are running.
     pub fn new() -> Self {
+        let mut site = Self::without_servers();
+        if servers::are_running() {
+            site.variables.extend(servers::settings());
+        }
+        site
+    }
+
+    pub fn without_servers() -> Self {
         let folder = TempDir::new().unwrap();
         let variables = BTreeMap::from([("ASSAY_HOME".to_owned(), folder.path().join("home").display().to_string())]);
         Self { folder, variables }
@@ -45,6 +54,18 @@ impl Site {
 
     pub fn read(&self, name: &str) -> String {
         fs::read_to_string(self.path(name)).unwrap_or_else(|error| panic!("{name}: {error}"))
+    }
+
+    /// Every file below `folder`.
+    pub fn files(&self, folder: &str) -> Vec<PathBuf> {
+        let (mut files, mut pending) = (Vec::new(), vec![self.path(folder)]);
+        while let Some(path) = pending.pop() {
+            match fs::read_dir(&path) {
+                Ok(entries) => pending.extend(entries.flatten().map(|entry| entry.path())),
+                Err(_) => files.push(path),
+            }
+        }
+        files
     }
 
     pub fn json(&self, name: &str) -> Value {
@@ -143,6 +164,16 @@ impl Running {
         self.child.id()
     }
 
+    pub fn stdout(&self) -> String {
+        fs::read_to_string(&self.stdout).unwrap()
+    }
+
+    /// The URL of a service's `api` or `monitor` port, once it serves.
+    pub fn address_of(&mut self, port: &str) -> String {
+        let rest = self.until_it_says(&format!("\"{port}\":\""));
+        format!("http://{}", rest.split('"').next().unwrap())
+    }
+
     pub fn stderr(&self) -> String {
         String::from_utf8_lossy(&fs::read(&self.stderr).unwrap()).into_owned()
     }
@@ -165,7 +196,7 @@ impl Running {
 
     pub fn wait(mut self) -> Done {
         let status = eventually("the process ends", || self.child.try_wait().unwrap());
-        Done { status: status.code(), stdout: fs::read_to_string(&self.stdout).unwrap(), stderr: self.stderr() }
+        Done { status: status.code(), stdout: self.stdout(), stderr: self.stderr() }
     }
 }
 
@@ -174,7 +205,9 @@ impl Drop for Running {
         let _ = self.child.kill();
         let _ = self.child.wait();
         if std::thread::panicking() {
-            eprintln!("process {} said:\n{}", self.id(), self.stderr());
+            let said = self.stderr();
+            let lines: Vec<_> = said.lines().filter(|line| !line.contains(r#""level":"INFO""#)).collect();
+            eprintln!("process {} said:\n{}", self.id(), lines[lines.len().saturating_sub(20)..].join("\n"));
         }
     }
 }

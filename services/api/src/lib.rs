@@ -1,0 +1,139 @@
+//! The HTTP API. It is a client of the other services, and owns only keys, uploads and idempotency records.
+
+mod auth;
+mod extract;
+mod idempotency;
+mod keys;
+mod openapi;
+mod problem;
+mod reference;
+mod routes;
+mod settings;
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use assay_artifacts::Store;
+use assay_bus::{Bus, Shutdown};
+use assay_contracts::{RunId, TenantId};
+use assay_db::Database;
+use assay_telemetry::measure;
+use async_trait::async_trait;
+use axum::extract::{MatchedPath, Request};
+use axum::http::{HeaderValue, Method, header};
+use axum::middleware::Next;
+use axum::response::{Html, Redirect, Response};
+use axum::routing::get;
+use axum::serve::ListenerExt;
+use axum::{Json, Router};
+use governor::{DefaultKeyedRateLimiter, Quota, RateLimiter};
+use tokio::net::TcpListener;
+
+pub use keys::{Key, Keys};
+use problem::Kind;
+pub use settings::ApiSettings;
+
+const TIDY_PERIOD: Duration = Duration::from_secs(600);
+
+/// Where the services run on a private broker, the process must own a run before it can move.
+#[async_trait]
+pub trait Custody: Send + Sync {
+    /// False while another command is running it.
+    async fn take(&self, tenant: &TenantId, run: &RunId) -> Result<bool>;
+}
+
+pub struct Api {
+    pub settings: ApiSettings,
+    /// The model of a run that names none.
+    pub default_model: Option<String>,
+    /// Others that a run may name.
+    pub models: Vec<String>,
+    pub database: Database,
+    pub bus: Bus,
+    pub store: Store,
+    pub custody: Option<Arc<dyn Custody>>,
+}
+
+/// What every request shares.
+struct App {
+    api: Api,
+    rate: DefaultKeyedRateLimiter<TenantId>,
+    shutdown: Shutdown,
+}
+
+impl Api {
+    /// Serves until shutdown. Requests in hand may finish while it drains.
+    pub async fn serve(self, listener: TcpListener, shutdown: Shutdown) {
+        let quota = Quota::per_second(self.settings.requests_per_second).allow_burst(self.settings.burst);
+        let app = Arc::new(App { api: self, rate: RateLimiter::keyed(quota), shutdown: shutdown.clone() });
+        let draining = shutdown.clone();
+        // Events are small, and must not wait for more.
+        let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
+        let server =
+            axum::serve(listener, router(app.clone())).with_graceful_shutdown(async move { draining.draining().await });
+        tokio::select! {
+            _ = server => {}
+            () = shutdown.aborted() => {}
+            () = tidy(&app) => {}
+        }
+    }
+}
+
+async fn tidy(app: &App) {
+    loop {
+        app.rate.retain_recent();
+        if let Err(error) = idempotency::forget_old(&app.api.database).await {
+            tracing::warn!("old idempotency keys were not removed: {error:#}");
+        }
+        tokio::time::sleep(TIDY_PERIOD).await;
+    }
+}
+
+fn router(app: Arc<App>) -> Router {
+    let (router, document) = routes::all().finish();
+    let page = reference::render(&document);
+    let style_only = [(header::CONTENT_SECURITY_POLICY, "default-src 'none'; style-src 'unsafe-inline'")];
+    router
+        .route("/", get(async || Redirect::temporary(reference::PATH)))
+        .route(reference::PATH, get(async move || (style_only, Html(page))))
+        .route("/v1/openapi.json", get(async move || Json(document)))
+        .fallback(async || Kind::NotFound.because(format!("there is no such route; {} lists them", reference::PATH)))
+        .method_not_allowed_fallback(async || {
+            Kind::MethodNotAllowed.because("the Allow header lists this route's methods")
+        })
+        .layer(axum::middleware::from_fn(observe))
+        .with_state(app)
+}
+
+/// Logs the route's pattern and never its query, which can hold a file's name.
+async fn observe(request: Request, next: Next) -> Response {
+    let route = request.extensions().get::<MatchedPath>().map_or("unknown", MatchedPath::as_str).to_owned();
+    let method = match *request.method() {
+        Method::GET => "GET",
+        Method::POST => "POST",
+        _ => "other",
+    };
+    let started = Instant::now();
+    let mut response = next.run(request).await;
+    response.headers_mut().insert(header::X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
+    response.headers_mut().insert(header::CACHE_CONTROL, HeaderValue::from_static("no-store"));
+    let status = response.status().as_u16();
+    measure::http_request(method, &route, status, started.elapsed());
+    tracing::info!(method, route, status, milliseconds = started.elapsed().as_millis() as u64, "request");
+    response
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_committed_openapi_document_matches_the_routes_and_schemas() {
+        let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../schemas/openapi.json");
+        let generated = format!("{:#}\n", crate::routes::all().finish().1);
+        if std::env::var_os("UPDATE_SCHEMAS").is_some() {
+            std::fs::write(path, &generated).unwrap();
+        }
+        let committed = std::fs::read_to_string(path).unwrap_or_default();
+        assert!(committed == generated, "openapi.json is out of date: run `UPDATE_SCHEMAS=1 cargo test schemas`");
+    }
+}

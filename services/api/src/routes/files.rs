@@ -1,0 +1,75 @@
+//! Downloads. They stream from disk.
+
+use assay_client::Deliverables;
+use assay_contracts::control::RunStatus;
+use assay_contracts::result::RunResult;
+use assay_contracts::{Digest, RunId};
+use axum::Json;
+use axum::body::Body;
+use axum::http::header;
+use axum::response::{IntoResponse, Response};
+use tokio_util::io::ReaderStream;
+
+use crate::auth::Caller;
+use crate::extract::Ids;
+use crate::problem::{Kind, Reply};
+
+const REPORT: &str = "report.html";
+const BYTES: &str = "application/octet-stream";
+/// Whatever a file holds, it can run nothing and reach nothing from this origin.
+const POLICY: &str = "sandbox; default-src 'none'; style-src 'unsafe-inline'; img-src data:";
+
+async fn deliverables(caller: &Caller, run: &RunId) -> Reply<Deliverables> {
+    Ok(caller.client().deliverables(&caller.client().run(run).await?).await?)
+}
+
+pub async fn result(caller: Caller, Ids(run): Ids<RunId>) -> Reply<Json<RunResult>> {
+    Ok(Json(deliverables(&caller, &run).await?.result))
+}
+
+pub async fn report(caller: Caller, Ids(run): Ids<RunId>) -> Reply<Response> {
+    let deliverables = deliverables(&caller, &run).await?;
+    match deliverables.result.status {
+        RunStatus::Published => named(&caller, &deliverables, REPORT).await,
+        status => Err(Kind::Conflict
+            .because(format!("run {run} is not published: its status is {status}. Any draft is at files/{REPORT}"))),
+    }
+}
+
+pub async fn file(caller: Caller, Ids((run, name)): Ids<(RunId, String)>) -> Reply<Response> {
+    named(&caller, &deliverables(&caller, &run).await?, &name).await
+}
+
+pub async fn artifact(caller: Caller, Ids(digest): Ids<Digest>) -> Reply<Response> {
+    download(&caller, &digest, BYTES).await
+}
+
+async fn named(caller: &Caller, Deliverables { files, .. }: &Deliverables, name: &str) -> Reply<Response> {
+    let missing = || Kind::NotFound.because(format!("the run has no file {name:?}; it has {:?}", files.keys()));
+    let media_type = match name.rsplit('.').next() {
+        Some("html") => "text/html; charset=utf-8",
+        Some("md") => "text/markdown; charset=utf-8",
+        Some("csv") => "text/csv; charset=utf-8",
+        Some("json") => "application/json",
+        _ => BYTES,
+    };
+    download(caller, files.get(name).ok_or_else(missing)?, media_type).await
+}
+
+async fn download(caller: &Caller, digest: &Digest, media_type: &'static str) -> Reply<Response> {
+    let local = match caller.artifacts.file(digest).await {
+        Err(assay_artifacts::Error::Missing(_)) => {
+            return Err(Kind::NotFound.because(format!("there is no artifact {digest}")));
+        }
+        found => found?,
+    };
+    // Once it is open, the cache may remove its name.
+    let file = tokio::fs::File::open(&local).await?;
+    let headers = [
+        (header::CONTENT_TYPE, media_type.to_owned()),
+        (header::CONTENT_LENGTH, file.metadata().await?.len().to_string()),
+        (header::ETAG, format!("\"{digest}\"")),
+        (header::CONTENT_SECURITY_POLICY, POLICY.to_owned()),
+    ];
+    Ok((headers, Body::from_stream(ReaderStream::with_capacity(file, 1 << 17))).into_response())
+}

@@ -1,0 +1,21 @@
+//! The API's limits.
+
+use std::num::NonZeroU32;
+
+use serde::Deserialize;
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct ApiSettings {
+    pub max_upload_mb: u32,
+    /// For each tenant, on each replica.
+    pub requests_per_second: NonZeroU32,
+    pub burst: NonZeroU32,
+}
+
+impl Default for ApiSettings {
+    fn default() -> Self {
+        let count = |number| NonZeroU32::new(number).expect("not zero");
+        Self { max_upload_mb: 10_240, requests_per_second: count(200), burst: count(2000) }
+    }
+}

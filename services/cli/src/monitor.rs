@@ -1,0 +1,52 @@
+//! Liveness, readiness and metrics, on a port of their own that is not for clients.
+
+use std::time::Duration;
+
+use anyhow::Result;
+use assay_artifacts::Store;
+use assay_bus::{Bus, Shutdown};
+use assay_db::Database;
+use assay_telemetry::measure;
+use axum::extract::State;
+use axum::http::{StatusCode, header};
+use axum::routing::get;
+use axum::{Json, Router};
+use serde_json::{Map, Value};
+use tokio::net::TcpListener;
+
+const CHECK_TIME: Duration = Duration::from_secs(2);
+
+/// What this process's services cannot work without.
+#[derive(Clone)]
+pub struct Vitals {
+    pub bus: Bus,
+    pub store: Option<Store>,
+    pub database: Option<Database>,
+    pub shutdown: Shutdown,
+}
+
+/// Serves until the process ends, so that it can be watched while it drains.
+pub fn start(listener: TcpListener, vitals: Vitals) {
+    let metrics = async || ([(header::CONTENT_TYPE, "text/plain; version=0.0.4")], measure::render());
+    let router =
+        Router::new().route("/healthz", get("ok\n")).route("/readyz", get(readiness)).route("/metrics", get(metrics));
+    tokio::spawn(axum::serve(listener, router.with_state(vitals)).into_future());
+}
+
+async fn check(name: &'static str, probe: Option<impl Future<Output = Result<()>>>) -> Option<(&'static str, bool)> {
+    Some((name, matches!(tokio::time::timeout(CHECK_TIME, probe?).await, Ok(Ok(())))))
+}
+
+async fn readiness(State(vitals): State<Vitals>) -> (StatusCode, Json<Map<String, Value>>) {
+    let (nats, database, store) = tokio::join!(
+        check("nats", Some(vitals.bus.check())),
+        check("database", vitals.database.as_ref().map(async |database| Ok(database.ping().await?))),
+        check("artifacts", vitals.store.as_ref().map(async |store| Ok(store.check().await?))),
+    );
+    let checks: Vec<_> = [Some(("accepting_work", !vitals.shutdown.is_draining())), nats, database, store]
+        .into_iter()
+        .flatten()
+        .collect();
+    let status = if checks.iter().all(|(_, holds)| *holds) { StatusCode::OK } else { StatusCode::SERVICE_UNAVAILABLE };
+    (status, Json(checks.into_iter().map(|(name, holds)| (name.to_owned(), holds.into())).collect()))
+}
