@@ -148,7 +148,7 @@ fn files(routes: Routes) -> Routes {
                 `report.md`, `cleaned.parquet` and `scored.csv`.";
     routes
         .add(
-            Operation::get("/v1/runs/{run}/result", "getResult", "Fetch `result.json` as it stands.")
+            Operation::get("/v1/runs/{run}/result", "getResult", "Fetch the result as it stands.")
                 .gives::<RunResult>(200, "The result"),
             files::result,
         )
