@@ -11,15 +11,14 @@ secret() {
 
 # pick_ports VARIABLE...: sets each to an unused port, below those that the kernel hands to clients.
 pick_ports() {
-  local variable port sockets
+  local candidate sockets
   sockets=$(cat /proc/net/tcp*)
-  for variable; do
-    while
-      port=$((10000 + SRANDOM % 22000))
-      [[ $ports_given == *" $port "* || $sockets == *$(printf ':%04X ' "$port")* ]]
-    do :; done
-    ports_given+="$port "
-    printf -v "$variable" %s "$port"
+  while [ $# -gt 0 ]; do
+    candidate=$((10000 + SRANDOM % 22000))
+    [[ $ports_given != *" $candidate "* && $sockets != *$(printf ':%04X ' "$candidate")* ]] || continue
+    ports_given+="$candidate "
+    printf -v "$1" %s "$candidate"
+    shift
   done
 }
 

@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2154,SC2034
+# shellcheck shell=bash disable=SC2154,SC2034,SC2120
 # Sourced: PostgreSQL and SeaweedFS on loopback, with the settings in $root/infra and their data in $state.
 
 # start_postgres [OPTION...]: sets postgres_url, a superuser's.

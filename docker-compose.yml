@@ -1,0 +1,272 @@
+# The whole deployment. Run scripts/make-env first; docs/operations.md has the rest.
+name: assay
+
+x-container: &container
+  restart: unless-stopped
+  networks: [backend]
+  security_opt: [no-new-privileges:true]
+  logging:
+    driver: local
+
+x-health: &health
+  interval: 5s
+  timeout: 4s
+  retries: 3
+  start_period: 90s
+
+x-healthy: &healthy
+  condition: service_healthy
+
+# What a service may reach. Each is given only those that it uses.
+x-bus: &bus
+  # The one password serves for all three nodes.
+  ASSAY_NATS_URL: nats://assay:${NATS_PASSWORD:?run scripts/make-env}@nats-1:4222,nats://nats-2:4222,nats://nats-3:4222
+  OTEL_EXPORTER_OTLP_ENDPOINT: http://otel-collector:4318
+  ASSAY_LOG: ${ASSAY_LOG:-warn,assay=info}
+x-database: &database
+  ASSAY_DATABASE_URL: postgres://assay:${POSTGRES_PASSWORD:?run scripts/make-env}@postgres:5432/assay
+x-s3-keys: &s3-keys
+  AWS_ACCESS_KEY_ID: assay
+  AWS_SECRET_ACCESS_KEY: ${S3_SECRET:?run scripts/make-env}
+x-store: &store
+  <<: *s3-keys
+  AWS_ENDPOINT_URL: http://s3:8333
+
+# The health check, on /readyz, is in the image.
+x-service: &service
+  <<: *container
+  build: {context: ., dockerfile: infra/Dockerfile, target: service}
+  init: true
+  cap_drop: [ALL]
+  stop_grace_period: 30s
+  volumes: [./infra/assay.toml:/etc/assay/assay.toml:ro]
+  depends_on: {nats-1: *healthy, nats-2: *healthy, nats-3: *healthy, postgres: *healthy, s3: *healthy}
+
+x-agent: &agent
+  <<: *service
+  environment:
+    <<: [*bus, *store]
+
+x-nats: &nats
+  <<: *container
+  image: nats:2.11.9-alpine
+  command: [nats-server, --config, /etc/nats/assay.conf]
+  cap_drop: [ALL]
+  healthcheck:
+    <<: *health
+    test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:8222/healthz"]
+x-nats-settings: &nats-settings
+  NATS_LISTEN: 0.0.0.0:4222
+  NATS_MONITOR: 127.0.0.1:8222
+  NATS_STORE: /data
+  NATS_PASSWORD: '"${NATS_PASSWORD:?run scripts/make-env}"'
+  NATS_ROUTE_LISTEN: 0.0.0.0:6222
+  NATS_ROUTE_PASSWORD: '"${NATS_ROUTE_PASSWORD:?run scripts/make-env}"'
+  NATS_ROUTES: >-
+    ["nats://route:${NATS_ROUTE_PASSWORD}@nats-1:6222",
+    "nats://route:${NATS_ROUTE_PASSWORD}@nats-2:6222",
+    "nats://route:${NATS_ROUTE_PASSWORD}@nats-3:6222"]
+x-nats-file: &nats-file ./infra/nats/nats.conf:/etc/nats/assay.conf:ro
+
+services:
+  api:
+    <<: *service
+    command: [serve, api]
+    environment:
+      <<: [*bus, *database, *store]
+      ASSAY_MODEL:
+
+  orchestrator:
+    <<: *service
+    command: [serve, orchestrator]
+    environment:
+      <<: [*bus, *database]
+
+  approval:
+    <<: *service
+    command: [serve, approval]
+    environment:
+      <<: [*bus, *database, *store]
+
+  llm-gateway:
+    <<: *service
+    command: [serve, llm-gateway]
+    networks: [backend, providers]
+    environment:
+      <<: [*bus, *database, *store]
+      OPENAI_API_KEY:
+      OPENAI_BASE_URL:
+      GEMINI_API_KEY:
+      GEMINI_BASE_URL:
+      OLLAMA_BASE_URL:
+
+  sandbox-pool:
+    <<: *service
+    build: {context: ., dockerfile: infra/Dockerfile, target: sandbox}
+    command: [serve, sandbox-pool]
+    # Docker's defaults forbid the user namespaces and the fresh /proc that jobs are confined with.
+    security_opt: [no-new-privileges:true, seccomp=unconfined, apparmor=unconfined, systempaths=unconfined]
+    environment:
+      <<: [*bus, *database, *store]
+      ASSAY_SANDBOX_SLOTS:
+      ASSAY_ALLOW_WEAK_SANDBOX:
+
+  planning:
+    <<: *agent
+    command: [serve, planning]
+
+  cleaning:
+    <<: *agent
+    command: [serve, cleaning]
+
+  eda:
+    <<: *agent
+    command: [serve, eda]
+
+  modeling:
+    <<: *agent
+    command: [serve, modeling]
+
+  interpretation:
+    <<: *agent
+    command: [serve, interpretation]
+
+  proxy:
+    <<: *container
+    image: haproxy:3.2.6-alpine
+    command: [haproxy, -f, /etc/assay/haproxy.cfg, -f, /etc/assay/replicas.cfg]
+    cap_drop: [ALL]
+    networks: [backend, published]
+    ports: ["${API_ADDRESS:-127.0.0.1:8420}:8420"]
+    environment:
+      PROXY_LISTEN: 0.0.0.0:8420
+    volumes: [./infra/haproxy:/etc/assay:ro]
+    depends_on: {api: *healthy}
+    healthcheck:
+      <<: *health
+      test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:8420/readyz"]
+
+  nats-1:
+    <<: *nats
+    environment: {<<: *nats-settings, NATS_NAME: nats-1}
+    volumes: [*nats-file, "nats-1:/data"]
+
+  nats-2:
+    <<: *nats
+    environment: {<<: *nats-settings, NATS_NAME: nats-2}
+    volumes: [*nats-file, "nats-2:/data"]
+
+  nats-3:
+    <<: *nats
+    environment: {<<: *nats-settings, NATS_NAME: nats-3}
+    volumes: [*nats-file, "nats-3:/data"]
+
+  postgres:
+    <<: *container
+    image: postgres:15.14-bookworm
+    command: [postgres, -c, config_file=/etc/postgresql/assay.conf, -c, "listen_addresses=*"]
+    shm_size: 256mb
+    environment:
+      POSTGRES_USER: assay
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?run scripts/make-env}
+    volumes:
+      - ./infra/postgres/postgresql.conf:/etc/postgresql/assay.conf:ro
+      - postgres:/var/lib/postgresql/data
+    healthcheck:
+      <<: *health
+      # Over TCP, because the server that first creates the database listens only on a socket.
+      test: [CMD, pg_isready, --quiet, --host, 127.0.0.1, --username, assay]
+
+  s3:
+    <<: *container
+    image: chrislusf/seaweedfs:4.18
+    # The image's own entry point adds flags that would override the file's.
+    entrypoint: [weed, -logtostderr, server]
+    command: [-options=/etc/assay/server.options, -dir=/data, -s3.ip.bind=0.0.0.0]
+    user: seaweed
+    cap_drop: [ALL]
+    stop_grace_period: 30s
+    environment:
+      <<: *s3-keys
+      WEED_JWT_FILER_SIGNING_KEY: ${S3_SIGNING_KEY:?run scripts/make-env}
+    volumes:
+      - ./infra/seaweedfs:/etc/assay:ro
+      - s3:/data
+    healthcheck:
+      <<: *health
+      test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:8333/healthz"]
+
+  otel-collector:
+    <<: *container
+    build: {context: ., dockerfile: infra/Dockerfile, target: collector}
+    command: [--config=/etc/assay/config.yml]
+    cap_drop: [ALL]
+    volumes: [./infra/otel-collector:/etc/assay:ro]
+    healthcheck:
+      <<: *health
+      test: [CMD, /busybox, wget, -q, -O, /dev/null, "http://127.0.0.1:13133/"]
+
+  tempo:
+    <<: *container
+    # Later images lack the BusyBox that the health check uses.
+    image: grafana/tempo:2.8.2
+    command: [-config.file=/etc/assay/tempo.yml]
+    cap_drop: [ALL]
+    volumes:
+      - ./infra/tempo:/etc/assay:ro
+      - tempo:/var/tempo
+    healthcheck:
+      <<: *health
+      test: [CMD, /busybox/wget, -q, -O, /dev/null, "http://127.0.0.1:3200/ready"]
+
+  prometheus:
+    <<: *container
+    image: prom/prometheus:v3.5.0
+    command: [--config.file=/etc/assay/prometheus.yml, --storage.tsdb.path=/prometheus, --storage.tsdb.retention.time=30d]
+    cap_drop: [ALL]
+    volumes:
+      - ./infra/prometheus:/etc/assay:ro
+      - prometheus:/prometheus
+    healthcheck:
+      <<: *health
+      test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:9090/-/ready"]
+
+  grafana:
+    <<: *container
+    image: grafana/grafana:12.2.0
+    cap_drop: [ALL]
+    networks: [backend, published]
+    ports: ["${GRAFANA_ADDRESS:-127.0.0.1:3000}:3000"]
+    environment:
+      GF_SECURITY_ADMIN_PASSWORD: ${GRAFANA_PASSWORD:?run scripts/make-env}
+      GF_DASHBOARDS_DEFAULT_HOME_DASHBOARD_PATH: /etc/grafana/dashboards/pipeline.json
+      GF_ANALYTICS_REPORTING_ENABLED: "false"
+      GF_ANALYTICS_CHECK_FOR_UPDATES: "false"
+      GF_ANALYTICS_CHECK_FOR_PLUGIN_UPDATES: "false"
+      GF_NEWS_NEWS_FEED_ENABLED: "false"
+      GF_PLUGINS_PREINSTALL_DISABLED: "true"
+    volumes:
+      - ./infra/grafana/provisioning/datasources:/etc/grafana/provisioning/datasources:ro
+      - ./infra/grafana/provisioning/dashboards:/etc/grafana/provisioning/dashboards:ro
+      - ./infra/grafana/dashboards:/etc/grafana/dashboards:ro
+      - grafana:/var/lib/grafana
+    healthcheck:
+      <<: *health
+      test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:3000/api/health"]
+
+networks:
+  # It has no route out, so of Assay's services only the gateway can reach the internet.
+  backend:
+    internal: true
+  providers:
+  published:
+
+volumes:
+  nats-1:
+  nats-2:
+  nats-3:
+  postgres:
+  s3:
+  tempo:
+  prometheus:
+  grafana:
