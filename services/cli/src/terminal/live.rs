@@ -116,10 +116,9 @@ async fn model_share(client: &dyn Client, attempt: &AttemptSummary) -> Result<Op
     let record: AttemptRecord = client.document(record).await?;
     let last_refusal =
         record.steps.into_iter().rfind(|step| step.proposer == Proposer::Model).and_then(|step| step.rejection);
-    Ok(last_refusal.map(|reason| {
-        format!(
-            "the playbook took over ({})",
-            console::truncate_str(reason.lines().next().unwrap_or_default(), 200, "…")
-        )
-    }))
+    // The end of a traceback is what says something.
+    let gist = |reason: &str| {
+        console::truncate_str(reason.trim_end().lines().last().unwrap_or_default(), 200, "…").into_owned()
+    };
+    Ok(last_refusal.map(|reason| format!("the playbook took over ({})", gist(&reason))))
 }

@@ -19,7 +19,11 @@ const DEBIAN_WHEELS: &str = "usr/share/python-wheels";
 
 pub(super) fn install(environment: &Environment, cache: &Path, progress: Progress) -> Result<()> {
     let Environment { folder, interpreter, .. } = environment;
-    progress(&format!("Setting up Python {} in {}; this happens once", interpreter.version, folder.display()));
+    progress(&format!(
+        "Creating a Python {} environment in {}; this happens once",
+        interpreter.version,
+        folder.display()
+    ));
     tool::run(interpreter.command().args(["-m", "venv", "--without-pip"]).arg(folder))?;
     fs::write(folder.join("requirements.txt"), assay_toolkit::REQUIREMENTS)?;
     install_libraries(environment, cache, progress).map_err(|error| {
