@@ -46,6 +46,18 @@ pub(crate) fn about_data(profile: &Profile, columns: &[CleanColumn], log: &Chang
     caveats
 }
 
+pub(crate) fn rewritten_by_model(columns: &[String], log: &ChangeLog) -> Option<Caveat> {
+    let counts =
+        columns.iter().map(|name| (name, log.count(name, Rule::Placeholder) + log.count(name, Rule::Corrected)));
+    let found: Vec<_> = counts.filter(|(_, cells)| *cells > 0).collect();
+    let places = listed(found.iter().map(|(name, cells)| format!("{} of \"{name}\"", counted(*cells, "cell"))));
+    let text = format!(
+        "A language model's cleaning blanked or rewrote {places}. Nothing checked that those values were wrong, and \
+         the findings and the model rest on the result."
+    );
+    (!found.is_empty()).then(|| Caveat::new(CaveatKind::DataQuality, found.iter().map(|(name, _)| *name), text))
+}
+
 fn unlabelled(rows: u64, columns: &[CleanColumn]) -> Option<Caveat> {
     let target = columns.iter().find(|column| column.role == Role::Target && column.missing > 0)?;
     let text = format!(

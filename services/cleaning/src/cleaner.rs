@@ -7,6 +7,7 @@ use assay_contracts::cleaning::{CleanColumn, Cleaned, FOLD, Recipe, Split, Table
 use assay_contracts::feedback::Feedback;
 use assay_contracts::plan::{Plan, PlannedColumn, SplitKind};
 use assay_contracts::profile::{Profile, Profiled};
+use assay_contracts::record::Proposer;
 use assay_contracts::spec::RunOptions;
 use assay_table::{Assignment, Frame, Place, counted};
 use serde_json::Value;
@@ -15,7 +16,7 @@ use crate::recipe::store;
 use crate::roles::{self, is_input};
 use crate::splitting::{self, Splitting};
 use crate::typed::Typed;
-use crate::{caveats, craft, target};
+use crate::{caveats, craft, novelty, target};
 
 pub struct Cleaner;
 
@@ -48,10 +49,12 @@ impl Agent for Cleaner {
         };
         let Accepted { proposal: Proposal { proposer, .. }, product } = attempt.propose(&recipe).await?;
         let craft::Fitted { code, state, outputs, table } = product;
-        let (work, frames, change_log) = blocking(move || {
-            work.typed.adopt(&table)?;
+        let (work, frames, before_recipe, seen, change_log) = blocking(move || {
+            let before_recipe = work.adopt(&table, proposer)?;
             let (frames, change_log) = (work.tables()?, work.typed.log.to_frame(&work.profile.columns)?);
-            Ok((work, frames, change_log))
+            let before_recipe = before_recipe.filter(|before| *before != frames.train);
+            let seen = novelty::seen(&frames.labelled, &work.recipe_columns, &work.typed.kinds)?;
+            Ok((work, frames, before_recipe, seen, change_log))
         })
         .await?;
 
@@ -59,6 +62,10 @@ impl Agent for Cleaner {
         let put = async |label, frame| Ok::<_, StageError>(store(attempt, label, frame, &parents).await?.digest);
         let tables = Tables {
             train: put("training rows", frames.train).await?,
+            train_before_recipe: match before_recipe {
+                Some(rows) => Some(put("training rows before the recipe", rows).await?),
+                None => None,
+            },
             holdout_inputs: put("held-back inputs", frames.holdout_inputs).await?,
             holdout_labels: put("held-back labels", frames.holdout_labels).await?,
             labelled: put("labelled rows", frames.labelled).await?,
@@ -67,7 +74,7 @@ impl Agent for Cleaner {
         };
         let change_log = put("change log", change_log).await?;
         let formats = work.profile.columns.iter().map(|column| (column.name.clone(), column.format)).collect();
-        let recipe = Recipe { code, state, columns: work.recipe_columns.clone(), formats, proposer };
+        let recipe = Recipe { code, state, columns: work.recipe_columns.clone(), formats, proposer, seen };
         let cleaned = work.conclude(assignment, tables, recipe, change_log)?;
         let repaired = counted(cleaned.repairs.iter().map(|repair| repair.cells).sum(), "cell");
         attempt
@@ -92,7 +99,7 @@ struct Work {
     classes: Vec<String>,
     typed: Typed,
     split: Splitting,
-    leaks: Vec<Caveat>,
+    caveats: Vec<Caveat>,
 }
 
 /// [`Tables`], before they are stored.
@@ -137,13 +144,23 @@ impl Work {
             .filter(|(planned, found)| is_input(planned.role) && found.personal.is_none())
             .map(|(planned, _)| planned.name.clone())
             .collect();
-        Ok(Self { profile, target: plan.target, columns, recipe_columns, classes, typed, split, leaks })
+        Ok(Self { profile, target: plan.target, columns, recipe_columns, classes, typed, split, caveats: leaks })
     }
 
     /// The rows that the recipe is fitted on, and those that it is then applied to.
     fn recipe_tables(&self) -> assay_table::Result<(Frame, Frame)> {
         let (table, training) = (self.typed.select(&self.recipe_columns)?, self.split.assignment.rows(is_training));
         Ok((table.take(&training)?, table.take(&craft::others_with_probes(table.len(), &training))?))
+    }
+
+    /// Takes over the recipe's result. For a model's recipe, returns the training table as it was before.
+    fn adopt(&mut self, cleaned: &Frame, proposer: Proposer) -> assay_table::Result<Option<Frame>> {
+        let before = (proposer == Proposer::Model).then(|| self.tables()).transpose()?;
+        self.typed.adopt(cleaned)?;
+        if before.is_some() {
+            self.caveats.extend(caveats::rewritten_by_model(&self.recipe_columns, &self.typed.log));
+        }
+        Ok(before.map(|frames| frames.train))
     }
 
     fn tables(&self) -> assay_table::Result<Frames> {
@@ -191,7 +208,7 @@ impl Work {
             recipe,
             repairs: typed.log.repairs(&profile.columns),
             change_log,
-            caveats: [self.leaks, split.caveats, caveats::about_data(&profile, &columns, &typed.log)].concat(),
+            caveats: [self.caveats, split.caveats, caveats::about_data(&profile, &columns, &typed.log)].concat(),
             columns,
         })
     }

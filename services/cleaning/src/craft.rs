@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use assay_agent::{Brief, Craft, Proposal, StageError, Verdict, Workbench, blocking};
 use assay_contracts::Digest;
 use assay_contracts::profile::{ColumnType, ROW_ID};
+use assay_contracts::record::Proposer;
 use assay_table::{Column, Frame};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -103,6 +104,12 @@ impl Craft for Recipe<'_> {
                 Ok(accepted) => accepted,
                 Err(reason) => return Ok(Verdict::Redesign(reason)),
             };
+        if author == Proposer::Model
+            && fitted.table != self.training.frame
+            && let Err(reason) = self.check_columns_apart(code, &fitted.table).await?
+        {
+            return Ok(Verdict::Redesign(reason));
+        }
         let applied = match recipe::run(self.bench, code, author, &self.others, Some(&fitted.state)).await? {
             Ok(applied) => applied,
             // The log could show held-back rows, so only the kind of failure goes back.
@@ -115,7 +122,11 @@ impl Craft for Recipe<'_> {
         };
         let (before, training, others, kinds) =
             (self.others.frame.clone(), fitted.table, applied.table, self.kinds.clone());
+        let typed = self.training.frame.clone();
         let merged = blocking(move || {
+            if let Err(reason) = gates::value_wise(&typed, &[(&typed, &training), (&before, &others)])? {
+                return Ok(Err(reason));
+            }
             Ok(match gates::bounded_loss(&before, &others, &kinds, &accepted, SLACK_CELLS)? {
                 Ok(_) => merge(&training, &others)?,
                 Err(reason) => Err(format!("on rows that it had not seen, {reason}")),
@@ -125,6 +136,20 @@ impl Craft for Recipe<'_> {
         Ok(merged
             .await?
             .map_or_else(Verdict::Regenerate, |table| Verdict::Pass(Fitted { code, state, outputs, table })))
+    }
+}
+
+impl Recipe<'_> {
+    /// Values that never repeat could hide a rule that reads another column. So the recipe is fitted again with the
+    /// columns out of step, and must do the same to each value.
+    async fn check_columns_apart(&self, code: &str, cleaned: &Frame) -> Result<Result<(), String>, StageError> {
+        let (typed, cleaned) = (self.training.frame.clone(), cleaned.clone());
+        let moved = gates::misaligned(&typed)?;
+        let moved = recipe::store(self.bench, "misaligned training rows", moved, &[&self.training.digest]).await?;
+        let Ok(again) = recipe::run(self.bench, code, Proposer::Model, &moved, None).await? else {
+            return Ok(Err("it failed when each column's values were reordered; clean each column alone".to_owned()));
+        };
+        blocking(move || Ok(gates::value_wise(&typed, &[(&typed, &cleaned), (&moved.frame, &again.table)])?)).await
     }
 }
 

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use assay_contracts::profile::{ColumnType, ROW_ID};
-use assay_table::{CellChange, Column, Frame, diff};
+use assay_table::{CellChange, Column, Frame, diff, plain_form};
 
 use crate::changes::Rule;
 
@@ -102,6 +102,52 @@ pub(crate) fn row_wise(among_training: &Frame, among_others: &Frame) -> assay_ta
     Ok(Ok(()))
 }
 
+/// Fails a recipe that writes a value of its own, or treats equal values unequally. Each of `runs` is a table before
+/// and after the recipe.
+pub(crate) fn value_wise(training: &Frame, runs: &[(&Frame, &Frame)]) -> assay_table::Result<Result<(), String>> {
+    for name in training.names() {
+        if runs.iter().all(|(before, after)| before.column(name).ok() == after.column(name).ok()) {
+            continue;
+        }
+        let known: BTreeSet<String> = training.texts(name)?.iter().flatten().map(|value| loosely(value)).collect();
+        let mut results = BTreeMap::new();
+        for (before, after) in runs {
+            for (old, new) in before.texts(name)?.into_iter().zip(after.texts(name)?) {
+                let written = new.as_deref().filter(|_| old != new).map(loosely);
+                if written.is_some_and(|value| !known.contains(&value) && old.as_deref().map(loosely) != Some(value)) {
+                    return Ok(Err(format!("a value was written to {name:?} that its training rows do not hold")));
+                }
+                if *results.entry(old).or_insert_with(|| new.clone()) != new {
+                    return Ok(Err(format!(
+                        "equal values in {name:?} were cleaned differently; a result may not depend on another column, \
+                         on the row or on chance"
+                    )));
+                }
+            }
+        }
+    }
+    Ok(Ok(()))
+}
+
+/// Up to case and whitespace.
+fn loosely(value: &str) -> String {
+    let plain = plain_form(value).to_lowercase();
+    let words = plain.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty());
+    Vec::from_iter(words).join(" ")
+}
+
+/// Each column with the same values, moved to other rows than their neighbours'. The first, the row id, stays.
+pub(crate) fn misaligned(table: &Frame) -> assay_table::Result<Frame> {
+    let (names, rows) = (table.names(), table.len());
+    let mut moved = Frame::new();
+    for (position, name) in names.iter().enumerate() {
+        let shift = position * (rows / names.len()).max(1);
+        moved =
+            moved.with(name, table.column(name)?.take(&Vec::from_iter((0..rows).map(|row| (row + shift) % rows)))?)?;
+    }
+    Ok(moved)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -159,5 +205,16 @@ mod tests {
     fn a_result_that_depends_on_other_rows_fails() {
         assert!(row_wise(&table(vec![1.0]), &table(vec![1.0])).unwrap().is_ok());
         assert!(row_wise(&table(vec![1.0]), &table(vec![2.0])).unwrap().is_err());
+    }
+
+    #[test]
+    fn a_recipe_writes_only_known_values_and_treats_equal_ones_alike() {
+        let before = table(vec!["Gold", "Glod", " tin", " tin"]);
+        let check = |after: [Option<&str>; 4]| value_wise(&before, &[(&before, &table(after.to_vec()))]).unwrap();
+        assert_eq!(check(["Gold", "gold", "Tin", "Tin"].map(Some)), Ok(()));
+        assert!(check(["Gold", "Gold (97% stay)", "tin", "tin"].map(Some)).unwrap_err().contains("do not hold"));
+        assert!(check([Some("Gold"), Some("Gold"), Some("tin"), None]).unwrap_err().contains("differently"));
+        let numbers = table(vec![1.0, 2.0]);
+        assert!(value_wise(&numbers, &[(&numbers, &table(vec![1.0, 2400.0]))]).unwrap().is_err());
     }
 }

@@ -9,6 +9,7 @@ mod clean_file;
 mod cleaner;
 mod craft;
 mod gates;
+mod novelty;
 mod playbook;
 mod profiler;
 mod recipe;

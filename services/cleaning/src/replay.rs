@@ -13,7 +13,7 @@ use crate::changes::Rule;
 use crate::recipe::{self, Fault, store};
 use crate::roles::is_input;
 use crate::typed::Typed;
-use crate::{listed, profiler};
+use crate::{listed, novelty, profiler};
 
 #[derive(Clone, Debug)]
 pub struct Replayed {
@@ -43,8 +43,8 @@ pub async fn replay(
         )));
     }
     let identifier = identifier(&profile, &raw, cleaned)?;
-    let (run, needed) = (cleaned.clone(), needed.to_vec());
-    let (typed, warnings) = blocking(move || Ok(convert(&profile, &raw, &run, &needed)?)).await?;
+    let (run, names) = (cleaned.clone(), needed.to_vec());
+    let (typed, mut warnings) = blocking(move || Ok(convert(&profile, &raw, &run, &names)?)).await?;
 
     let recipe = &cleaned.recipe;
     let table = store(bench, "typed new rows", typed.select(&recipe.columns)?, &[]).await?;
@@ -54,6 +54,7 @@ pub async fn replay(
     for name in &recipe.columns {
         inputs = inputs.with(name, ran.table.column(name)?.clone())?;
     }
+    warnings.extend(novelty::warnings(&recipe.seen, &inputs, needed)?);
     Ok(Replayed {
         inputs: store(bench, "cleaned new rows", inputs, &[&ran.output]).await?.digest,
         identifier,

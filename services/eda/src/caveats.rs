@@ -50,6 +50,12 @@ pub fn about_dependence(problem: &Problem, columns: Vec<String>) -> Option<Cavea
     (!columns.is_empty()).then(|| Caveat::new(CaveatKind::Assumption, columns, text))
 }
 
+pub fn untested_hypotheses() -> Caveat {
+    let text = "The further patterns that the language model suggested could not be tested, so none is reported. The \
+        other findings and the checks for leaks are not affected.";
+    Caveat::general(CaveatKind::Incomplete, text)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -36,15 +36,20 @@ struct Comparison {
 }
 
 pub async fn screen(attempt: &Attempt, cleaned: &Cleaned, problem: &Problem) -> Result<Screened, StageError> {
-    let job = built_in(include_str!("../jobs/screen.py"), problem).input("train.parquet", &cleaned.tables.train);
-    let Screening { leaks, readings } = run_step(attempt, "screen inputs", job).await?;
+    let job = |rows| built_in(include_str!("../jobs/screen.py"), problem).input("train.parquet", rows);
+    let Screening { leaks, readings } = run_step(attempt, "screen inputs", job(&cleaned.tables.train)).await?;
     let earlier = attempt.feedback().await?;
     let is_new = |kind, column: &String| !earlier.iter().any(|past| past.kind == kind && past.columns.contains(column));
     let include = &attempt.spec.options.include;
     let is_included = |column: &String| include.iter().any(|name| name.trim().to_lowercase() == column.to_lowercase());
     let (mut left_out, mut caveats) = (Vec::new(), Vec::new());
 
-    let (proven, mut doubtful) = leaks::suspects(&leaks, &problem.target, !problem.classes.is_empty());
+    let suspects = |measured: &Measurements| leaks::suspects(measured, &problem.target, !problem.classes.is_empty());
+    let (mut proven, mut doubtful) = suspects(&leaks);
+    if let Some(rows) = &cleaned.tables.train_before_recipe {
+        let before: Screening = run_step(attempt, "screen inputs before the recipe", job(rows)).await?;
+        leaks::add_hidden(&mut proven, &mut doubtful, suspects(&before.leaks));
+    }
     let (kept, removed): (Vec<_>, Vec<_>) = proven.into_iter().partition(|leak| leak.columns.iter().all(is_included));
     if let Some(mut leak) = Suspect::merge(removed) {
         let spared;
@@ -101,8 +106,9 @@ async fn evidence(
     problem: &Problem,
     suspect: &Suspect,
 ) -> Result<String, StageError> {
+    let before_recipe = cleaned.tables.train_before_recipe.as_ref().filter(|_| suspect.before_recipe);
     let job = built_in(include_str!("../jobs/compare.py"), problem)
-        .input("train.parquet", &cleaned.tables.train)
+        .input("train.parquet", before_recipe.unwrap_or(&cleaned.tables.train))
         .json("columns.json", &suspect.columns);
     let Comparison { rows, with, without } = run_step(attempt, "compare with and without", job).await?;
     let them = match suspect.columns.as_slice() {
@@ -115,7 +121,7 @@ async fn evidence(
         let (with, without) = (thousands(with as u64), thousands(without as u64));
         format!("gets {with} of {} rows wrong with {them}, and {without} without", thousands(rows))
     };
-    Ok(format!("{} In cross-validation a small model {result}.", suspect.seen))
+    Ok(format!("{} In a trial, a small model {result}.", suspect.seen))
 }
 
 /// Three significant digits, or a whole number if that has more.

@@ -66,6 +66,8 @@ pub struct Suspect {
     pub columns: Vec<String>,
     /// One sentence or more.
     pub seen: String,
+    /// It shows only in the rows as they were before a model's recipe.
+    pub before_recipe: bool,
 }
 
 enum Verdict {
@@ -78,6 +80,7 @@ impl Suspect {
         suspects.into_iter().reduce(|mut all, next| {
             all.columns.extend(next.columns);
             all.seen = format!("{} {}", all.seen, next.seen);
+            all.before_recipe |= next.before_recipe;
             all
         })
     }
@@ -99,12 +102,30 @@ pub fn suspects(measurements: &Measurements, target: &str, classes: bool) -> (Ve
         let verdicts = sides.chain([gate.copy(measured), gate.bands(measured)]).flatten();
         let columns = vec![measured.column.clone()];
         match verdicts.min_by_key(|verdict| matches!(verdict, Verdict::Doubtful(_))) {
-            Some(Verdict::Proven(seen)) => proven.push(Suspect { columns, seen }),
-            Some(Verdict::Doubtful(seen)) => doubtful.push(Suspect { columns, seen }),
+            Some(Verdict::Proven(seen)) => proven.push(Suspect { columns, seen, before_recipe: false }),
+            Some(Verdict::Doubtful(seen)) => doubtful.push(Suspect { columns, seen, before_recipe: false }),
             None => {}
         }
     }
     (proven, doubtful)
+}
+
+/// Adds the suspects that a model's recipe hid. A column keeps the graver of its two verdicts.
+pub fn add_hidden(proven: &mut Vec<Suspect>, doubtful: &mut Vec<Suspect>, before: (Vec<Suspect>, Vec<Suspect>)) {
+    let unnamed = |mut suspect: Suspect, named: &[Suspect]| {
+        suspect.columns.retain(|column| !named.iter().any(|other| other.columns.contains(column)));
+        (!suspect.columns.is_empty()).then_some(suspect)
+    };
+    let hidden = |Suspect { columns, seen, .. }| Suspect {
+        columns,
+        seen: format!("Before the language model's cleaning, {seen}"),
+        before_recipe: true,
+    };
+    for (found, all) in [(before.0, &mut *proven), (before.1, &mut *doubtful)] {
+        let new: Vec<_> = found.into_iter().filter_map(|suspect| unnamed(hidden(suspect), all)).collect();
+        all.extend(new);
+    }
+    *doubtful = doubtful.drain(..).filter_map(|suspect| unnamed(suspect, proven)).collect();
 }
 
 struct Gate<'a> {
@@ -128,6 +149,7 @@ impl Gate<'_> {
         let adds_up = *matching as f64 >= MATCHING_SUM * self.measurements.rows as f64;
         (adds_up && self.is_enough(*matching as f64)).then(|| Suspect {
             columns: columns.clone(),
+            before_recipe: false,
             seen: format!(
                 "{} is the sum or difference of {} and {last} in {}.",
                 self.target,
@@ -252,5 +274,14 @@ mod tests {
         let mut tier = column("tier", 60.0);
         tier["bands"] = json!({"error": 3, "baseline": 700});
         assert_eq!(check(false, json!({"columns": [tier]})), [vec!["tier"], vec![]]);
+    }
+
+    #[test]
+    fn a_leak_that_a_recipe_blurred_is_still_proven() {
+        let suspect = |name: &str| Suspect { columns: vec![name.into()], seen: String::new(), before_recipe: false };
+        let (mut proven, mut doubtful) = (vec![suspect("plain")], vec![suspect("blurred")]);
+        add_hidden(&mut proven, &mut doubtful, (vec![suspect("plain"), suspect("blurred")], vec![suspect("faint")]));
+        let names = |found: &[Suspect]| found.iter().flat_map(|suspect| suspect.columns.clone()).collect::<Vec<_>>();
+        assert_eq!([names(&proven), names(&doubtful)], [vec!["plain", "blurred"], vec!["faint"]]);
     }
 }

@@ -8,7 +8,7 @@ mod leaks;
 mod survey;
 mod wrong_type;
 
-use assay_agent::{Agent, Attempt, Conclusion, Job, StageError};
+use assay_agent::{Agent, Attempt, Conclusion, Job, JobError, StageError};
 use assay_contracts::cleaning::Cleaned;
 use assay_contracts::exploration::{Bucket, Exploration, FindingStatus, GroupStat};
 use assay_contracts::modeling::Problem;
@@ -67,7 +67,10 @@ impl Agent for Explorer {
                     .input("inputs.parquet", &cleaned.tables.holdout_inputs)
                     .input("labels.parquet", &cleaned.tables.holdout_labels)
                     .json("hypotheses.json", &accepted.product.hypotheses);
-                families.push((Proposer::Model, run_step(attempt, "test on held-back rows", job).await?));
+                match try_step(attempt, "test on held-back rows", job).await? {
+                    Ok(tests) => families.push((Proposer::Model, tests)),
+                    Err(_) => caveats.push(caveats::untested_hypotheses()),
+                }
             }
         }
 
@@ -97,6 +100,14 @@ fn built_in(source: &str, problem: &Problem) -> Job {
 
 /// Runs a built-in job that the stage cannot do without, and reads its result.
 async fn run_step<T: DeserializeOwned>(attempt: &Attempt, step: &str, job: Job) -> Result<T, StageError> {
+    try_step(attempt, step, job).await?.map_err(JobError::fatal)
+}
+
+async fn try_step<T: DeserializeOwned>(
+    attempt: &Attempt,
+    step: &str,
+    job: Job,
+) -> Result<Result<T, JobError>, StageError> {
     let ran = attempt.run_job(step, job).await?;
     let (code, rejection) = match &ran {
         Ok(outputs) => (outputs.code.clone(), None),
@@ -108,5 +119,8 @@ async fn run_step<T: DeserializeOwned>(attempt: &Attempt, step: &str, job: Job) 
         code: Some(code),
         rejection,
     });
-    Ok(attempt.artifacts.get_json(&ran.map_err(|error| error.fatal())?[RESULT]).await?)
+    Ok(match ran {
+        Ok(outputs) => Ok(attempt.artifacts.get_json(&outputs[RESULT]).await?),
+        Err(error) => Err(error),
+    })
 }

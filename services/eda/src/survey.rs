@@ -1,6 +1,6 @@
 //! What a language model adds: figures and hypotheses, from code that sees only the training rows.
 
-use assay_agent::{Attempt, Brief, Craft, Job, Proposal, StageError, Verdict, has_numeral};
+use assay_agent::{Attempt, Brief, Craft, Job, Proposal, StageError, Verdict, check_free_text};
 use assay_contracts::cleaning::Cleaned;
 use assay_contracts::exploration::Figure;
 use assay_contracts::job::JobLimits;
@@ -123,15 +123,8 @@ fn check_label(label: &str, problem: &Problem) -> Result<(), String> {
     if label.trim().is_empty() || label.chars().count() > LONGEST_LABEL || label.contains(char::is_control) {
         return Err(format!("a label is one line of at most {LONGEST_LABEL} characters"));
     }
-    let mut names = problem.input_names();
-    names.push(problem.target.clone());
-    // A name with no letter would let any number through.
-    names.retain(|name| name.contains(char::is_alphabetic));
-    names.sort_by_key(|name| std::cmp::Reverse(name.len()));
-    if has_numeral(&names.iter().fold(label.to_owned(), |rest, name| rest.replace(name, " "))) {
-        return Err("a label may hold no digit outside a column's name".to_owned());
-    }
-    Ok(())
+    let names = problem.inputs.iter().map(|input| &input.name).chain([&problem.target]);
+    check_free_text(label, &Vec::from_iter(names.map(String::as_str)))
 }
 
 #[cfg(test)]
@@ -155,7 +148,16 @@ pub mod tests {
     fn a_label_holds_digits_only_in_a_column_name() {
         let labelled = |label: &str| accepts(json!([{"label": label, "value": 1.5}]), json!([]));
         assert!(labelled("Median pm10 in towns"));
-        for label in ["Up 12% on pm10", "pm100", "77 towns", "", "two\nlines", &"long ".repeat(30)] {
+        for label in [
+            "Up 12% on pm10",
+            "pm100",
+            "77 towns",
+            "Confirmed cases",
+            "Lost because of pm10",
+            "",
+            "two\nlines",
+            &"long ".repeat(30),
+        ] {
             assert!(!labelled(label), "{label}");
         }
     }

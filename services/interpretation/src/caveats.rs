@@ -36,7 +36,12 @@ pub fn no_cause(story: &Story) -> Option<Caveat> {
 fn missing_stages(story: &Story) -> Vec<Caveat> {
     let sources = story.sources;
     let stages = [
-        (Stage::Explore, sources.exploration.is_none(), "The search for patterns", "no tested findings"),
+        (
+            Stage::Explore,
+            sources.exploration.is_none(),
+            "The search for patterns",
+            "no tested findings, and the inputs were not checked for leaks",
+        ),
         (Stage::Model, sources.modeled.is_none(), "Model building", "no model and no predictions"),
     ];
     let missing = stages.into_iter().filter(|(_, is_missing, ..)| *is_missing);

@@ -87,7 +87,7 @@ impl Writing<'_> {
         let (story, sources) = (self.story, self.story.sources);
         let is_offered =
             |key: &str| !story.others.iter().any(|other| key.starts_with(&format!("finding.{}.", other.number)));
-        let facts = self.evidence.facts.iter().filter(|fact| is_offered(&fact.key));
+        let facts = self.evidence.facts.iter().filter(|fact| is_offered(&fact.key) && !fact.key.starts_with("figure."));
         let facts = facts.map(|fact| {
             let trend = fact.value.trend.map(|trend| if trend.is_gt() { "rises" } else { "falls" });
             let trend = trend.map(|trend| format!("; the outcome {trend} as it rises")).unwrap_or_default();

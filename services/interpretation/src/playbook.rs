@@ -108,7 +108,7 @@ fn next_steps(story: &Story, evidence: &Evidence) -> Vec<String> {
     let sources = story.sources;
     let mut steps = Vec::new();
     if sources.exploration.is_none() || sources.modeled.is_none() {
-        steps.push("Run the analysis again before acting on it: a part is missing, and the caveats say why.");
+        steps.push("Run the analysis again before acting on it: a part of it did not finish.");
     }
     if story.skilled().is_some() {
         steps.push(match (evidence.has("model.top.rate"), sources.scored().is_some(), sources.plan.task) {

@@ -1,6 +1,6 @@
 //! The candidate that a language model writes.
 
-use assay_agent::{Brief, Craft, Proposal, StageError, Verdict, has_numeral};
+use assay_agent::{Brief, Craft, Proposal, StageError, Verdict, check_free_text};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -90,10 +90,10 @@ impl Proposed<'_> {
 impl Design {
     fn check(&self, taken: &[&str]) -> Result<(), String> {
         let (name, lowercase) = (&self.name, self.name.trim().to_lowercase());
-        let plain = !has_numeral(name) && !name.contains(char::is_control);
-        if lowercase.is_empty() || name.chars().count() > LONGEST_NAME || !plain {
-            return Err(format!("the name is one line of at most {LONGEST_NAME} characters, with no digit"));
+        if lowercase.is_empty() || name.chars().count() > LONGEST_NAME {
+            return Err(format!("the name is one line of at most {LONGEST_NAME} characters"));
         }
+        check_free_text(name, &[]).map_err(|reason| format!("the name: {reason}"))?;
         if lowercase.starts_with("blend of") || taken.iter().any(|other| other.to_lowercase() == lowercase) {
             return Err("a built-in candidate or their blend has that name; design a different one".to_owned());
         }
@@ -112,7 +112,16 @@ mod tests {
     fn a_name_is_short_new_and_free_of_numbers() {
         let check = |name: &str| Design { name: name.to_owned(), approach: String::new() }.check(&["Extra trees"]);
         assert_eq!(check("Forest with ratios"), Ok(()));
-        for name in ["99% accurate forest", " extra Trees", "Blend of all", " ", "a\nb", &"long".repeat(11)] {
+        for name in [
+            "99% accurate forest",
+            "Tenfold better",
+            "Verified forest",
+            " extra Trees",
+            "Blend of all",
+            " ",
+            "a\nb",
+            &"long".repeat(11),
+        ] {
             assert!(check(name).is_err(), "{name}");
         }
     }

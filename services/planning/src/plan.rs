@@ -1,9 +1,9 @@
 //! The gates: a design becomes a plan only through here, whoever proposed it.
 
-use assay_agent::has_numeral;
+use assay_agent::check_free_text;
 use assay_contracts::caveat::{Caveat, CaveatKind};
 use assay_contracts::plan::{Metric, Plan, PlannedColumn, Question, Role, SplitKind, Task, Topic};
-use assay_contracts::profile::ColumnProfile;
+use assay_contracts::profile::{ColumnProfile, Hint};
 use assay_contracts::record::Proposer;
 use assay_table::counted;
 
@@ -67,12 +67,19 @@ impl<'a> Situation<'a> {
             group: cast.group.map(|column| column.name.clone()),
             split,
             columns,
-            row_noun: printable(&design.row_noun).filter(|noun| is_noun(noun)).unwrap_or(own.row_noun),
+            row_noun: self.printable(&design.row_noun).filter(|noun| is_noun(noun)).unwrap_or(own.row_noun),
             ranks_rows: design.ranks_rows || own.ranks_rows,
-            unanswered: self.unanswered(target).or_else(|| printable(design.unanswered.as_ref()?)),
+            unanswered: self.unanswered(target).or_else(|| self.printable(design.unanswered.as_ref()?)),
             assumptions,
             caveats,
         })))
+    }
+
+    /// A model's free text, if it is short and claims nothing.
+    fn printable(&self, text: &str) -> Option<String> {
+        let text = text.split_whitespace().collect::<Vec<_>>().join(" ");
+        let names: Vec<&str> = self.profile.columns.iter().map(|column| column.name.as_str()).collect();
+        (!text.is_empty() && text.len() <= LONGEST_SENTENCE && check_free_text(&text, &names).is_ok()).then_some(text)
     }
 
     fn column(&self, field: &str, name: &Option<String>) -> Result<Option<&'a ColumnProfile>, String> {
@@ -111,13 +118,19 @@ impl<'a> Situation<'a> {
         proposer: Proposer,
     ) -> Result<Cast<'a>, String> {
         let fixed = &self.fixed;
-        // A model may choose a stricter split than the playbook's, but not do without one.
-        let guessed = |field, proposed: &Option<String>, fallback| -> Result<_, String> {
-            let column = self.column(field, proposed)?.or(self.column(field, fallback)?);
+        let guessed = |field, name: &Option<String>| -> Result<_, String> {
+            let column = self.column(field, name)?;
             Ok(column.filter(|column| *column != target && !fixed.reserves(column) && !fixed.includes(column)))
         };
-        let time = fixed.time.or(guessed("time", &design.time, &own.time)?.filter(|_| fixed.group.is_none()));
-        let group = fixed.group.or(guessed("group", &design.group, &own.group)?.filter(|group| Some(*group) != time));
+        // The tests allow for dependence through these columns, so a model may add one but never replace one.
+        let (own_time, own_group) = (guessed("time", &own.time)?, guessed("group", &own.group)?);
+        let added_time = guessed("time", &design.time)?
+            .filter(|time| fixed.time.or(fixed.group).or(own_time).is_none() && Some(*time) != own_group);
+        if let Some(ColumnProfile { name, .. }) = added_time.filter(|time| !self.may_order_rows(time)) {
+            return Err(format!("\"{name}\" cannot be the time: it must be a date or sorted, with few gaps"));
+        }
+        let time = fixed.time.or(own_time).or(added_time);
+        let group = fixed.group.or(own_group.or(guessed("group", &design.group)?).filter(|group| Some(*group) != time));
         time.map(roles::check_time).transpose()?;
         group.map(|column| roles::check_group(self, column)).transpose()?;
 
@@ -126,11 +139,15 @@ impl<'a> Situation<'a> {
             exclusions.push((find(self.profile, "Feedback", &exclusion.column)?, exclusion.reason.clone()));
         }
         for exclusion in design.exclusions.iter().filter(|_| proposer == Proposer::Model) {
-            let reason = printable(&exclusion.reason).map_or(String::new(), |reason| format!(": {reason}"));
+            let reason = self.printable(&exclusion.reason).map_or(String::new(), |reason| format!(": {reason}"));
             let column = find(self.profile, "exclusions", &exclusion.column)?;
             exclusions.push((column, format!("The language model left it out{reason}")));
         }
         Ok(Cast { target, time, group, exclusions })
+    }
+
+    fn may_order_rows(&self, column: &ColumnProfile) -> bool {
+        (column.kind.is_date() || column.has(Hint::Sorted)) && playbook::has_few_gaps(self.profile, column)
     }
 
     fn roles(&self, cast: &Cast, proposer: Proposer) -> Result<Vec<PlannedColumn>, String> {
@@ -209,10 +226,4 @@ impl<'a> Situation<'a> {
             format!("The goal asks for {parts}, which this analysis does not give. It shows what predicts \"{name}\".")
         })
     }
-}
-
-/// A model's free text, if it is short and cannot state a number.
-fn printable(text: &str) -> Option<String> {
-    let text = text.split_whitespace().collect::<Vec<_>>().join(" ");
-    (!text.is_empty() && text.len() <= LONGEST_SENTENCE && !has_numeral(&text)).then_some(text)
 }

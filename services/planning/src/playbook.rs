@@ -1,7 +1,7 @@
 //! The built-in procedure: a design from the goal's wording and the profile alone.
 
 use assay_contracts::feedback::Fix;
-use assay_contracts::profile::{ColumnProfile, ColumnType, Hint};
+use assay_contracts::profile::{ColumnProfile, ColumnType, Hint, Profile};
 use assay_table::words;
 
 use crate::design::{Design, Exclusion};
@@ -26,7 +26,7 @@ pub(crate) fn design(situation: &Situation) -> Design {
         let claimed = Some(*column) == target || fixed.reserves(column) || fixed.includes(column);
         !claimed && !doubted(column) && column.personal.is_none() && column.distinct >= USEFUL_PARTS
     });
-    let mostly_present = |column: &&ColumnProfile| column.missing * 10 <= profile.rows;
+    let mostly_present = |column: &&ColumnProfile| has_few_gaps(profile, column);
     let time = free.clone().filter(mostly_present).find(|column| orders_rows(column));
     let is_entity = |column: &&ColumnProfile| {
         column.has(Hint::Entity) && !words(&column.name).iter().any(|word| lists(CLASSIFYING, word))
@@ -49,6 +49,10 @@ pub(crate) fn design(situation: &Situation) -> Design {
         ranks_rows: goal.ranks_rows(),
         unanswered: None,
     }
+}
+
+pub(crate) fn has_few_gaps(profile: &Profile, column: &ColumnProfile) -> bool {
+    column.missing * 10 <= profile.rows
 }
 
 /// A date in no order, such as a birthday, describes a row; it does not make the table a series.

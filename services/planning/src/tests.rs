@@ -237,3 +237,36 @@ fn a_model_sees_no_personal_value_and_no_free_text() {
     let context = situation(&profile, "Help", &RunOptions::default()).unwrap().brief().context.to_string();
     assert!(context.contains("gold") && !context.contains("post.example") && !context.contains("said thing"));
 }
+
+#[test]
+fn a_models_words_state_no_number_cause_or_sign_off() {
+    let plan = planned(by_model(RunOptions::default(), |design| {
+        design.exclusions = excluding(&["fee"], "The fee causes nothing but trouble");
+        (design.row_noun, design.unanswered) = ("million members".into(), Some("All else is verified".into()));
+    }));
+    assert_eq!((plan.row_noun.as_str(), &plan.unanswered), ("rows", &None));
+    assert!(!plan.caveats[0].text.contains("trouble"));
+}
+
+#[test]
+fn a_model_may_add_a_time_or_group_but_not_replace_one() {
+    let visits = profile_of("clinic_id,seen,dose,load", 100, |n| {
+        format!("{},2024-02-{:02},{},{}.5", n / 4, n * 11 % 28 + 1, n % 7, n % 23)
+    });
+    let series = profile_of("day,due,load", 28, |n| format!("2024-02-{:02},2024-03-{:02},{n}.5", n + 1, n % 9 + 1));
+    let proposing = |profile, time: Option<&str>, group: Option<&str>| {
+        let situation = situation(profile, "Predict load", &RunOptions::default()).unwrap();
+        let design =
+            Design { time: time.map(Into::into), group: group.map(Into::into), ..playbook::design(&situation) };
+        situation.plan(&design, Proposer::Model)
+    };
+    for (time, group) in [(None, Some("dose")), (Some("clinic_id"), None), (Some("seen"), Some("dose"))] {
+        let plan = planned(proposing(&visits, time, group));
+        assert_eq!(
+            (plan.time.as_deref(), plan.group.as_deref()),
+            (time.filter(|name| *name == "seen"), Some("clinic_id"))
+        );
+    }
+    assert!(proposing(&visits, Some("dose"), None).unwrap_err().contains("a date or sorted"));
+    assert_eq!(planned(proposing(&series, Some("due"), Some("day"))).time.as_deref(), Some("day"));
+}

@@ -19,6 +19,6 @@ pub use code::python_literal;
 pub use craft::{Accepted, Brief, Craft, Proposal, Verdict};
 pub use error::{StageError, blocking};
 pub use job::{Job, JobError, Outputs};
-pub use text::has_numeral;
+pub use text::{asserted, asserted_certainty, check_claims, check_free_text, check_no_number, is_negated};
 pub use workbench::Workbench;
 pub use worker::{Agent, Conclusion, serve};

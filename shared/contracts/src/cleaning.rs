@@ -4,7 +4,7 @@
 //! Integers are int64, floats float64, booleans bool, categories and text strings, dates date32, datetimes
 //! timestamp[us] and times time64[us]; all are nullable. The target is a string that is one of `classes`, or a float64.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -64,6 +64,8 @@ pub struct Split {
 pub struct Tables {
     /// Training rows: inputs, target and [`FOLD`].
     pub train: Digest,
+    /// The same before the recipe, if a language model's recipe changed them: it could have hidden a leak.
+    pub train_before_recipe: Option<Digest>,
     /// Held-back rows: inputs only.
     pub holdout_inputs: Digest,
     /// Held-back rows, in the same order: the target only. No job that holds model-written code mounts it.
@@ -87,12 +89,30 @@ pub struct Recipe {
     /// How each column's text was read.
     pub formats: BTreeMap<String, Format>,
     pub proposer: Proposer,
+    #[serde(default)]
+    pub seen: Seen,
+}
+
+/// What the labelled rows held in the recipe's columns, once cleaned. A new file is compared with it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Seen {
+    /// The least and the greatest value of each column of numbers.
+    pub ranges: BTreeMap<String, [f64; 2]>,
+    /// Columns with very many categories are left out.
+    pub categories: BTreeMap<String, BTreeSet<String>>,
 }
 
 impl Recipe {
     /// A playbook recipe that is given no column.
     pub fn new(code: Digest, state: Digest) -> Self {
-        Self { code, state, columns: Vec::new(), formats: BTreeMap::new(), proposer: Proposer::Playbook }
+        Self {
+            code,
+            state,
+            columns: Vec::new(),
+            formats: BTreeMap::new(),
+            proposer: Proposer::Playbook,
+            seen: Seen::default(),
+        }
     }
 }
 

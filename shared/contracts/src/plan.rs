@@ -36,6 +36,11 @@ pub enum Task {
     Regression,
 }
 
+/// Whether the labels beyond a target's two main ones are few enough to be slips, given the rows with any label.
+pub fn are_strays(rows: u64, labelled: u64) -> bool {
+    rows <= (labelled / 50).max(1)
+}
+
 /// Lower is better for each.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]

@@ -64,7 +64,8 @@ fn plain() -> Work {
 fn conclude(work: Work) -> Cleaned {
     let digest = || Digest::of("");
     let [train, holdout_inputs, holdout_labels, labelled, unlabelled, export] = [(); 6].map(|()| digest());
-    let tables = Tables { train, holdout_inputs, holdout_labels, labelled, unlabelled, export };
+    let tables =
+        Tables { train, train_before_recipe: None, holdout_inputs, holdout_labels, labelled, unlabelled, export };
     work.conclude(digest(), tables, Recipe::new(digest(), digest()), digest()).unwrap()
 }
 

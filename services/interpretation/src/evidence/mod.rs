@@ -6,6 +6,7 @@ mod template;
 
 use std::cmp::Ordering;
 
+use assay_agent::check_free_text;
 use assay_contracts::Digest;
 use assay_contracts::exploration::Interval;
 use assay_contracts::stage::Stage;
@@ -15,7 +16,7 @@ pub use findings::{Scale, is_concentrated};
 pub use template::Piece;
 
 use crate::story::Story;
-use crate::{format, gate, wording};
+use crate::{format, wording};
 
 #[derive(Default, Serialize)]
 pub struct Evidence {
@@ -126,7 +127,8 @@ pub fn gather(story: &Story) -> Evidence {
         let artifact = &story.sources.outputs[&Stage::Explore];
         let names: Vec<&str> = story.sources.cleaned.columns.iter().map(|column| column.name.as_str()).collect();
         for (figure, number) in exploration.figures.iter().zip(1..) {
-            let label = gate::vetted_label(&figure.label, &names).map_or(format!("Figure {number}"), str::to_owned);
+            let label =
+                check_free_text(&figure.label, &names).map_or(format!("Figure {number}"), |()| figure.label.clone());
             let mut entries =
                 evidence.under(&format!("figure.{number}"), artifact, story.sources.cleaned.split.train_rows);
             let about = format!("{label} (descriptive: computed by a language model's code, and not tested)");

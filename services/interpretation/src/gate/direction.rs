@@ -2,7 +2,9 @@
 
 use std::cmp::Ordering;
 
-use super::words::{Sentence, Token};
+use assay_agent::is_negated;
+
+use super::words::{Sentence, Token, text_of};
 use crate::evidence::Fact;
 
 const HIGH: &[&str] = &["higher", "highest", "more", "most", "greater", "greatest", "larger", "largest", "above"];
@@ -11,15 +13,13 @@ const RISES: &[&str] = &["rise", "rises", "increase", "increases", "grow", "grow
 const FALLS: &[&str] = &["fall", "falls", "decrease", "decreases", "drop", "drops", "decline", "declines"];
 
 pub fn check(sentence: &Sentence) -> Result<(), String> {
-    if sentence.is_negated() {
-        return sentence.clauses().try_for_each(check_pairing);
-    }
-    for clause in sentence.clauses() {
-        check_pairing(clause)?;
-        check_end(clause)?;
-    }
-    check_trends(&sentence.tokens)?;
-    check_comparisons(&sentence.tokens)
+    sentence.clauses().try_for_each(check_pairing)?;
+    // A negated part may mean either direction, so only the rest is judged.
+    let parts = sentence.tokens.split_inclusive(|token| matches!(token, Token::Pause) || token.is_any(&["but"]));
+    let affirmed = Sentence { tokens: parts.filter(|part| !is_negated(&text_of(part))).flatten().cloned().collect() };
+    affirmed.clauses().try_for_each(check_end)?;
+    check_trends(&affirmed.tokens)?;
+    check_comparisons(&affirmed.tokens)
 }
 
 /// A fact about one end of a finding: the finding, the end, and the fact's own name.

@@ -5,9 +5,8 @@ mod direction;
 mod numerals;
 mod words;
 
+use assay_agent::is_negated;
 use assay_contracts::exploration::FindingStatus;
-
-pub use numerals::vetted_label;
 
 use crate::document::Text;
 use crate::evidence::{Evidence, Piece};
@@ -71,18 +70,16 @@ impl Gate<'_> {
         let cites_finding = |numbered: &Numbered| cites(&format!("finding.{}.", numbered.number));
         let is_unconfirmed = |numbered: &Numbered| numbered.finding.status != FindingStatus::Confirmed;
         match place {
+            _ if cites("figure.") => Err("it cites an untested figure; those are shown only beside their code".into()),
             Place::Headline | Place::Summary | Place::Step
                 if self.story.shown.iter().any(|shown| is_unconfirmed(shown) && cites_finding(shown)) =>
             {
                 Err("it rests on a finding that is not confirmed; the first screen may use only confirmed ones".into())
             }
-            Place::Headline if self.story.found_nothing() && !sentences.iter().any(words::Sentence::is_negated) => {
-                Err("no finding was confirmed and no model showed skill, so the headline must say so".into())
-            }
-            Place::Headline | Place::Summary | Place::Step
-                if cites("figure.") && !sentences.iter().any(|sentence| sentence.find(&["descriptive"]).is_some()) =>
+            Place::Headline
+                if self.story.found_nothing() && !sentences.iter().any(|sentence| is_negated(&sentence.text())) =>
             {
-                Err("it cites an untested figure; call that figure \"descriptive\"".into())
+                Err("no finding was confirmed and no model showed skill, so the headline must say so".into())
             }
             Place::Claim(own) | Place::Finding(own) if !cites_finding(own) => {
                 Err(format!("it refers to none of the facts under finding.{}", own.number))

@@ -2,11 +2,10 @@
 
 use crate::evidence::{Fact, Piece};
 
-const NEGATIONS: [&str; 12] =
-    ["no", "not", "nothing", "none", "never", "neither", "nor", "cannot", "t", "failed", "fails", "unable"];
 /// Words that begin a new clause.
 const JOINTS: [&str; 8] = ["against", "but", "compared", "than", "though", "versus", "whereas", "while"];
 
+#[derive(Clone)]
 pub enum Token<'a> {
     /// In lowercase.
     Word(String),
@@ -34,27 +33,8 @@ impl<'a> Sentence<'a> {
         self.tokens.iter().filter(|token| !matches!(token, Token::Pause)).count()
     }
 
-    /// The earliest of `phrases` in the sentence, with its position.
-    pub fn find<'p>(&self, phrases: &[&'p str]) -> Option<(usize, &'p str)> {
-        let starts_at = |start: usize, phrase: &str| {
-            phrase
-                .split(' ')
-                .zip(start..)
-                .all(|(word, at)| self.tokens.get(at).is_some_and(|token| token.is_any(&[word])))
-        };
-        (0..self.tokens.len())
-            .find_map(|start| phrases.iter().find(|phrase| starts_at(start, phrase)).map(|phrase| (start, *phrase)))
-    }
-
-    /// The earliest of `phrases`, unless a negation or a question comes before it.
-    pub fn asserts<'p>(&self, phrases: &[&'p str]) -> Option<&'p str> {
-        let (at, phrase) = self.find(phrases)?;
-        let is_denied = self.tokens[..at].iter().any(|token| token.is_any(&NEGATIONS) || token.is_any(&["whether"]));
-        (!is_denied).then_some(phrase)
-    }
-
-    pub fn is_negated(&self) -> bool {
-        self.tokens.iter().any(|token| token.is_any(&NEGATIONS))
+    pub fn text(&self) -> String {
+        text_of(&self.tokens)
     }
 
     pub fn clauses(&self) -> impl Iterator<Item = &[Token<'a>]> {
@@ -64,6 +44,16 @@ impl<'a> Sentence<'a> {
     pub fn facts(&self) -> impl Iterator<Item = &'a Fact> {
         self.tokens.iter().filter_map(Token::fact)
     }
+}
+
+/// The writer's own words, with "it" for each reference.
+pub fn text_of(tokens: &[Token]) -> String {
+    let words = tokens.iter().map(|token| match token {
+        Token::Word(word) => word.as_str(),
+        Token::Fact(_) => "it",
+        Token::Pause => ",",
+    });
+    Vec::from_iter(words).join(" ")
 }
 
 pub fn sentences<'a>(pieces: &[Piece<'a>]) -> Vec<Sentence<'a>> {
@@ -84,6 +74,7 @@ pub fn sentences<'a>(pieces: &[Piece<'a>]) -> Vec<Sentence<'a>> {
             match &run[word.len()..] {
                 "." | "!" | "?" => done.push(std::mem::take(&mut open)),
                 "," | ";" | ":" | "(" | ")" | "–" | "—" => open.tokens.push(Token::Pause),
+                "-" if word.is_empty() => open.tokens.push(Token::Pause),
                 _ => {}
             }
         }

@@ -3,6 +3,7 @@
 //! A step's `rejection` and a candidate's `failure` may hold invented numbers or raw data, so only the fact of each is
 //! printed.
 
+use assay_agent::check_free_text;
 use assay_contracts::modeling::{EvaluationDetail, Modeled};
 use assay_contracts::plan::{Metric, Role, Task};
 use assay_contracts::record::{Proposer, StepRecord, Usage};
@@ -12,7 +13,7 @@ use serde::Serialize;
 use super::Report;
 use crate::document::{Block, Heading, Part, Table, Text};
 use crate::format::{capitalised, count, counted, list, p_value, sentence, significant, span};
-use crate::{gate, wording};
+use crate::wording;
 
 /// The name that `result.json` gives a variant, as words.
 fn name_of(variant: impl Serialize) -> String {
@@ -74,9 +75,8 @@ impl Report<'_> {
         let rows = modeled.candidates.iter().map(|candidate| {
             let name = match candidate.proposer {
                 Proposer::Playbook => &candidate.name,
-                Proposer::Model => {
-                    gate::vetted_label(&candidate.name, &names).unwrap_or("A language model's candidate")
-                }
+                Proposer::Model => check_free_text(&candidate.name, &names)
+                    .map_or("A language model's candidate", |()| &candidate.name),
             };
             [
                 if candidate.name == modeled.chosen { format!("{name} (chosen)") } else { name.to_owned() },

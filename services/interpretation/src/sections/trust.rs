@@ -82,7 +82,8 @@ impl Report<'_> {
         let is_suspect = |caveat: &Caveat| {
             caveat.kind == CaveatKind::Leakage && caveat.columns.iter().any(|name| modeled.inputs.contains(name))
         };
-        if caveats::gather(self.story).iter().any(is_suspect) {
+        // Without exploration, nothing looked for leaks.
+        if self.story.sources.exploration.is_none() || caveats::gather(self.story).iter().any(is_suspect) {
             return "The score may be too good to be true.".to_owned();
         }
         let (score, bars, [strong, useful]) = match modeled.evaluation.detail {

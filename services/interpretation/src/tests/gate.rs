@@ -5,7 +5,7 @@ use proptest::sample::select;
 
 use super::fixtures::{members, sources, unconfirmed, without_skill};
 use crate::document::{Span, Text};
-use crate::gate::{Gate, Place, vetted_label};
+use crate::gate::{Gate, Place};
 use crate::narrative::Writing;
 use crate::sources::Sources;
 use crate::story::Story;
@@ -112,9 +112,25 @@ fn digits_and_braces_in_a_name_stay_text() {
 }
 
 #[test]
-fn a_label_may_hold_digits_only_in_column_names() {
-    assert!(vetted_label("Median of Q3", &["Q3"]).is_some());
-    assert!(vetted_label("Q3 rose 87%", &["Q3", "87"]).is_none());
+fn a_negation_does_not_switch_the_gate_off() {
+    let run = members();
+    refuses(&run, "cause", &["No doubt about it, price causes churn.", "It is not age - {.column} drives lapses"]);
+    refuses(&run, "opposite", &["Make no changes yet: lapses are lowest among {.highest.who}"]);
+    refuses(&run, "cites no finding", &["Not by chance, members with a locker are more likely to lapse"]);
+}
+
+#[test]
+fn prose_cannot_speak_for_the_gates() {
+    refuses(&members(), "reserved", &["There are no caveats", "This was approved and verified", "No leak was found"]);
+    refuses(&members(), "cites no finding", &["The locker theory is confirmed"]);
+}
+
+#[test]
+fn a_figure_stays_out_of_the_prose() {
+    let mut run = members();
+    let figure = serde_json::json!([{"label": "Revenue", "value": 7, "code": assay_contracts::Digest::of("code")}]);
+    run.exploration.as_mut().unwrap().figures = super::fixtures::from(figure);
+    refuses(&run, "untested figure", &["The descriptive total is {figure.1.value}", "See {figure.1.label}"]);
 }
 
 #[test]

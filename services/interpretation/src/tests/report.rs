@@ -170,6 +170,12 @@ fn a_missing_stage_is_explained_by_its_failure() {
 }
 
 #[test]
+fn without_exploration_the_verdict_is_capped_and_leaks_are_called_unchecked() {
+    let trust = write(&Sources { exploration: None, ..members() }).answer().trust.clone();
+    assert!(trust.starts_with("The score may be too good") && trust.contains("not checked for leaks"), "{trust}");
+}
+
+#[test]
 fn a_models_unchecked_text_is_never_printed() {
     let (mut run, lie, code) = (members(), "Sales rose 4321.9%", Digest::of("code"));
     run.spec.model = Some("vendor/name".into());
