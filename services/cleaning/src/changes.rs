@@ -19,6 +19,7 @@ pub(crate) enum Rule {
     Variant,
     Corrected,
     Filled,
+    OtherLabel,
 }
 
 impl Rule {
@@ -45,6 +46,7 @@ impl Rule {
             Self::Variant => "another spelling of the same value",
             Self::Corrected => "corrected value",
             Self::Filled => "filled in",
+            Self::OtherLabel => "label other than the two that are compared",
         }
     }
 }

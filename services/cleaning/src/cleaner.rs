@@ -129,22 +129,23 @@ impl Work {
         options: &RunOptions,
         previous: Option<(SplitKind, Assignment)>,
     ) -> Result<Self, StageError> {
-        let (mut typed, mut classes) = (Typed::new(raw)?, Vec::new());
+        let (mut typed, mut classes, mut relabelled) = (Typed::new(raw)?, Vec::new(), None);
         for column in &profile.columns {
             let cells = raw.column(&column.name)?;
             if column.name == plan.target {
-                classes = target::normalise(&mut typed, cells, column, &plan)?;
+                (classes, relabelled) = target::normalise(&mut typed, cells, column, &plan)?;
             } else {
                 typed.convert(&column.name, cells, roles::kind_of(column, feedback), column.format)?;
             }
         }
         let split = splitting::split(&typed.frame, &plan, options, previous)?;
-        let (columns, leaks) = roles::with_leaks(&plan, feedback, &options.include);
+        let (columns, mut caveats) = roles::with_leaks(&plan, feedback, &options.include);
+        caveats.extend(relabelled);
         let recipe_columns = (columns.iter().zip(&profile.columns))
             .filter(|(planned, found)| is_input(planned.role) && found.personal.is_none())
             .map(|(planned, _)| planned.name.clone())
             .collect();
-        Ok(Self { profile, target: plan.target, columns, recipe_columns, classes, typed, split, caveats: leaks })
+        Ok(Self { profile, target: plan.target, columns, recipe_columns, classes, typed, split, caveats })
     }
 
     /// The rows that the recipe is fitted on, and those that it is then applied to.

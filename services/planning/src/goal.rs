@@ -13,6 +13,14 @@ const NOT_ROWS: &str = "factors features variables columns things drivers attrib
     traits ones is has was does its this us as drives makes causes affects predicts explains matters influences";
 const ROW_NOUNS: &str = "people customers clients users members subscribers patients employees students applicants \
     accounts orders loans transactions claims products machines stores visitors";
+/// The noun after one of these is the row.
+const BEFORE_ROW: &str = "each every per";
+const MODIFIERS: &str = "new single individual given particular typical used";
+const AUXILIARIES: &str = "will would does did can could should might";
+/// `t` is what is left of "n't".
+const NEGATIONS: &str = "not never t unlikely least";
+/// A negation reaches this many meaningful words: "not going to churn".
+const NEGATED_WORDS: usize = 2;
 
 #[derive(Debug)]
 pub(crate) struct Goal {
@@ -20,6 +28,8 @@ pub(crate) struct Goal {
     words: Vec<String>,
     /// The stems of the words that may describe the outcome.
     pub outcome: Vec<String>,
+    /// The stems that the goal uses only after a negation.
+    pub negated: Vec<String>,
     /// A plural for the rows that the goal wants ranked.
     ranked_noun: Option<String>,
 }
@@ -44,6 +54,45 @@ pub(crate) fn stems<'a>(words: impl IntoIterator<Item = &'a String>) -> Vec<Stri
     words.into_iter().filter(|word| !lists(FILLER, word)).map(|word| stem(word)).collect()
 }
 
+fn plural(noun: &str) -> String {
+    match noun.strip_suffix('y') {
+        _ if noun == "person" => "people".to_owned(),
+        Some(root) if !root.ends_with(['a', 'e', 'o', 'u']) => format!("{root}ies"),
+        _ if ["s", "x", "ch", "sh"].iter().any(|ending| noun.ends_with(ending)) => format!("{noun}es"),
+        _ => format!("{noun}s"),
+    }
+}
+
+fn without_modifiers(mut words: Vec<String>) -> Vec<String> {
+    let mut previous = String::new();
+    words.retain(|word| {
+        let describes_row = lists(MODIFIERS, word) && (lists(BEFORE_ROW, &previous) || lists("a an", &previous));
+        previous.clone_from(word);
+        !describes_row
+    });
+    words
+}
+
+fn negated_stems(text: &str) -> Vec<String> {
+    let (mut negated, mut affirmed) = (Vec::new(), Vec::new());
+    for clause in text.split(['.', ',', ';', '?', '!']).map(words) {
+        let mut reach = 0_usize;
+        for (at, word) in clause.iter().enumerate() {
+            // "Whether or not" and "at least" deny nothing.
+            if lists(NEGATIONS, word) && !(at > 0 && lists("or at", &clause[at - 1])) {
+                reach = NEGATED_WORDS;
+            } else if lists("and but or", word) {
+                reach = 0;
+            } else if !lists(FILLER, word) {
+                if reach > 0 { &mut negated } else { &mut affirmed }.push(stem(word));
+                reach = reach.saturating_sub(1);
+            }
+        }
+    }
+    negated.retain(|stem| !affirmed.contains(stem));
+    negated
+}
+
 impl Goal {
     pub fn read(text: &str) -> Self {
         let all = words(text);
@@ -54,7 +103,7 @@ impl Goal {
             .filter(|noun| !lists(NOT_ROWS, noun))
             .cloned();
         let mut outcome = Vec::new();
-        for clause in text.split(['.', ',', ';', '?', '!']).map(words) {
+        for clause in text.split(['.', ',', ';', '?', '!']).map(words).map(without_modifiers) {
             let end = clause.iter().position(|word| lists(BEFORE_INPUTS, word)).unwrap_or(clause.len());
             let asks_effect = clause.iter().any(|word| lists("effect impact", word));
             // In "predict price and explain it", the first such verb is the one that counts.
@@ -63,10 +112,12 @@ impl Goal {
                 let object = &clause[at + 1..end];
                 !clause[..*at].iter().any(|word| word == "and") && !stems(object).is_empty()
             });
-            let about = &clause[start.map_or(0, |at| at + 1)..end];
-            outcome.extend(stems(about.iter().filter(|word| Some(*word) != ranked_noun.as_ref())));
+            let is_row =
+                |at: usize| Some(&clause[at]) == ranked_noun.as_ref() || (at > 0 && lists(BEFORE_ROW, &clause[at - 1]));
+            let about = (start.map_or(0, |at| at + 1)..end).filter(|at| !is_row(*at));
+            outcome.extend(stems(about.map(|at| &clause[at])));
         }
-        Self { text: text.to_owned(), words: all, outcome, ranked_noun }
+        Self { text: text.to_owned(), words: all, outcome, negated: negated_stems(text), ranked_noun }
     }
 
     /// Whether any of these phrases occurs, as whole words.
@@ -81,7 +132,22 @@ impl Goal {
 
     pub fn row_noun(&self) -> String {
         let common = || self.words.iter().find(|word| lists(ROW_NOUNS, word));
-        self.ranked_noun.as_ref().or_else(common).map_or("rows", String::as_str).to_owned()
+        let singular = || self.words.iter().map(|word| plural(word)).find(|word| lists(ROW_NOUNS, word));
+        let named = self.ranked_noun.as_ref().or_else(common).cloned();
+        named.or_else(|| self.subject()).or_else(singular).unwrap_or_else(|| "rows".to_owned())
+    }
+
+    /// The plural of the noun in "will a flat fetch": it is sure only when just a verb follows it.
+    fn subject(&self) -> Option<String> {
+        self.text.split(['.', ',', ';', '?', '!']).map(words).map(without_modifiers).find_map(|clause| {
+            let opens = |pair: &[String]| lists(AUXILIARIES, &pair[0]) && lists("a an each every", &pair[1]);
+            let rest = &clause[clause.windows(2).position(opens)? + 2..];
+            let ends = |word: &String| lists(FILLER, word) || lists(BEFORE_INPUTS, word) || word == "next";
+            match rest.split(ends).next()? {
+                [noun, _verb] => Some(plural(noun)),
+                _ => None,
+            }
+        })
     }
 
     pub fn asks_for_amount(&self) -> bool {

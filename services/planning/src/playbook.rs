@@ -29,7 +29,9 @@ pub(crate) fn design(situation: &Situation) -> Design {
     let mostly_present = |column: &&ColumnProfile| has_few_gaps(profile, column);
     let time = free.clone().filter(mostly_present).find(|column| orders_rows(column));
     let is_entity = |column: &&ColumnProfile| {
-        column.has(Hint::Entity) && !words(&column.name).iter().any(|word| lists(CLASSIFYING, word))
+        column.has(Hint::Entity)
+            && !words(&column.name).iter().any(|word| lists(CLASSIFYING, word))
+            && !counts_periods(column)
     };
     // Holding out the finest entities still separates most rows that are alike, and leaves the most to learn from.
     let group = free.filter(mostly_present).filter(is_entity).rev().max_by_key(|column| column.distinct);
@@ -57,9 +59,11 @@ pub(crate) fn has_few_gaps(profile: &Profile, column: &ColumnProfile) -> bool {
 
 /// A date in no order, such as a birthday, describes a row; it does not make the table a series.
 fn orders_rows(column: &ColumnProfile) -> bool {
-    let words = words(&column.name);
-    let counts_periods = column.kind == ColumnType::Integer && matches!(&words[..], [only] if lists(PERIODS, only));
-    (column.kind.is_date() || counts_periods)
+    (column.kind.is_date() || counts_periods(column))
         && (column.has(Hint::Sorted) || column.has(Hint::Consecutive))
-        && !words.iter().any(|word| lists("birth birthday born dob", word))
+        && !words(&column.name).iter().any(|word| lists("birth birthday born dob", word))
+}
+
+fn counts_periods(column: &ColumnProfile) -> bool {
+    column.kind == ColumnType::Integer && matches!(&words(&column.name)[..], [only] if lists(PERIODS, only))
 }

@@ -6,19 +6,16 @@ use assay_table::words;
 use crate::goal::{Goal, lists, stem, stems};
 use crate::{Situation, task};
 
-/// Words that people use for the same outcome.
-const SYNONYMS: [&str; 11] = [
-    "churn leave left cancel quit attrition exit resign unsubscribe",
-    "survive survival alive die died death dead mortality",
-    "price sell sold sale cost worth",
-    "salary income wage earn earnings",
-    "buy bought purchase convert conversion",
-    "default repay delinquent",
+/// Everyday business synonyms. They only order a question's options.
+const SYNONYMS: [&str; 8] = [
+    "churn leave left cancel quit attrition",
+    "price cost",
+    "sales revenue turnover",
+    "salary income wage pay earn earnings",
+    "buy bought purchase",
     "fraud fraudulent scam",
     "fail failure fault defect",
     "late delay",
-    "profit margin money",
-    "kind type category class species variety",
 ];
 const USUAL_TARGETS: &str = "target label outcome class y result response";
 const MAX_OPTIONS: usize = 5;
@@ -67,11 +64,21 @@ pub(crate) fn rank<'a>(situation: &Situation<'a>) -> Ranking<'a> {
     let within = |part: &Candidate, whole: &Candidate| {
         part.stems.len() < whole.stems.len() && part.stems.iter().all(|stem| whole.stems.contains(stem))
     };
-    let mut fullest =
-        leaders.iter().filter(|part| best != Mention::Named || !leaders.iter().any(|whole| within(part, whole)));
-    let clear = fullest.next().filter(|_| best != Mention::None && fullest.next().is_none()).map(|found| found.column);
+    let mut fullest = leaders.iter().filter(|part| !leaders.iter().any(|whole| within(part, whole)));
+    let only = fullest.next().filter(|_| best == Mention::Named && fullest.next().is_none());
+    let clear = only.map(|found| found.column).filter(|column| !is_category_for_amount(goal, column));
     let options = candidates.iter().map(|found| found.column).filter(|column| usable(column)).take(MAX_OPTIONS);
     Ranking { clear, options: options.collect() }
+}
+
+fn is_category_for_amount(goal: &Goal, column: &ColumnProfile) -> bool {
+    goal.asks_for_amount() && !goal.asks_for_yes_or_no() && !task::holds_amounts(column) && column.distinct > 2
+}
+
+/// Whether `stems` hold this stem, or a synonym's.
+pub(crate) fn implies(stems: &[String], word: &String) -> bool {
+    let mut groups = SYNONYMS.iter().map(|group| group.split(' ').map(stem).collect::<Vec<_>>());
+    stems.contains(word) || groups.any(|group| group.contains(word) && group.iter().any(|other| stems.contains(other)))
 }
 
 fn assess<'a>(goal: &Goal, column: &'a ColumnProfile, is_last: bool) -> Candidate<'a> {
@@ -79,11 +86,7 @@ fn assess<'a>(goal: &Goal, column: &'a ColumnProfile, is_last: bool) -> Candidat
     let title = column.name.split(['(', '[']).next().filter(|title| !title.is_empty()).unwrap_or(&column.name);
     let own = stems(&words(title));
     let said = |stem: &String| goal.outcome.contains(stem);
-    let implied = |word: &String| {
-        let group =
-            SYNONYMS.iter().map(|group| group.split(' ').map(stem).collect::<Vec<_>>()).find(|g| g.contains(word));
-        said(word) || group.is_some_and(|group| group.iter().any(said))
-    };
+    let implied = |word: &String| implies(&goal.outcome, word);
     let run_together = goal.outcome.contains(&stem(&words(title).concat()))
         // Scripts that put no spaces between words.
         || (!title.chars().any(|character| character.is_lowercase() || character.is_uppercase() || character.is_ascii())

@@ -1,11 +1,12 @@
 //! Whether a column can be the target, and of which task.
 
-use assay_contracts::plan::Task;
+use assay_contracts::plan::{Task, are_strays};
 use assay_contracts::profile::{ColumnProfile, ColumnType, Hint, Level};
 use assay_table::{counted, parse_number, text_key, words};
 
 use crate::Situation;
 use crate::goal::{lists, stems};
+use crate::target::implies;
 
 /// Rows with a target value. Fewer leave nothing to test on.
 pub(crate) const MIN_ROWS: u64 = 20;
@@ -31,7 +32,8 @@ pub(crate) fn choose(
 ) -> Result<Choice, String> {
     let (fixed, name) = (&situation.fixed, &target.name);
     refuse_unusable(situation, target)?;
-    let task = fixed.task.or(task).unwrap_or_else(|| natural_task(situation, target));
+    let by_flag = fixed.positive.as_ref().filter(|_| !target.levels.is_empty()).map(|_| Task::Binary);
+    let task = fixed.task.or(by_flag).or(task).unwrap_or_else(|| natural_task(situation, target));
     refuse_misfit(situation, target, task)?;
     let mut assumptions = Vec::new();
     if fixed.task.is_none() && task != Task::Binary && target.kind.is_number() && target.distinct <= CODE_VALUES {
@@ -41,12 +43,29 @@ pub(crate) fn choose(
             format!("The values of \"{name}\" are treated as classes (override: --task regression).")
         });
     }
+    if task == Task::Binary && target.distinct > 2 && fixed.task.or(by_flag).is_none() {
+        let values = counted(target.distinct, "value");
+        assumptions
+            .push(format!("\"{name}\" has {values}, but is treated as yes or no (override: --task multiclass)."));
+    }
     let positive = match (task, fixed.positive.as_deref().or(positive)) {
         (Task::Binary, Some(wanted)) => Some(find_class(target, wanted)?),
-        (Task::Binary, None) => Some(likely_event(situation, target)?),
+        (Task::Binary, None) => {
+            let [event, other] = likely_event(situation, target)?;
+            let flips = asks_for_opposite(situation, target, event);
+            if flips {
+                assumptions.push(format!(
+                    "The goal has a negation, so it is read as asking for the opposite of \"{}\".",
+                    event.value
+                ));
+            }
+            Some(if flips { other } else { event }.value.clone())
+        }
         (_, Some(_)) => {
             let values = counted(target.distinct, "value");
-            return Err(format!("--positive needs a target with two classes, but \"{name}\" has {values}. Drop it."));
+            return Err(format!(
+                "--positive needs a binary task, but \"{name}\" has {values} and another task. Drop it."
+            ));
         }
         (_, None) => None,
     };
@@ -56,7 +75,7 @@ pub(crate) fn choose(
     Ok(Choice { task, positive, assumptions })
 }
 
-fn holds_amounts(target: &ColumnProfile) -> bool {
+pub(crate) fn holds_amounts(target: &ColumnProfile) -> bool {
     target.kind.is_number() || target.has(Hint::MostlyNumbers)
 }
 
@@ -92,16 +111,48 @@ fn natural_task(situation: &Situation, target: &ColumnProfile) -> Task {
     match target.distinct {
         2 => Task::Binary,
         _ if holds_amounts(target) && !codes => Task::Regression,
+        _ if main_pair(situation, target)
+            .is_some_and(|[one, other]| situation.goal.ranks_rows() || answers(one, other) || answers(other, one)) =>
+        {
+            Task::Binary
+        }
         _ => Task::Multiclass,
     }
+}
+
+/// The two commonest values, if any others are strays.
+fn main_pair<'a>(situation: &Situation, target: &'a ColumnProfile) -> Option<[&'a Level; 2]> {
+    let [commoner, rarer, ..] = &target.levels[..] else { return None };
+    let labelled = situation.profile.rows - target.missing;
+    let others = labelled.saturating_sub(commoner.rows + rarer.rows);
+    (are_strays(others, labelled) && others < rarer.rows).then_some([commoner, rarer])
+}
+
+/// Both halves are needed: `F` beside `M`, or `1` beside `2`, answers no question.
+fn answers(yes: &Level, no: &Level) -> bool {
+    let means = |list, level: &Level| {
+        lists(list, &parse_number(&level.value).map_or(level.value.to_lowercase(), |number| number.to_string()))
+    };
+    means(YES, yes) && means(NO, no)
+}
+
+/// The goal negates the event, or the target's name, and neither holds a negation of its own.
+fn asks_for_opposite(situation: &Situation, target: &ColumnProfile, event: &Level) -> bool {
+    let own = [words(&target.name), words(&event.value)].concat();
+    !own.iter().any(|word| lists("no not non never", word))
+        && stems(&own).iter().any(|stem| implies(&situation.goal.negated, stem))
 }
 
 fn refuse_misfit(situation: &Situation, target: &ColumnProfile, task: Task) -> Result<(), String> {
     let (name, values) = (&target.name, counted(target.distinct, "value"));
     let rows = situation.profile.rows - target.missing;
+    let has_event =
+        main_pair(situation, target).is_some() || (situation.fixed.positive.is_some() && !target.levels.is_empty());
     let (flag, fault) = match task {
         Task::Regression if !holds_amounts(target) => ("regression", "does not hold numbers".to_owned()),
-        Task::Binary if target.distinct != 2 => ("binary", format!("has {values}, not two")),
+        Task::Binary if target.distinct != 2 && !has_event => {
+            ("binary", format!("has {values}, not two, and no --positive picks one of them"))
+        }
         Task::Multiclass if target.distinct == 2 => ("multiclass", "has only two values".to_owned()),
         Task::Multiclass if target.distinct > MAX_CLASSES || target.distinct * 2 > rows => {
             ("multiclass", format!("has {values} in {}, too many to be classes", counted(rows, "row")))
@@ -138,20 +189,15 @@ fn find_class(target: &ColumnProfile, wanted: &str) -> Result<String, String> {
     })
 }
 
-/// The class that means yes, else the one that the goal names, else the rarer.
-fn likely_event(situation: &Situation, target: &ColumnProfile) -> Result<String, String> {
-    let [commoner, rarer] = &target.levels[..] else {
+/// The class that means yes, else the one that the goal names, else the rarer; then the other class.
+fn likely_event<'a>(situation: &Situation, target: &'a ColumnProfile) -> Result<[&'a Level; 2], String> {
+    let Some([commoner, rarer]) = main_pair(situation, target) else {
         return Err(format!("Say which value of \"{}\" counts as the event, with --positive.", target.name));
-    };
-    let means = |list, level: &Level| {
-        lists(list, &parse_number(&level.value).map_or(level.value.to_lowercase(), |number| number.to_string()))
     };
     let named = |level: &Level| {
         let own = stems(&words(&level.value));
         !own.is_empty() && own.iter().all(|stem| situation.goal.outcome.contains(stem))
     };
-    // Both halves are needed: `F` beside `M`, or `1` beside `2`, answers no question.
-    let answers = |yes, no| means(YES, yes) && means(NO, no);
     let is_commoner = answers(commoner, rarer) || (!answers(rarer, commoner) && named(commoner) && !named(rarer));
-    Ok(if is_commoner { commoner } else { rarer }.value.clone())
+    Ok(if is_commoner { [commoner, rarer] } else { [rarer, commoner] })
 }

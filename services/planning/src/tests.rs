@@ -74,8 +74,8 @@ fn role(plan: &Plan, name: &str) -> Role {
 }
 
 #[test]
-fn a_goal_in_other_words_gives_a_whole_plan() {
-    let plan = plan_for("Which of our members are about to quit?");
+fn a_goal_that_names_a_column_gives_a_whole_plan() {
+    let plan = plan_for("Which of our members are about to cancel?");
     assert_eq!((plan.target.as_str(), plan.task, plan.split), ("Cancelled", Task::Binary, SplitKind::Stratified));
     assert_eq!((plan.positive.as_deref(), plan.row_noun.as_str(), plan.ranks_rows), (Some("yes"), "members", true));
     let roles = ["member_id", "email", "country", "empty", "fee"].map(|name| role(&plan, name));
@@ -269,4 +269,60 @@ fn a_model_may_add_a_time_or_group_but_not_replace_one() {
     }
     assert!(proposing(&visits, Some("dose"), None).unwrap_err().contains("a date or sorted"));
     assert_eq!(planned(proposing(&series, Some("due"), Some("day"))).time.as_deref(), Some("day"));
+}
+
+#[test]
+fn a_synonym_orders_the_options_but_does_not_decide() {
+    assert_eq!(asked(outcome(&members(), "Who will quit?", RunOptions::default())).options[0], "Cancelled");
+}
+
+#[test]
+fn a_negated_goal_asks_for_the_other_class() {
+    for goal in ["Which members will not cancel?", "Who won't cancel?", "Who is least likely to cancel?"] {
+        let plan = plan_for(goal);
+        assert_eq!(plan.positive.as_deref(), Some("no"), "{goal}");
+        assert!(plan.assumptions.concat().contains("negation"));
+    }
+    for goal in
+        ["Whether or not they cancel", "Who will cancel, and who will not cancel?", "Who is not happy and cancels?"]
+    {
+        assert_eq!(plan_for(goal).positive.as_deref(), Some("yes"), "{goal}");
+    }
+}
+
+#[test]
+fn the_row_is_not_the_outcome_and_an_amount_is_not_a_category() {
+    for goal in ["How much money will each tier take?", "How much does a tier take?"] {
+        assert_ne!(asked(outcome(&members(), goal, RunOptions::default())).options, Vec::<String>::new());
+    }
+    assert_eq!(plan_for("Predict each tier's stars").target, "stars");
+}
+
+#[test]
+fn the_rows_are_named_from_the_goals_subject() {
+    for (goal, noun) in [
+        ("What will a used car sell for, and why?", "cars"),
+        ("How much will each branch take next week?", "branches"),
+        ("Predict customer churn", "customers"),
+        ("Will a credit card default?", "rows"),
+    ] {
+        assert_eq!(Goal::read(goal).row_noun(), noun);
+    }
+}
+
+#[test]
+fn a_stray_label_or_a_chosen_event_makes_a_binary_task() {
+    let stray =
+        profile_of("size,left", 60, |n| format!("{n}.5,{}", if n == 4 { "unsure" } else { ["yes", "no"][n % 2] }));
+    let plan = planned(outcome(&stray, "Help", targeting("left")));
+    assert_eq!((plan.task, plan.positive.as_deref()), (Task::Binary, Some("yes")));
+    assert!(plan.assumptions[0].contains("--task multiclass"));
+    for task in [None, Some(Task::Binary)] {
+        let plan = planned(outcome(
+            &members(),
+            "Help",
+            RunOptions { task, positive: Some("tin".into()), ..targeting("tier") },
+        ));
+        assert_eq!((plan.task, plan.positive.as_deref()), (Task::Binary, Some("tin")));
+    }
 }

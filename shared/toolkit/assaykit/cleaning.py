@@ -25,6 +25,8 @@ STATE = "state.json"
 MIN_OTHER_VALUES = 5
 # A placeholder lies this many times the other values' range away from them.
 FAR = 3
+# One that is not all nines must recur, and lie this many of the other values' average steps below them.
+STEPS_APART = 10
 # A short code's other case is a slip only when it is this much rarer.
 RARE_VARIANT = 0.1
 
@@ -78,7 +80,9 @@ def find_placeholders(column: pd.Series) -> list[float]:
     far = FAR * (float(inner[-1]) - float(inner[0]))
     found = []
     stands_out = inner[0] - low > far or (inner[0] >= 0 and rows[0] >= 3)
-    if low < 0 and stands_out and (_is_nines(low) or (low % 100 == 0 and rows[0] >= 3)):
+    step = (float(inner[-1]) - float(inner[0])) / (len(inner) - 1)
+    is_spike = low < -1 and rows[0] >= 3 and inner[0] - low > STEPS_APART * step
+    if low < 0 and stands_out and (_is_nines(low) or is_spike):
         found.append(low)
     if high > 0 and _is_nines(high) and rows[-1] >= 2 and high - inner[-1] > far:
         found.append(high)

@@ -1,6 +1,7 @@
 //! Two passes over a file: the first decides the types, and the second summarises the typed values.
 
 mod distinct;
+mod entities;
 mod personal;
 mod summary;
 
@@ -15,6 +16,7 @@ use assay_contracts::profile::{Format, Profile, ROW_ID};
 use parquet::arrow::ArrowWriter;
 use rayon::prelude::*;
 
+use self::entities::Sample;
 use self::personal::Signs;
 use self::summary::Summary;
 use crate::frame::parquet_writer;
@@ -72,17 +74,16 @@ impl Import<'_> {
             summaries.push((*position, Summary::new(name.clone(), decision, personal, exact_distinct)));
         }
         let mut writer = raw.map(|path| RawWriter::create(path, &naming)).transpose()?;
+        let mut sample = Sample::new(naming.columns.iter().map(|(position, _)| *position));
         source.scan(&mut |batch| {
+            sample.observe(batch);
             summaries.par_iter_mut().for_each(|(at, summary)| cells(batch, *at).for_each(|cell| summary.observe(cell)));
             writer.as_mut().map_or(Ok(()), |writer| writer.write(batch))
         })?;
         writer.map(|raw| raw.writer.close()).transpose()?;
-        Ok(Profile {
-            rows,
-            dialect,
-            columns: summaries.into_iter().map(|(_, summary)| summary.finish()).collect(),
-            notes,
-        })
+        let mut columns: Vec<_> = summaries.into_iter().map(|(_, summary)| summary.finish()).collect();
+        sample.mark_entity(&mut columns, rows);
+        Ok(Profile { rows, dialect, columns, notes })
     }
 }
 

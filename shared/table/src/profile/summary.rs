@@ -17,6 +17,12 @@ const MAX_LEVELS: usize = 20;
 const TELLING_ROWS: u64 = 20;
 /// Longer text, on average, is prose even when it repeats.
 const CATEGORY_BYTES: u64 = 100;
+#[rustfmt::skip]
+const ENTITY_NOUNS: [&str; 19] = [
+    "account", "client", "company", "customer", "device", "employee", "firm", "household", "machine", "member",
+    "participant", "patient", "person", "respondent", "student", "subject", "subscriber", "user", "vehicle",
+];
+const NUMBERINGS: [&str; 6] = ["code", "no", "nr", "num", "number", "ref"];
 
 pub(super) struct Summary {
     name: String,
@@ -192,7 +198,11 @@ impl Summary {
         let counter = kind == ColumnType::Integer && (consecutive || (telling && unique && self.is_steady_counter()));
         let recurs = distinct * 3 <= self.present * 2;
         let identifier = self.present > 0 && ((named && !recurs) || counter || (tokens && telling && unique));
-        let entity = recurs && distinct >= TELLING_ROWS && (named || (tokens && self.shape.coded == self.present));
+        let mut nouns = words.iter().map(String::as_str).filter(|word| !NUMBERINGS.contains(word));
+        let is_noun = nouns.next().is_some_and(|noun| ENTITY_NOUNS.contains(&noun)) && nouns.next().is_none();
+        let by_noun = is_noun && (kind.is_text() || kind == ColumnType::Integer);
+        let entity =
+            recurs && distinct >= TELLING_ROWS && (named || by_noun || (tokens && self.shape.coded == self.present));
         let all = [
             (Hint::Identifier, identifier),
             (Hint::Entity, entity),
