@@ -6,7 +6,7 @@ use assay_agent::{Brief, Craft, Proposal, StageError, Verdict, Workbench, blocki
 use assay_contracts::Digest;
 use assay_contracts::profile::{ColumnType, ROW_ID};
 use assay_contracts::record::Proposer;
-use assay_table::{Column, Frame};
+use assay_table::{Frame, summarise};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -22,9 +22,6 @@ pub(crate) const CODE_PROMPT: &str = include_str!("../prompts/code.md");
 const PROBE_ROWS: usize = 200;
 /// The other rows may be few, so a share alone would be too strict for them.
 const SLACK_CELLS: usize = 5;
-/// Values shown to a model, shared among the columns.
-const SHOWN_VALUES: usize = 1200;
-const SHOWN_CHARACTERS: usize = 40;
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -181,37 +178,9 @@ pub(crate) fn context(
     training: &Frame,
     kinds: &BTreeMap<String, ColumnType>,
 ) -> assay_table::Result<Value> {
-    let shown = (SHOWN_VALUES / training.names().len()).clamp(2, 40);
-    let names = training.names().into_iter().filter(|name| *name != ROW_ID);
-    let columns = names.map(|name| summary(name, training.column(name)?, kinds[name], shown));
-    Ok(json!({"goal": goal, "rows": training.len(), "columns": columns.collect::<assay_table::Result<Vec<_>>>()?}))
-}
-
-fn summary(name: &str, column: &Column, kind: ColumnType, shown: usize) -> assay_table::Result<Value> {
-    let positions = column.positions();
-    let mut counts: BTreeMap<String, (u64, f64)> = BTreeMap::new();
-    for (row, value) in column.texts()?.into_iter().enumerate() {
-        let position = positions.as_ref().and_then(|positions| positions[row]).unwrap_or_default();
-        value.into_iter().for_each(|value| counts.entry(value).or_insert((0, position)).0 += 1);
-    }
-    let mut summary = json!({"name": name, "type": kind, "missing": column.missing(), "distinct": counts.len()});
-    let mut values: Vec<_> = counts.into_iter().collect();
-    let pairs = |values: &[(String, (u64, f64))]| -> Value {
-        values
-            .iter()
-            .map(|(value, (rows, _))| json!([value.chars().take(SHOWN_CHARACTERS).collect::<String>(), rows]))
-            .collect()
-    };
-    if positions.is_some() {
-        values.sort_by(|left, right| left.1.1.total_cmp(&right.1.1));
-        let (least, rest) = values.split_at((shown / 2).min(3).min(values.len()));
-        summary["least_with_rows"] = pairs(least);
-        summary["greatest_with_rows"] = pairs(&rest[rest.len().saturating_sub(least.len())..]);
-    } else if kind == ColumnType::Category {
-        values.sort_by_key(|(_, (rows, _))| std::cmp::Reverse(*rows));
-        summary["commonest_with_rows"] = pairs(&values[..shown.min(values.len())]);
-    }
-    Ok(summary)
+    let columns: Vec<_> =
+        training.names().into_iter().filter(|name| *name != ROW_ID).map(|name| (name, kinds[name])).collect();
+    Ok(json!({"goal": goal, "rows": training.len(), "columns": summarise(training, &columns)?}))
 }
 
 #[cfg(test)]

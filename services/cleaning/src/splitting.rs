@@ -6,7 +6,7 @@ use assay_agent::StageError;
 use assay_contracts::caveat::{Caveat, CaveatKind};
 use assay_contracts::plan::{Plan, Role, SplitKind, Task};
 use assay_contracts::spec::RunOptions;
-use assay_table::{Assignment, Case, Error, Frame, counted, dense_codes, find_copies, text_key};
+use assay_table::{Assignment, Case, Error, Frame, chance_repeats, counted, dense_codes, find_copies, text_key};
 
 /// The share of rows from which repeats are a caveat of their own kind.
 const NOTABLE_REPEATS: f64 = 0.02;
@@ -68,9 +68,9 @@ fn copies(table: &Frame, plan: &Plan) -> Result<(Vec<usize>, Vec<Caveat>), Error
         let compared = plan.columns.iter().filter(|column| with_identifiers || column.role != Role::Identifier);
         compared.map(|column| column.name.as_str()).collect()
     };
-    let codes = match find_copies(table, &names(false))? {
-        Some(codes) => Some(codes),
-        None => find_copies(table, &names(true))?,
+    let (codes, compared) = match find_copies(table, &names(false))? {
+        Some(codes) => (Some(codes), names(false)),
+        None => (find_copies(table, &names(true))?, names(true)),
     };
     let codes = codes.unwrap_or_else(|| (0..table.len()).collect());
     let repeats = (table.len() - codes.iter().max().map_or(0, |last| last + 1)) as u64;
@@ -79,13 +79,15 @@ fn copies(table: &Frame, plan: &Plan) -> Result<(Vec<usize>, Vec<Caveat>), Error
          they make counts look larger than the evidence is.",
         counted(repeats, "exact repeat")
     );
-    // A few rows repeat by chance in any large table.
+    // In a narrow table separate cases coincide. They still share a side, but are not worth a warning.
+    let by_chance = if repeats > 0 { chance_repeats(table, &compared)? } else { 0.0 };
+    let is_beyond_chance = repeats as f64 > 2.0 * (by_chance + by_chance.sqrt());
     let kind = if repeats as f64 >= NOTABLE_REPEATS * table.len() as f64 {
         CaveatKind::Duplicates
     } else {
         CaveatKind::DataQuality
     };
-    Ok((codes, Vec::from_iter((repeats > 0).then(|| Caveat::general(kind, text)))))
+    Ok((codes, Vec::from_iter(is_beyond_chance.then(|| Caveat::general(kind, text)))))
 }
 
 fn assign(table: &Frame, plan: &Plan, kind: SplitKind, copies: &[usize], seed: u32) -> Result<Assignment, Error> {

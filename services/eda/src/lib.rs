@@ -59,7 +59,7 @@ impl Agent for Explorer {
         let mut families = vec![(Proposer::Playbook, described.tests)];
 
         let mut figures = Vec::new();
-        let survey = Survey { attempt, cleaned: &cleaned, problem: &problem };
+        let survey = Survey::new(attempt, &cleaned, &problem).await?;
         if let Some(accepted) = attempt.propose_by_model(&survey).await? {
             figures = accepted.product.figures;
             if !accepted.product.hypotheses.is_empty() {

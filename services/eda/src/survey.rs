@@ -1,13 +1,14 @@
 //! What a language model adds: figures and hypotheses, from code that sees only the training rows.
 
-use assay_agent::{Attempt, Brief, Craft, Job, Proposal, StageError, Verdict, check_free_text};
+use assay_agent::{Attempt, Brief, Craft, Job, Proposal, StageError, Verdict, blocking, check_free_text};
 use assay_contracts::cleaning::Cleaned;
 use assay_contracts::exploration::Figure;
 use assay_contracts::job::JobLimits;
 use assay_contracts::modeling::Problem;
+use assay_table::{Frame, summarise};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::RESULT;
 use crate::hypothesis::Hypothesis;
@@ -22,9 +23,23 @@ const LONGEST_LABEL: usize = 120;
 const LONGEST_COMPLAINT: usize = 300;
 
 pub struct Survey<'a> {
-    pub attempt: &'a Attempt,
-    pub cleaned: &'a Cleaned,
-    pub problem: &'a Problem,
+    attempt: &'a Attempt,
+    cleaned: &'a Cleaned,
+    problem: &'a Problem,
+    /// Of the training rows. Null when there is no model to read them.
+    summaries: Value,
+}
+
+impl<'a> Survey<'a> {
+    pub async fn new(attempt: &'a Attempt, cleaned: &'a Cleaned, problem: &'a Problem) -> Result<Self, StageError> {
+        let mut summaries = Value::Null;
+        if attempt.spec.model.is_some() {
+            let file = attempt.artifacts.file(&cleaned.tables.train).await?;
+            let (cleaned, problem) = (cleaned.clone(), problem.clone());
+            summaries = blocking(move || Ok(summarise(&Frame::read(&file)?, &problem.describable(&cleaned))?)).await?;
+        }
+        Ok(Self { attempt, cleaned, problem, summaries })
+    }
 }
 
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
@@ -61,7 +76,7 @@ impl Craft for Survey<'_> {
 
     fn brief(&self) -> Brief {
         let (goal, rows) = (&self.attempt.spec.goal, self.cleaned.split.train_rows);
-        let context = json!({"goal": goal, "training_rows": rows, "problem": self.problem});
+        let context = json!({"goal": goal, "training_rows": rows, "problem": self.problem, "columns": self.summaries});
         Brief { design_instructions: PROMPTS[0], code_instructions: Some(PROMPTS[1]), context }
     }
 
@@ -129,8 +144,6 @@ fn check_label(label: &str, problem: &Problem) -> Result<(), String> {
 
 #[cfg(test)]
 pub mod tests {
-    use serde_json::Value;
-
     use super::*;
 
     pub fn problem() -> Problem {

@@ -22,7 +22,7 @@ pub struct Readings {
     dates: u64,
     /// Dates with a time of day.
     moments: u64,
-    /// Cells with no digit.
+    /// Cells with no digit, and stand-ins such as 0001-01-01.
     words: u64,
     /// Different numbers and dates.
     distinct: u64,

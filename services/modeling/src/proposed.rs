@@ -1,9 +1,10 @@
 //! The candidate that a language model writes.
 
-use assay_agent::{Brief, Craft, Proposal, StageError, Verdict, check_free_text};
+use assay_agent::{Brief, Craft, Proposal, StageError, Verdict, blocking, check_free_text};
+use assay_table::summarise;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::jobs::{Failure, Fitted, Saved, Script, Tried};
 use crate::study::Study;
@@ -15,7 +16,20 @@ const LONGEST_APPROACH: usize = 2000;
 const UNSTABLE: &str = "a row's prediction changes when the model is saved and loaded, or with the other rows asked";
 
 pub struct Proposed<'a> {
-    pub study: &'a Study<'a>,
+    study: &'a Study<'a>,
+    /// Of the training rows. Null when there is no model to read them.
+    summaries: Value,
+}
+
+impl<'a> Proposed<'a> {
+    pub async fn new(study: &'a Study<'a>) -> Result<Self, StageError> {
+        let mut summaries = Value::Null;
+        if study.attempt.spec.model.is_some() {
+            let (rows, cleaned, problem) = (study.train.clone(), study.cleaned.clone(), study.problem.clone());
+            summaries = blocking(move || Ok(summarise(&rows, &problem.describable(&cleaned))?)).await?;
+        }
+        Ok(Self { study, summaries })
+    }
 }
 
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
@@ -41,6 +55,7 @@ impl Craft for Proposed<'_> {
             "training_rows": search.len(),
             "seconds_for_one_fit": seconds,
             "problem": problem,
+            "columns": self.summaries,
         });
         Brief { design_instructions: PROMPTS[0], code_instructions: Some(PROMPTS[1]), context }
     }

@@ -66,7 +66,7 @@ impl Search {
             });
             Ok::<_, StageError>(entry)
         });
-        let craft = Proposed { study };
+        let craft = Proposed::new(study).await?;
         let (mut entries, proposed) = try_join(try_join_all(built_in), study.attempt.propose_by_model(&craft)).await?;
         if let Some(accepted) = proposed {
             let script = Script { source: accepted.proposal.code.unwrap_or_default(), author: Proposer::Model };

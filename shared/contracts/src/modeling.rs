@@ -173,6 +173,13 @@ impl Problem {
         self
     }
 
+    /// The inputs that hold no personal data, and the target: what may be summarised for a language model.
+    pub fn describable(&self, cleaned: &Cleaned) -> Vec<(&str, ColumnType)> {
+        let inputs = self.inputs.iter().filter(|input| cleaned.recipe.columns.contains(&input.name));
+        let target = if self.classes.is_empty() { ColumnType::Float } else { ColumnType::Category };
+        inputs.map(|input| (input.name.as_str(), input.kind)).chain([(self.target.as_str(), target)]).collect()
+    }
+
     pub fn input_names(&self) -> Vec<String> {
         self.inputs.iter().map(|input| input.name.clone()).collect()
     }

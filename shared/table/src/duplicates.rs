@@ -36,6 +36,20 @@ pub fn find_copies(table: &Frame, columns: &[&str]) -> Result<Option<Vec<usize>>
     Ok((chance_partners < CHANCE_PARTNERS).then_some(codes))
 }
 
+/// About how many rows would repeat an earlier one if `columns` were unrelated.
+pub fn chance_repeats(table: &Frame, columns: &[&str]) -> Result<f64> {
+    let pairs = |rows: f64| rows * (rows - 1.0) / 2.0;
+    let all_pairs = pairs(table.len() as f64);
+    let mut expected = all_pairs;
+    for name in columns {
+        let mut counts = vec![0.0; table.len()];
+        let cells = dense_codes(table.texts(name)?.into_iter().map(|cell| cell.as_deref().map(text_key)));
+        cells.iter().for_each(|cell| counts[*cell] += 1.0);
+        expected *= counts.into_iter().map(pairs).sum::<f64>() / all_pairs;
+    }
+    Ok(expected)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -49,5 +63,11 @@ mod tests {
         assert_eq!(codes[..30], codes[30..]);
         assert_eq!(codes[29], 29);
         assert_eq!(find_copies(&table, &["b", "c"]).unwrap(), None);
+    }
+
+    #[test]
+    fn chance_repeats_fall_with_each_column() {
+        let table = Frame::new().with("a", vec![1_i64, 1, 2, 2]).unwrap().with("b", vec![1_i64, 2, 3, 4]).unwrap();
+        assert_eq!([chance_repeats(&table, &["a"]).unwrap(), chance_repeats(&table, &["a", "b"]).unwrap()], [2.0, 0.0]);
     }
 }

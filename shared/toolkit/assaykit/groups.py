@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -57,11 +58,18 @@ def cross(first: Groups, second: Groups) -> Groups:
 
 
 def spell_ranges(bounds: Sequence[tuple[float, float]], kind: str) -> list[str]:
-    """With the fewest digits that tell all their ends apart."""
+    """With the fewest digits that tell their ends apart. Neighbouring ranges of floats may share a rounded cut."""
     ends = {end for pair in bounds for end in pair}
+    neighbours = pairwise(bounds)
+    shared = {
+        above[0] for below, above in neighbours if kind == "float" and below[0] < below[1] and above[0] < above[1]
+    }
     for digits in range(3, 18):
         spelled = {end: _spell(end, kind, digits) for end in ends}
-        if len(set(spelled.values())) == len(ends):
+        apart = {spelled[end] for end in ends - shared}
+        if len(apart) == len(ends - shared) and all(
+            spelled[low] != spelled[high] for low, high in bounds if low < high
+        ):
             break
     return [" to ".join(dict.fromkeys(spelled[end] for end in pair)) for pair in bounds]
 

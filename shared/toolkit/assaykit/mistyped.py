@@ -12,9 +12,12 @@ _NUMBER = rf"\(?[-+]?{_SYMBOL}[-+]?{_DIGITS}\s?[%$€£]?\)?"
 _WHOLE = rf"[-+]?{_SYMBOL}(?:\d+|\d{{1,3}}(?:,\d{{3}})+)"
 _MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DATE = (
-    r"(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d?/\d\d?/\d\d"
-    rf"|\d\d?[ -]{_MONTH}[ -]\d{{2,4}}|{_MONTH} \d\d?,? \d{{4}})"
+    r"(?:YEAR[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]YEAR|\d\d?/\d\d?/\d\d"
+    rf"|\d\d?[ -]{_MONTH}[ -](?:\d\d|YEAR)|{_MONTH} \d\d?,? YEAR)"
 )
+# The table reader takes years from 1000. An earlier one, as in 0001-01-01, stands for "unknown", like a word.
+_REAL_DATE = _DATE.replace("YEAR", r"[1-9]\d{3}")
+_NO_DATE = _DATE.replace("YEAR", r"0\d{3}")
 _CLOCK = r"[ T]\d\d?:\d\d.{0,20}"
 
 
@@ -26,8 +29,8 @@ def count_readings(table: pd.DataFrame, problem: Problem) -> list[dict[str, Any]
 def _count(cells: pd.Series) -> dict[str, int]:
     counts = cells.value_counts()
     spellings = counts.index.str
-    moments = spellings.fullmatch(_DATE + _CLOCK)
-    dates = spellings.fullmatch(_DATE) | moments
+    moments = spellings.fullmatch(_REAL_DATE + _CLOCK)
+    dates = spellings.fullmatch(_REAL_DATE) | moments
     numbers = spellings.fullmatch(_NUMBER) & ~dates
     kinds = {
         "numbers": numbers,
@@ -35,7 +38,7 @@ def _count(cells: pd.Series) -> dict[str, int]:
         "padded": spellings.fullmatch(r"0\d+|\d{16,}"),
         "dates": dates,
         "moments": moments,
-        "words": ~spellings.contains(r"\d"),
+        "words": ~spellings.contains(r"\d") | (spellings.fullmatch(f"{_NO_DATE}(?:{_CLOCK})?") & ~dates),
     }
     totals = {kind: int(counts[chosen].sum()) for kind, chosen in kinds.items()}
     return {"cells": len(cells), "distinct": int((numbers | dates).sum()), **totals}

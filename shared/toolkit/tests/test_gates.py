@@ -61,3 +61,9 @@ def test_cells_are_counted_by_what_they_read_as():
     [counts] = count_readings(*study({"mixed": pd.array(cells, dtype="str")}, np.zeros(9)))
     expected = {"cells": 8, "distinct": 6, "numbers": 4, "whole": 3, "padded": 1, "dates": 2, "moments": 1, "words": 1}
     assert counts == {"column": "mixed"} | expected
+
+
+def test_a_year_that_the_reader_refuses_is_no_date():
+    cells = ["2024-01-31", "9999-12-31", "0001-01-01", "0000-00-00 00:00"]
+    [counts] = count_readings(*study({"until": pd.array(cells, dtype="str")}, np.zeros(4)))
+    assert (counts["dates"], counts["words"]) == (2, 2)

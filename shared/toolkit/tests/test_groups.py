@@ -19,7 +19,12 @@ def test_a_common_zero_is_a_group_of_its_own():
 
 def test_labels_gain_digits_until_the_ranges_differ():
     labels = group_column(pd.Series(np.linspace(1000, 1000.099, 100)), "float", cuts=[1000.0495]).labels
-    assert labels == ["1000 to 1000.049", "1000.05 to 1000.099"]
+    assert labels == ["1000 to 1000.05", "1000.05 to 1000.1"]
+
+
+def test_neighbouring_ranges_share_a_rounded_cut():
+    labels = group_column(pd.Series(np.linspace(7.1234, 9.1234, 5000)), "float").labels
+    assert labels[:2] == ["7.12 to 7.52", "7.52 to 7.92"]
 
 
 def test_rare_categories_are_pooled_and_a_few_gaps_left_out():

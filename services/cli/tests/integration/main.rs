@@ -16,4 +16,5 @@ mod sandbox;
 mod support;
 mod telemetry;
 mod transport;
+mod trust;
 mod uploads;

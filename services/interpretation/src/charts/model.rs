@@ -42,6 +42,7 @@ pub fn performance(story: &Story, evidence: &Evidence, modeled: &Modeled) -> Res
             let classes = story.sources.cleaned.classes.iter().zip(confusion).enumerate();
             let tallies = classes
                 .map(|(at, (class, row))| (class, row.get(at).copied().unwrap_or_default(), row.iter().sum::<u64>()));
+            let has_hardest = clearly_hardest(tallies.clone().map(|(_, right, rows)| (right, rows)).collect());
             let mut bars: Vec<Bar> = tallies
                 .filter(|(.., rows)| *rows > 0)
                 .map(|(class, right, rows)| {
@@ -70,8 +71,9 @@ pub fn performance(story: &Story, evidence: &Evidence, modeled: &Modeled) -> Res
                 "The share of each class's held-back rows that was named correctly."
             };
             let baseline = Baseline { value: *accuracy, label: format!("overall: {}", share(*accuracy)) };
-            let title = match bars.last().filter(|hardest| hardest.value < 1.0) {
-                Some(hardest) => format!("The hardest to recognise is {}", wording::quoted(&hardest.label)),
+            let title = match bars.last().filter(|last| last.value < 1.0) {
+                Some(last) if has_hardest => format!("The hardest to recognise is {}", wording::quoted(&last.label)),
+                Some(_) => "No single class is clearly the hardest to recognise".to_owned(),
                 None => "Every class was recognised in testing".to_owned(),
             };
             (title.into(), key, table, spec::bars(&bars[bars.len().saturating_sub(MAX_BARS)..], Some(baseline)))
@@ -133,4 +135,29 @@ pub fn importance(modeled: &Modeled) -> Option<Figure> {
         spec: spec::bars(&bars, None),
         svg: None,
     })
+}
+
+/// Whether the class that is named correctly least often is two standard errors below the next. Each tally is the rows
+/// named correctly, and all the class's rows.
+fn clearly_hardest(tallies: Vec<(u64, u64)>) -> bool {
+    let mut shares: Vec<(f64, f64)> = tallies
+        .into_iter()
+        .filter(|(_, rows)| *rows > 0)
+        .map(|(right, rows)| (right as f64 / rows as f64, rows as f64))
+        .collect();
+    shares.sort_by(|left, right| left.0.total_cmp(&right.0));
+    let [(worst, worst_rows), (next, next_rows), ..] = shares[..] else { return false };
+    let pooled = (worst * worst_rows + next * next_rows) / (worst_rows + next_rows);
+    next - worst > 2.0 * (pooled * (1.0 - pooled) * (1.0 / worst_rows + 1.0 / next_rows)).sqrt()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::clearly_hardest;
+
+    #[test]
+    fn a_class_is_the_hardest_only_by_a_clear_margin() {
+        assert!(clearly_hardest(vec![(95, 100), (60, 100), (90, 100)]));
+        assert!(!clearly_hardest(vec![(28, 30), (29, 30), (30, 30)]));
+    }
 }

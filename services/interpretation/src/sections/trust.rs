@@ -116,13 +116,26 @@ impl Report<'_> {
         for leak in leaks.iter().take(LEAKS_IN_FULL) {
             let gives = if leak.columns.len() == 1 { "gives" } else { "give" };
             let title = format!("Leak removed: {} {gives} the answer away.", list_some(&leak.columns, 4));
-            lines.push(Text::strong(title).and(leak.evidence.map(sentence).unwrap_or_default()));
+            lines.push(
+                Text::strong(title)
+                    .and(leak.evidence.map(|text| sentence(self.first_sentence(text))).unwrap_or_default()),
+            );
         }
         if leaks.len() > LEAKS_IN_FULL {
             let rest = leaks[LEAKS_IN_FULL..].iter().flat_map(|leak| &leak.columns);
             lines.push(Text::strong(format!("Also removed as leaks: {}.", list_some(rest, 4))));
         }
         lines
+    }
+
+    /// The caveats give the rest. A full stop in a name or a class ends nothing.
+    fn first_sentence<'t>(&self, text: &'t str) -> &'t str {
+        let cleaned = &self.story.sources.cleaned;
+        let names = cleaned.columns.iter().map(|column| &column.name).chain(&cleaned.classes);
+        let quoted: Vec<_> =
+            names.flat_map(|name| text.match_indices(name.as_str())).map(|(at, name)| at..at + name.len()).collect();
+        let end = text.match_indices(". ").find(|(at, _)| !quoted.iter().any(|name| name.contains(at)));
+        end.map_or(text, |(at, _)| &text[..=at])
     }
 
     /// The gravest caveat that neither the verdict nor a removed leak already states.

@@ -139,7 +139,7 @@ fn the_first_screen_holds_the_leak_the_gravest_caveat_and_the_approvers_note() {
     let mut run = members();
     run.cleaned.columns[2].role = Role::Leak;
     run.feedback = from(json!([
-        {"kind": "leak", "raised_by": "explore", "columns": ["locker"], "evidence": "It is filled in afterwards.",
+        {"kind": "leak", "raised_by": "explore", "columns": ["locker"], "evidence": "It is filled in afterwards. In a trial.",
         "fix": {"type": "exclude"}},
         {"kind": "changes_requested", "raised_by": "publish", "columns": [], "evidence": "Shorter, please",
         "fix": {"type": "reconsider"}},
@@ -152,6 +152,7 @@ fn the_first_screen_holds_the_leak_the_gravest_caveat_and_the_approvers_note() {
     for text in ["It is filled in afterwards.", "Few rows.", "Shorter, please"] {
         assert!(first_screen.contains(text), "{text}");
     }
+    assert!(!first_screen.contains("In a trial"));
     let kinds: Vec<_> = written.analysis.caveats.iter().map(|caveat| caveat.kind).collect();
     assert_eq!(kinds, [CaveatKind::Leakage, CaveatKind::SmallSample, CaveatKind::Imbalance, CaveatKind::Assumption]);
 }
