@@ -75,7 +75,10 @@ fn keep_two(labels: &mut [Option<String>], target: &str, event: &str) -> String 
     let (replacement, text) = if are_strays(strays, labels.iter().flatten().count() as u64) {
         others.remove(&usual);
         let rows = counted(strays, "row");
-        (None, format!("\"{target}\" is neither \"{event}\" nor \"{usual}\" in {rows}, which count as having no value"))
+        (
+            None,
+            format!("\"{target}\" is neither \"{event}\" nor \"{usual}\" in {rows}. These labels were read as missing"),
+        )
     } else {
         let pooled = format!("not {event}");
         let text = format!("Every value of \"{target}\" but \"{event}\" counts as \"{pooled}\"");

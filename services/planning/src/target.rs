@@ -1,6 +1,6 @@
 //! Ranks the columns that a goal may be about.
 
-use assay_contracts::profile::{ColumnProfile, Hint};
+use assay_contracts::profile::{ColumnProfile, Hint, Profile};
 use assay_table::words;
 
 use crate::goal::{Goal, lists, stem, stems};
@@ -48,7 +48,7 @@ pub(crate) fn rank<'a>(situation: &Situation<'a>) -> Ranking<'a> {
     let usable = |column: &ColumnProfile| task::choose(situation, column, None, None).is_ok();
     let mut candidates: Vec<Candidate> = (profile.columns.iter())
         .filter(|column| !fixed.reserves(column) && !column.has(Hint::Entity) && !column.kind.is_date())
-        .map(|column| assess(goal, column, profile.columns.last() == Some(column)))
+        .map(|column| assess(goal, profile, column))
         .filter(|found| {
             found.mention == Mention::Named || (usable(found.column) && !found.column.has(Hint::Identifier))
         })
@@ -81,7 +81,7 @@ pub(crate) fn implies(stems: &[String], word: &String) -> bool {
     stems.contains(word) || groups.any(|group| group.contains(word) && group.iter().any(|other| stems.contains(other)))
 }
 
-fn assess<'a>(goal: &Goal, column: &'a ColumnProfile, is_last: bool) -> Candidate<'a> {
+fn assess<'a>(goal: &Goal, profile: &Profile, column: &'a ColumnProfile) -> Candidate<'a> {
     // A unit in brackets is no part of what people call the column.
     let title = column.name.split(['(', '[']).next().filter(|title| !title.is_empty()).unwrap_or(&column.name);
     let own = stems(&words(title));
@@ -110,7 +110,8 @@ fn assess<'a>(goal: &Goal, column: &'a ColumnProfile, is_last: bool) -> Candidat
         (3.0, names_a_level),
         (1.5, two_valued && goal.asks_for_yes_or_no()),
         (1.5, !two_valued && column.kind.is_number() && goal.asks_for_amount()),
-        (1.0, is_last),
+        (1.0, profile.columns.last() == Some(column)),
+        (-1.5, column.missing * 2 > profile.rows),
     ];
     let overlap = own.iter().filter(|word| implied(word)).count() as f64 / own.len().max(1) as f64;
     let score = 5.0 * overlap + signs.iter().filter(|(_, holds)| *holds).map(|(weight, _)| weight).sum::<f64>();

@@ -326,3 +326,10 @@ fn a_stray_label_or_a_chosen_event_makes_a_binary_task() {
         assert_eq!((plan.task, plan.positive.as_deref()), (Task::Binary, Some("tin")));
     }
 }
+
+#[test]
+fn a_mostly_empty_column_is_offered_last() {
+    let sparse =
+        profile_of("tier,note", 90, |n| format!("{},{}", ["a", "b", "c"][n % 3], ["x", "y", "", "", "", ""][n % 6]));
+    assert_eq!(asked(outcome(&sparse, "Help", RunOptions::default())).options, ["tier", "note"]);
+}
