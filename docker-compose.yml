@@ -185,7 +185,7 @@ services:
     command: [-options=/etc/assay/server.options, -dir=/data, -s3.ip.bind=0.0.0.0]
     user: seaweed
     cap_drop: [ALL]
-    stop_grace_period: 30s
+    stop_grace_period: 60s
     environment:
       <<: *s3-keys
       WEED_JWT_FILER_SIGNING_KEY: ${S3_SIGNING_KEY:?run scripts/make-env}
