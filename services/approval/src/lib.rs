@@ -30,6 +30,7 @@ struct Desk {
 pub async fn serve(database: Database, bus: Bus, store: Store, scope: Scope, shutdown: Shutdown) {
     let publisher = publish::Publisher { database: database.clone() };
     let desk = Arc::new(Desk { database, bus: bus.clone(), scope, decided: Notify::new() });
+    assay_telemetry::measure::expect_decisions(&["answered", "approved", "rejected", "changes_requested"]);
     let at_once = shutdown.without_grace();
     tokio::join!(
         bus.consume::<Oversight>(Queue::Oversight, SLOTS, desk.clone(), &at_once),

@@ -4,7 +4,7 @@ use anyhow::Result;
 use assay_contracts::approval::Ruling;
 use assay_contracts::control::{RunStatus, Signal};
 use assay_contracts::feedback::FeedbackKind;
-use assay_contracts::stage::{AttemptSummary, Outcome};
+use assay_contracts::stage::{AttemptSummary, Outcome, Stage};
 use assay_db::entities::{outbox, run};
 use assay_telemetry::measure;
 use sea_orm::{ColumnTrait, EntityTrait, PaginatorTrait, QueryFilter};
@@ -16,6 +16,9 @@ pub fn start_at_zero() {
     let endings =
         [RunStatus::Published, RunStatus::Completed, RunStatus::Rejected, RunStatus::Cancelled, RunStatus::Failed];
     measure::expect_runs(&endings.map(RunStatus::name), &FeedbackKind::ALL.map(FeedbackKind::name));
+    for stage in Stage::ALL {
+        measure::expect_attempts(stage.name(), &["passed", "asked", "sent_back", "failed"]);
+    }
 }
 
 pub fn count_step(event: &Event, ended: Option<&AttemptSummary>, status: RunStatus) {

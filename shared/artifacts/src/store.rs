@@ -210,7 +210,8 @@ impl Artifacts {
         };
         let content = match (attempt().await, &self.backend.remote) {
             (Err(Error::Missing(_) | Error::Corrupt(_)), Some((bucket, _))) => {
-                let object = bucket.get(&self.name(digest)).boxed().await?.ok_or_else(|| Error::Missing(digest.clone()))?;
+                let object =
+                    bucket.get(&self.name(digest)).boxed().await?.ok_or_else(|| Error::Missing(digest.clone()))?;
                 let spooled = self.spool(object).await?;
                 if spooled.digest != *digest {
                     return Err(Error::Corrupt(digest.clone()));

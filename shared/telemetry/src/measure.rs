@@ -88,6 +88,14 @@ pub fn expect_runs(statuses: &[&'static str], feedback_kinds: &[&'static str]) {
     feedback_kinds.iter().for_each(|kind| counter!(REROUTES, "kind" => *kind).increment(0));
 }
 
+pub fn expect_attempts(stage: &'static str, outcomes: &[&'static str]) {
+    outcomes.iter().for_each(|outcome| counter!(ATTEMPTS, "stage" => stage, "outcome" => *outcome).increment(0));
+}
+
+pub fn expect_decisions(actions: &[&'static str]) {
+    actions.iter().for_each(|action| counter!(DECISIONS, "action" => *action).increment(0));
+}
+
 pub fn run_started() {
     counter!(RUNS_STARTED).increment(1);
 }
@@ -137,6 +145,7 @@ pub fn dead_letters(messages: u64) {
 pub fn sandbox_slots(slots: usize) {
     gauge!(SLOTS).set(slots as f64);
     gauge!(BUSY).set(0);
+    counter!(JOBS, "result" => "ok").increment(0);
 }
 
 /// Counts as a busy slot until it is dropped.
