@@ -161,7 +161,7 @@ fn every_dashboard_query_finds_its_metrics_and_labels_in_a_live_run() {
     api.post(&format!("{run}/approve")).json(&json!({"subject": draft})).responds(202);
     api.until(&run, "published");
     // A rate needs two samples, and these are the last series to appear.
-    prometheus.until("count_over_time(assay_stage_attempts_total{stage=\"publish\"}[1h]) >= 2");
+    prometheus.until("count_over_time(assay_stage_duration_seconds_count{stage=\"publish\"}[1h]) >= 2");
     prometheus.until("assay_runs and on () assay_queue_messages and on () assay_approvals_waiting");
 
     let files = fs::read_dir(DASHBOARDS).unwrap().map(|file| fs::read_to_string(file.unwrap().path()).unwrap());
