@@ -5,22 +5,45 @@ use std::path::Path;
 use assay_agent::{StageError, Workbench, blocking};
 use assay_contracts::cleaning::Repair;
 use assay_contracts::profile::{Hint, Profile};
+use assay_contracts::reading::ReadOptions;
 use assay_contracts::record::Proposer;
 
 use crate::gates::{self, Accepted};
 use crate::recipe::{self, Fault, store};
 use crate::typed::Typed;
-use crate::{playbook, profiler};
+use crate::{NewFile, playbook, profiler};
+
+#[derive(Clone, Debug, Default)]
+pub struct CleanOptions {
+    pub reading: ReadOptions,
+    /// Columns whose values must not be repaired.
+    pub keep: Vec<String>,
+    /// Fill the gaps, by each column's stated strategy.
+    pub impute: bool,
+    /// Where to write the change log, as CSV or Parquet according to its name.
+    pub log: Option<std::path::PathBuf>,
+}
+
+pub struct CleanedFile {
+    pub profile: Profile,
+    pub repairs: Vec<Repair>,
+}
 
 /// Writes every data row and column of `file`, in order, to `out`, as CSV or Parquet according to its name.
-/// Returns how the file was read, and what was repaired.
-pub async fn clean_file(bench: &Workbench, file: &Path, out: &Path) -> Result<(Profile, Vec<Repair>), StageError> {
-    let as_csv = is_csv(file, out).map_err(|fault| StageError::BadInput(format!("--out {} {fault}", out.display())))?;
-    let (profile, raw) = profiler::read_file(bench, file, Default::default()).await?;
+pub async fn clean_file(
+    bench: &Workbench,
+    file: &NewFile,
+    options: &CleanOptions,
+    out: &Path,
+) -> Result<CleanedFile, StageError> {
+    let as_csv =
+        is_csv(&file.path, out).map_err(|fault| StageError::BadInput(format!("--out {} {fault}", out.display())))?;
+    let (profile, raw) =
+        profiler::read_file(bench, &file.path, &file.name, &options.reading, Default::default()).await?;
     let (profile, mut typed) = blocking(move || {
         let mut typed = Typed::new(&raw)?;
         for column in &profile.columns {
-            typed.convert(&column.name, raw.column(&column.name)?, column.kind, column.format)?;
+            typed.convert(&column.name, raw.column(&column.name)?, column.kind, &column.format)?;
         }
         Ok((profile, typed))
     })
@@ -47,7 +70,7 @@ pub async fn clean_file(bench: &Workbench, file: &Path, out: &Path) -> Result<(P
         }
         assay_artifacts::write_atomically(&out, &bytes[..])?;
         let repairs = typed.log.repairs(&profile.columns);
-        Ok((profile, repairs))
+        Ok(CleanedFile { profile, repairs })
     })
     .await
 }

@@ -5,8 +5,9 @@ use assay_contracts::Digest;
 use assay_contracts::caveat::Caveat;
 use assay_contracts::cleaning::{CleanColumn, Cleaned, FOLD, Recipe, Split, Tables};
 use assay_contracts::feedback::Feedback;
+use assay_contracts::joining::Profiled;
 use assay_contracts::plan::{Plan, PlannedColumn, SplitKind};
-use assay_contracts::profile::{Profile, Profiled};
+use assay_contracts::profile::Profile;
 use assay_contracts::record::Proposer;
 use assay_contracts::spec::RunOptions;
 use assay_table::{Assignment, Frame, Place, counted};
@@ -26,7 +27,8 @@ impl Agent for Cleaner {
     const PROMPTS: &'static [&'static str] = &[craft::DESIGN_PROMPT, craft::CODE_PROMPT];
 
     async fn run(&self, attempt: &Attempt) -> Result<Conclusion<Cleaned>, StageError> {
-        let (Profiled { raw, profile }, plan): (_, Plan) = (attempt.input().await?, attempt.input().await?);
+        let plan: Plan = attempt.input().await?;
+        let (raw, profile) = attempt.input::<Profiled>().await?.into_table(&plan);
         let (feedback, previous) = (attempt.feedback().await?, previous_split(attempt).await?);
         let (file, spec) = (attempt.artifacts.file(&raw).await?, attempt.spec.clone());
         let (mut work, training, others, context) = blocking(move || {
@@ -73,7 +75,7 @@ impl Agent for Cleaner {
             export: put("cleaned table", frames.export).await?,
         };
         let change_log = put("change log", change_log).await?;
-        let formats = work.profile.columns.iter().map(|column| (column.name.clone(), column.format)).collect();
+        let formats = work.profile.columns.iter().map(|column| (column.name.clone(), column.format.clone())).collect();
         let recipe = Recipe { code, state, columns: work.recipe_columns.clone(), formats, proposer, seen };
         let cleaned = work.conclude(assignment, tables, recipe, change_log)?;
         let repaired = counted(cleaned.repairs.iter().map(|repair| repair.cells).sum(), "cell");
@@ -135,7 +137,7 @@ impl Work {
             if column.name == plan.target {
                 (classes, relabelled) = target::normalise(&mut typed, cells, column, &plan)?;
             } else {
-                typed.convert(&column.name, cells, roles::kind_of(column, feedback), column.format)?;
+                typed.convert(&column.name, cells, roles::kind_of(column, feedback), &column.format)?;
             }
         }
         let split = splitting::split(&typed.frame, &plan, options, previous)?;

@@ -21,10 +21,18 @@ mod typed;
 
 use assay_agent::StageError;
 
-pub use clean_file::clean_file;
+pub use clean_file::{CleanOptions, CleanedFile, clean_file};
 pub use cleaner::Cleaner;
 pub use profiler::Profiler;
 pub use replay::{Replayed, replay};
+
+/// A user's file that is no part of a run.
+#[derive(Clone, Debug)]
+pub struct NewFile {
+    pub path: std::path::PathBuf,
+    /// What messages call it.
+    pub name: String,
+}
 
 /// Tells the user's faults from the service's.
 fn explained(error: assay_table::Error) -> StageError {

@@ -1,19 +1,18 @@
 //! Cleans a new file as a run's training rows were cleaned.
 
-use std::path::Path;
-
 use assay_agent::{StageError, Workbench, blocking};
 use assay_contracts::Digest;
 use assay_contracts::cleaning::Cleaned;
 use assay_contracts::plan::Role;
 use assay_contracts::profile::{ColumnProfile, Profile};
+use assay_contracts::reading::ReadOptions;
 use assay_table::{Column, Frame, counted, text_key};
 
 use crate::changes::Rule;
 use crate::recipe::{self, Fault, store};
 use crate::roles::is_input;
 use crate::typed::Typed;
-use crate::{listed, novelty, profiler};
+use crate::{NewFile, listed, novelty, profiler};
 
 #[derive(Clone, Debug)]
 pub struct Replayed {
@@ -28,16 +27,18 @@ pub struct Replayed {
 /// `needed` are the columns that the file must have. Other inputs that it lacks count as missing.
 pub async fn replay(
     bench: &Workbench,
-    file: &Path,
+    files: &[NewFile],
+    options: &ReadOptions,
     cleaned: &Cleaned,
     needed: &[String],
 ) -> Result<Replayed, StageError> {
-    let (profile, raw) = profiler::read_file(bench, file, cleaned.recipe.formats.clone()).await?;
+    let NewFile { path, name } = &files[0];
+    let (profile, raw) = profiler::read_file(bench, path, name, options, cleaned.recipe.formats.clone()).await?;
     let absent: Vec<_> = needed.iter().filter(|name| find(&profile, name).is_none()).collect();
     if !absent.is_empty() {
         return Err(StageError::BadInput(format!(
             "{} lacks {} that the model reads: {}. Give it the columns that the run's file had.",
-            file.display(),
+            name,
             counted(absent.len() as u64, "column"),
             listed(absent.iter().map(|name| format!("\"{name}\""))),
         )));
@@ -90,10 +91,10 @@ fn convert(
     for column in cleaned.columns.iter().filter(|column| is_input(column.role)) {
         let name = &column.name;
         let Some(found) = find(profile, name) else {
-            typed.convert(name, &Column::from(vec![None::<&str>; raw.len()]), column.kind, Default::default())?;
+            typed.convert(name, &Column::from(vec![None::<&str>; raw.len()]), column.kind, &Default::default())?;
             continue;
         };
-        typed.convert(name, raw.column(&found.name)?, column.kind, found.format)?;
+        typed.convert(name, raw.column(&found.name)?, column.kind, &found.format)?;
         if !needed.contains(name) {
             continue;
         }

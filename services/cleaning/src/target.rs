@@ -25,7 +25,7 @@ pub(crate) fn normalise(
 ) -> Result<(Vec<String>, Option<Caveat>), StageError> {
     let name = &column.name;
     if plan.task == Task::Regression {
-        typed.convert(name, raw, ColumnType::Float, column.format)?;
+        typed.convert(name, raw, ColumnType::Float, &column.format)?;
         let numbers = typed.frame.numbers(name)?;
         let mut finite: Vec<f64> = numbers.iter().flatten().copied().filter(|value| value.is_finite()).collect();
         finite.sort_by(f64::total_cmp);
@@ -41,8 +41,8 @@ pub(crate) fn normalise(
     }
 
     // For its log of markers and unreadable cells.
-    typed.convert(name, raw, column.kind, column.format)?;
-    let mut labels = labels(raw, column.kind, column.format)?;
+    typed.convert(name, raw, column.kind, &column.format)?;
+    let mut labels = labels(raw, column.kind, &column.format)?;
     let classes: BTreeSet<String> = labels.iter().flatten().cloned().collect();
     if classes.len() < 2 {
         return Err(unusable(name, &format!("has {}", counted(classes.len() as u64, "value"))));

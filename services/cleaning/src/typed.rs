@@ -21,7 +21,7 @@ impl Typed {
         Ok(Self { frame: raw.select(&[ROW_ID])?, kinds: BTreeMap::new(), log: ChangeLog::default() })
     }
 
-    pub fn convert(&mut self, name: &str, raw: &Column, kind: ColumnType, format: Format) -> Result<()> {
+    pub fn convert(&mut self, name: &str, raw: &Column, kind: ColumnType, format: &Format) -> Result<()> {
         let converted = convert(raw, kind, format)?;
         let rows: Vec<usize> = converted.blanked.iter().map(|(row, _)| *row).collect();
         for ((row, absence), before) in converted.blanked.into_iter().zip(raw.take(&rows)?.texts()?) {

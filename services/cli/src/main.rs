@@ -8,6 +8,7 @@ mod custody;
 mod demo_data;
 mod failure;
 mod home;
+mod input;
 mod monitor;
 mod run_folder;
 mod services;

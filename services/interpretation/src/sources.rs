@@ -7,9 +7,10 @@ use assay_contracts::Digest;
 use assay_contracts::cleaning::Cleaned;
 use assay_contracts::exploration::Exploration;
 use assay_contracts::feedback::{Feedback, FeedbackKind};
+use assay_contracts::joining::Profiled;
 use assay_contracts::modeling::{Modeled, Problem};
 use assay_contracts::plan::{Answer, Plan};
-use assay_contracts::profile::{Profile, Profiled};
+use assay_contracts::profile::Profile;
 use assay_contracts::record::{AttemptRecord, StepRecord};
 use assay_contracts::spec::RunSpec;
 use assay_contracts::stage::{AttemptSummary, FailureCode, Outcome, Stage};
@@ -46,10 +47,11 @@ impl Sources {
                 steps.extend(record.steps.into_iter().map(|step| (done.stage, step)));
             }
         }
+        let plan = attempt.input().await?;
         Ok(Self {
             spec: attempt.spec.clone(),
-            profile: attempt.input::<Profiled>().await?.profile,
-            plan: attempt.input().await?,
+            profile: attempt.input::<Profiled>().await?.into_table(&plan).1,
+            plan,
             cleaned: attempt.input().await?,
             exploration,
             modeled: attempt.optional_input().await?,

@@ -25,11 +25,10 @@ fn entry(digest: &Digest, kind: ArtifactKind, label: &str, parent: Option<&Diges
     }
 }
 
-pub fn roots(submission: &Submission) -> [LineageEntry; 2] {
-    [
-        entry(&submission.dataset, ArtifactKind::Dataset, "dataset", None),
-        entry(&submission.spec, ArtifactKind::Document, "run spec", Some(&submission.dataset)),
-    ]
+pub fn roots(submission: &Submission) -> Vec<LineageEntry> {
+    let spec = entry(&submission.spec, ArtifactKind::Document, "run spec", None);
+    let datasets = submission.datasets.iter().map(|dataset| entry(dataset, ArtifactKind::Dataset, "dataset", None));
+    datasets.chain([LineageEntry { parents: submission.datasets.clone(), ..spec }]).collect()
 }
 
 pub fn brought_by(event: &Event) -> Vec<LineageEntry> {

@@ -13,8 +13,9 @@ mod tests;
 
 use assay_agent::{Agent, Attempt, Conclusion, StageError};
 use assay_contracts::feedback::{Feedback, FeedbackKind};
+use assay_contracts::joining::Profiled;
 use assay_contracts::plan::{Plan, Task};
-use assay_contracts::profile::{Profile, Profiled};
+use assay_contracts::profile::Profile;
 
 use crate::goal::Goal;
 use crate::overrides::Overrides;

@@ -19,7 +19,7 @@ use crate::{Situation, playbook};
 fn profile_of(header: &str, rows: usize, row: impl Fn(usize) -> String) -> Profile {
     let mut file = tempfile::NamedTempFile::new().unwrap();
     writeln!(file, "{header}\n{}", (0..rows).map(row).collect::<Vec<_>>().join("\n")).unwrap();
-    assay_table::profile_file(file.path()).unwrap()
+    assay_table::profile_file(file.path(), &Default::default()).unwrap()
 }
 
 fn members() -> Profile {

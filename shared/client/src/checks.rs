@@ -8,6 +8,7 @@ use crate::Refusal;
 const LONGEST_TEXT: usize = 4000;
 const LONGEST_NAME: usize = 255;
 const MOST_COLUMNS: usize = 10_000;
+const MOST_FILES: usize = 12;
 const LONGEST_SEARCH_SECONDS: u32 = 86_400;
 
 fn words(what: &str, text: &str, longest: usize) -> Result<(), Refusal> {
@@ -31,9 +32,17 @@ pub fn name(what: &str, name: &str) -> Result<(), Refusal> {
     words(what, name, LONGEST_NAME)
 }
 
+pub fn files(count: usize) -> Result<(), Refusal> {
+    if count > MOST_FILES {
+        return Err(Refusal::Invalid(format!("a run takes at most {MOST_FILES} files; join some of them first")));
+    }
+    Ok(())
+}
+
 pub fn spec(spec: &RunSpec) -> Result<(), Refusal> {
     text("the goal", &spec.goal)?;
-    name("the file's name", &spec.dataset_name)?;
+    files(1 + spec.related.len())?;
+    spec.files().iter().try_for_each(|file| name("the file's name", &file.name))?;
     if spec.options.exclude.len() + spec.options.include.len() > MOST_COLUMNS {
         return Err(Refusal::Invalid(format!("the options name more than {MOST_COLUMNS} columns")));
     }

@@ -178,6 +178,7 @@ impl Client for HttpClient {
         let (spec, key) = (spec.clone(), MessageId::random());
         let body = CreateRun {
             dataset: spec.dataset,
+            related: spec.related.into_iter().map(|file| file.dataset).collect(),
             goal: spec.goal,
             options: spec.options,
             model: spec.model,

@@ -46,13 +46,16 @@ impl NatsClient {
     pub async fn start_as(&self, id: &RunId, request: &NewRun) -> Result<RunView> {
         let spec = &request.spec;
         checks::spec(spec)?;
-        if !self.artifacts.contains(&spec.dataset).await? {
-            return Err(Refusal::Invalid(format!("there is no dataset {}; upload it first", spec.dataset)).into());
+        let datasets: Vec<Digest> = spec.files().into_iter().map(|file| file.dataset).collect();
+        for dataset in &datasets {
+            if !self.artifacts.contains(dataset).await? {
+                return Err(Refusal::Invalid(format!("there is no dataset {dataset}; upload it first")).into());
+            }
         }
         let identity = Digest::of_parts([spec.identity().as_str(), request.stop_after.map_or("", Stage::name)]);
         let submission = Submission {
             spec: self.artifacts.put_json(spec).await?,
-            dataset: spec.dataset.clone(),
+            datasets,
             identity: (request.reuse != Reuse::Never).then_some(identity),
             again: request.reuse == Reuse::Unfinished,
             stop_after: request.stop_after,

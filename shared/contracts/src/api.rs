@@ -45,6 +45,9 @@ pub struct Dataset {
 pub struct CreateRun {
     /// An uploaded dataset's id.
     pub dataset: Digest,
+    /// Further uploaded datasets, to be joined to the first.
+    #[serde(default)]
+    pub related: Vec<Digest>,
     /// What you want to know, in plain words.
     pub goal: String,
     #[serde(default)]
@@ -62,6 +65,7 @@ pub struct Run {
     #[serde(flatten)]
     pub view: RunView,
     pub dataset: Digest,
+    pub related: Vec<Digest>,
     pub goal: String,
     pub model: Option<String>,
     /// What the run waits to be told.

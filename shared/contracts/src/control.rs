@@ -41,7 +41,8 @@ pub enum Command {
 #[serde(deny_unknown_fields)]
 pub struct Submission {
     pub spec: Digest,
-    pub dataset: Digest,
+    /// Every file of the run.
+    pub datasets: Vec<Digest>,
     /// [`crate::spec::RunSpec::identity`], to continue the run that has it. None always starts a new run.
     pub identity: Option<Digest>,
     /// Start anew if that run is already published.

@@ -1,19 +1,12 @@
-//! The profile stage's output: how the file was read, and what each column holds.
+//! How a file was read, and what each column holds.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::Digest;
+use crate::reading::Dialect;
 
 /// The column that gives each row its identity in every stored table: its position among the file's data rows.
 pub const ROW_ID: &str = "__row__";
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Profiled {
-    /// Parquet: [`ROW_ID`], then every cell as the text that the file holds.
-    pub raw: Digest,
-    pub profile: Profile,
-}
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Profile {
@@ -22,13 +15,6 @@ pub struct Profile {
     pub columns: Vec<ColumnProfile>,
     /// Every line that did not become a row, and every other liberty that the reader took, as sentences.
     pub notes: Vec<String>,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Dialect {
-    /// Empty for Parquet.
-    pub delimiter: String,
-    pub encoding: String,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -62,7 +48,7 @@ impl ColumnProfile {
 }
 
 /// How to read a column's text. With the type, it is all that converting another file needs.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Format {
     /// `1.234,5` rather than `1,234.5`.
     pub decimal_comma: bool,
@@ -101,6 +87,8 @@ pub enum Hint {
     Consecutive,
     /// Text in which most cells are numbers.
     MostlyNumbers,
+    /// Free text that mentions personal data, rather than being it. Masked, it can be analysed.
+    MentionsPeople,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
@@ -112,6 +100,8 @@ pub enum Personal {
     Address,
     Card,
     NationalId,
+    /// The user said so.
+    Other,
 }
 
 impl Personal {
@@ -123,6 +113,7 @@ impl Personal {
             Self::Address => "street addresses",
             Self::Card => "card numbers",
             Self::NationalId => "national identity numbers",
+            Self::Other => "personal data",
         }
     }
 }

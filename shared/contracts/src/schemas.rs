@@ -3,7 +3,7 @@
 use schemars::{Schema, schema_for};
 
 use crate::envelope::Envelope;
-use crate::{approval, cleaning, control, exploration, feedback, job, llm, modeling};
+use crate::{approval, cleaning, control, exploration, feedback, job, joining, llm, modeling};
 use crate::{notice, plan, profile, record, report, result, spec, stage};
 
 /// Each schema with its path below `schemas/`, less the `.json`.
@@ -19,7 +19,7 @@ pub fn all() -> Vec<(&'static str, Schema)> {
         ("artifacts/feedback", schema_for!(feedback::Feedback)),
         ("artifacts/modeled", schema_for!(modeling::Modeled)),
         ("artifacts/plan", schema_for!(plan::Plan)),
-        ("artifacts/profiled", schema_for!(profile::Profiled)),
+        ("artifacts/profiled", schema_for!(joining::Profiled)),
         ("artifacts/prompt", schema_for!(llm::Prompt)),
         ("artifacts/publication", schema_for!(report::Publication)),
         ("artifacts/question", schema_for!(plan::Question)),

@@ -4,7 +4,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::Digest;
+use crate::joining::JoinOptions;
 use crate::plan::Task;
+use crate::reading::ReadOptions;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -12,10 +14,20 @@ pub struct RunSpec {
     pub dataset: Digest,
     /// The file's name, without its folder.
     pub dataset_name: String,
+    /// Further files, to be joined to the first.
+    #[serde(default)]
+    pub related: Vec<NamedDataset>,
     pub goal: String,
     pub options: RunOptions,
     /// `provider/name`. Without one the playbooks do all the work.
     pub model: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct NamedDataset {
+    pub dataset: Digest,
+    pub name: String,
 }
 
 /// The user's overrides and limits. An override always wins over a guess.
@@ -30,6 +42,10 @@ pub struct RunOptions {
     pub positive: Option<String>,
     pub time: Option<String>,
     pub group: Option<String>,
+    /// Columns whose values cleaning must not repair.
+    pub keep: Vec<String>,
+    pub reading: ReadOptions,
+    pub joining: JoinOptions,
     /// Sizes the model search.
     pub time_budget_seconds: u32,
     pub max_cost_usd: Option<f64>,
@@ -46,6 +62,9 @@ impl Default for RunOptions {
             positive: None,
             time: None,
             group: None,
+            keep: Vec::new(),
+            reading: ReadOptions::default(),
+            joining: JoinOptions::default(),
             time_budget_seconds: 10,
             max_cost_usd: None,
             seed: 0,
@@ -54,8 +73,15 @@ impl Default for RunOptions {
 }
 
 impl RunSpec {
-    /// Equal for two requests that mean the same run; the file's name plays no part.
+    /// Every file of the run, the first one first.
+    pub fn files(&self) -> Vec<NamedDataset> {
+        let first = NamedDataset { dataset: self.dataset.clone(), name: self.dataset_name.clone() };
+        [first].into_iter().chain(self.related.iter().cloned()).collect()
+    }
+
+    /// Equal for two requests that mean the same run. The name of a lone file plays no part.
     pub fn identity(&self) -> Digest {
-        Digest::of(serde_json::json!([self.dataset, self.goal, self.options, self.model]).to_string())
+        let joined = if self.related.is_empty() { Vec::new() } else { self.files() };
+        Digest::of(serde_json::json!([self.dataset, joined, self.goal, self.options, self.model]).to_string())
     }
 }

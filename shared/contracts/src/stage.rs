@@ -64,7 +64,7 @@ macro_rules! stage_outputs {
 }
 
 stage_outputs! {
-    Profile => crate::profile::Profiled,
+    Profile => crate::joining::Profiled,
     Plan => crate::plan::Plan,
     Clean => crate::cleaning::Cleaned,
     Explore => crate::exploration::Exploration,

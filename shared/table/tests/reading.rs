@@ -10,15 +10,16 @@ fn import(bytes: impl AsRef<[u8]>) -> Result<(Profile, Frame), Error> {
     let folder = tempfile::tempdir()?;
     let (file, raw) = (folder.path().join("in"), folder.path().join("raw"));
     std::fs::write(&file, bytes)?;
-    let profile = Import { path: &file, name: "in.csv", known: &Default::default() }.write_raw(&raw)?;
-    assert_eq!(profile, profile_file(&file)?);
+    let profile = Import { path: &file, name: "in.csv", options: &Default::default(), known: &Default::default() }
+        .write_raw(&raw)?;
+    assert_eq!(profile, profile_file(&file, &Default::default())?);
     Ok((profile, Frame::read(raw)?))
 }
 
 /// Each column's cells as typed, with `-` for a missing one.
 fn typed(profile: &Profile, raw: &Frame) -> Vec<Vec<String>> {
     let cells = |column: &ColumnProfile| {
-        let converted = convert(raw.column(&column.name).unwrap(), column.kind, column.format).unwrap().column;
+        let converted = convert(raw.column(&column.name).unwrap(), column.kind, &column.format).unwrap().column;
         assert_eq!(converted.missing() as u64, column.missing);
         converted.texts().unwrap().into_iter().map(|cell| cell.unwrap_or("-".into())).collect()
     };
@@ -158,8 +159,8 @@ fn each_unusable_file_gets_its_own_message() {
         assert!(text.starts_with("in.csv ") && text.contains(expected), "{text}");
     }
     let folder = tempfile::tempdir().unwrap();
-    assert!(message(profile_file(folder.path())).contains("is a folder"));
-    assert!(message(profile_file(folder.path().join("absent"))).contains("does not exist"));
+    assert!(message(profile_file(folder.path(), &Default::default())).contains("is a folder"));
+    assert!(message(profile_file(folder.path().join("absent"), &Default::default())).contains("does not exist"));
 }
 
 fn encode(text: &str, encoding: &'static Encoding, mark: bool) -> Vec<u8> {

@@ -1,10 +1,10 @@
 //! Creating, finding and cancelling runs.
 
-use assay_contracts::RunId;
 use assay_contracts::api::{CreateRun, NO_MODEL, Page, Run};
 use assay_contracts::control::RunView;
 use assay_contracts::request::NewRun;
-use assay_contracts::spec::RunSpec;
+use assay_contracts::spec::{NamedDataset, RunSpec};
+use assay_contracts::{Digest, RunId};
 use axum::Json;
 use axum::http::{StatusCode, header};
 use axum::response::IntoResponse;
@@ -35,11 +35,12 @@ pub async fn create(
     key: Idempotency,
     Document(request): Document<CreateRun>,
 ) -> Reply<impl IntoResponse> {
-    let unknown = || Kind::Invalid.because(format!("there is no dataset {}; upload it first", request.dataset));
-    let dataset = datasets::find(&caller, &request.dataset).await?.ok_or_else(unknown)?;
+    assay_client::checks::files(1 + request.related.len())?;
+    let first = uploaded(&caller, &request.dataset).await?;
     let spec = RunSpec {
-        dataset: dataset.id,
-        dataset_name: dataset.name,
+        dataset: first.dataset,
+        dataset_name: first.name,
+        related: try_join_all(request.related.iter().map(|id| uploaded(&caller, id))).await?,
         goal: request.goal.clone(),
         options: request.options.clone(),
         model: offered(&caller.app.api, request.model.as_deref())?,
@@ -53,6 +54,12 @@ pub async fn create(
     }
     caller.take(&run.id).await?;
     Ok((StatusCode::CREATED, [(header::LOCATION, format!("/v1/runs/{}", run.id))], Json(describe(&caller, run).await?)))
+}
+
+async fn uploaded(caller: &Caller, id: &Digest) -> Reply<NamedDataset> {
+    let unknown = || Kind::Invalid.because(format!("there is no dataset {id}; upload it first"));
+    let dataset = datasets::find(caller, id).await?.ok_or_else(unknown)?;
+    Ok(NamedDataset { dataset: dataset.id, name: dataset.name })
 }
 
 /// The operator pays for models, so a client chooses only among theirs.
@@ -93,6 +100,15 @@ pub async fn cancel(caller: Caller, Ids(run): Ids<RunId>) -> Reply<Json<Run>> {
 
 pub async fn describe(caller: &Caller, view: RunView) -> Reply<Run> {
     let client = caller.client();
-    let RunSpec { dataset, goal, model, .. } = client.document(&view.spec).await?;
-    Ok(Run { dataset, goal, model, question: client.question(&view).await?, error: client.error(&view).await?, view })
+    let RunSpec { dataset, related, goal, model, .. } = client.document(&view.spec).await?;
+    let related = related.into_iter().map(|file| file.dataset).collect();
+    Ok(Run {
+        dataset,
+        related,
+        goal,
+        model,
+        question: client.question(&view).await?,
+        error: client.error(&view).await?,
+        view,
+    })
 }

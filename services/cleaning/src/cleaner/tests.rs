@@ -52,7 +52,9 @@ fn prepare(
     let folder = tempfile::tempdir().unwrap();
     let (file, raw) = (folder.path().join("in.csv"), folder.path().join("raw"));
     std::fs::write(&file, format!("id,email,day,fee,closed,left\n{}", (0..ROWS).map(row).collect::<String>())).unwrap();
-    let profile = Import { path: &file, name: "in.csv", known: &Default::default() }.write_raw(&raw).unwrap();
+    let profile = Import { path: &file, name: "in.csv", options: &Default::default(), known: &Default::default() }
+        .write_raw(&raw)
+        .unwrap();
     let previous = previous.map(|work| (work.split.kind, work.split.assignment.clone()));
     Work::prepare(&Frame::read(raw).unwrap(), profile, plan, feedback, &options, previous)
 }

@@ -10,14 +10,14 @@ use assay_client::Refusal;
 use assay_contracts::control::{RunStatus, RunView};
 use assay_contracts::plan::{Plan, Role};
 use assay_contracts::request::{NewRun, Reuse};
-use assay_contracts::spec::{RunOptions, RunSpec};
+use assay_contracts::spec::{NamedDataset, RunOptions, RunSpec};
 use assay_contracts::stage::Stage;
 use serde_json::json;
 
-use super::check_readable;
 use super::follow::{Follower, SERVED, failure_of};
 use crate::args::{Analysis, RunArgs};
 use crate::failure::unusable;
+use crate::input::Input;
 use crate::session::{self, Needs, Session};
 use crate::settings::Settings;
 use crate::terminal::{self, summary};
@@ -26,7 +26,7 @@ use crate::{demo_data, run_folder};
 const LOCK_POLL: Duration = Duration::from_millis(200);
 
 struct Job<'a> {
-    file: &'a Path,
+    files: Vec<Input>,
     goal: &'a str,
     options: RunOptions,
     reuse: Reuse,
@@ -35,7 +35,13 @@ struct Job<'a> {
 
 pub async fn run(settings: &Settings, RunArgs { analysis, out, yes, again }: RunArgs) -> Result<()> {
     let reuse = if again { Reuse::Unfinished } else { Reuse::Always };
-    let job = Job { file: &analysis.file, goal: &analysis.goal, options: analysis.options(), reuse, stop_after: None };
+    let job = Job {
+        files: Input::open_all(&analysis.files)?,
+        goal: &analysis.goal,
+        options: analysis.options(),
+        reuse,
+        stop_after: None,
+    };
     job.run_to_report(settings, out, yes).await
 }
 
@@ -52,7 +58,7 @@ pub async fn demo(settings: &Settings, out: &Path) -> Result<()> {
         demo_data::GOAL,
     ));
     let job = Job {
-        file: &file,
+        files: vec![Input::open(&file)?],
         goal: demo_data::GOAL,
         options: RunOptions::default(),
         reuse: Reuse::Unfinished,
@@ -63,7 +69,7 @@ pub async fn demo(settings: &Settings, out: &Path) -> Result<()> {
 
 pub async fn plan(settings: &Settings, analysis: Analysis) -> Result<()> {
     let job = Job {
-        file: &analysis.file,
+        files: Input::open_all(&analysis.files)?,
         goal: &analysis.goal,
         options: analysis.options(),
         reuse: Reuse::Unfinished,
@@ -108,7 +114,6 @@ fn print_plan(plan: Plan) -> Result<()> {
 
 impl Job<'_> {
     fn check(&self, settings: &Settings) -> Result<()> {
-        check_readable(self.file)?;
         // In a deployment the gateway has the keys, and this command need not.
         if let (Some(model), true) = (&settings.model, settings.is_standalone()) {
             settings
@@ -124,7 +129,7 @@ impl Job<'_> {
         run_folder::check_destination(out.as_deref().unwrap_or(Path::new("assay-out/new")))?;
         session::with(settings, Needs::Everything, async |session| {
             let run = self.start(session).await?;
-            let folder = out.unwrap_or_else(|| run_folder::default_for(&self.dataset_name(), &run.id));
+            let folder = out.unwrap_or_else(|| run_folder::default_for(&self.files[0].short_name(), &run.id));
             session.home.remember_folder(&run.id, &folder)?;
             let follower = Follower::new(session, folder, None, yes);
             follower.conclude(&follower.follow(run, None).await?).await
@@ -132,20 +137,24 @@ impl Job<'_> {
         .await
     }
 
-    fn dataset_name(&self) -> String {
-        terminal::plain(self.file.file_name().unwrap_or_default().display()).replace('\n', " ")
-    }
-
     /// Submits the run, or finds the one to continue, and takes charge of it.
     async fn start(&self, session: &Session<'_>) -> Result<RunView> {
         let client = session.client();
         let place = session.settings.server.clone().unwrap_or_else(|| session.home.path().display().to_string());
-        let uploaded = client.upload(self.file, &self.dataset_name()).await;
-        let dataset = uploaded.with_context(|| format!("cannot copy {} to {place}", self.file.display()))?;
+        let mut related = Vec::new();
+        for input in &self.files {
+            let name = input.short_name();
+            let uploaded = client.upload(&input.file.path, &name).await;
+            let dataset = uploaded.with_context(|| format!("cannot copy {} to {place}", input.file.name))?;
+            related.push(NamedDataset { dataset, name });
+        }
+        let names = related.iter().map(|file| file.name.as_str()).collect::<Vec<_>>().join(", ");
+        let NamedDataset { dataset, name: dataset_name } = related.remove(0);
         let model = session.settings.model.clone();
         let spec = RunSpec {
             dataset,
-            dataset_name: self.dataset_name(),
+            dataset_name,
+            related,
             goal: self.goal.to_owned(),
             options: self.options.clone(),
             model,
@@ -157,7 +166,7 @@ impl Job<'_> {
         terminal::note(match (run.status, run.history.last()) {
             (RunStatus::Published, _) => format!("Run {} has already answered this; --again starts a new one.", run.id),
             (_, Some(last)) => format!("Continuing run {} after its {} stage.", run.id, last.stage),
-            (_, None) => format!("Run {} on {} ({by})", run.id, self.dataset_name()),
+            (_, None) => format!("Run {} on {names} ({by})", run.id),
         });
         if !run.status.has_ended() && !session.try_take(&run.id).await? {
             if session.home.is_served(&run.id)? {

@@ -2,22 +2,20 @@
 
 mod admin;
 mod analyse;
+mod clean;
 mod decide;
 mod doctor;
 mod follow;
 mod inspect;
 mod keys;
+mod predict;
+mod profile;
 mod serve;
-mod tables;
-
-use std::fs::File;
-use std::path::Path;
 
 use anyhow::Result;
 use assay_contracts::request::Action;
 
 use crate::args::Command;
-use crate::failure::unusable;
 use crate::settings::Settings;
 
 pub async fn run(command: Command, settings: &Settings) -> Result<()> {
@@ -25,9 +23,9 @@ pub async fn run(command: Command, settings: &Settings) -> Result<()> {
         Command::Run(args) => analyse::run(settings, args).await,
         Command::Demo { out } => analyse::demo(settings, &out).await,
         Command::Plan(analysis) => analyse::plan(settings, analysis).await,
-        Command::Profile { file } => tables::profile(settings, &file),
-        Command::Clean { file, out } => tables::clean(settings, &file, &out).await,
-        Command::Predict { dir, file } => tables::predict(settings, &dir, &file).await,
+        Command::Profile { file, reading } => profile::run(settings, &file, &reading.options()),
+        Command::Clean(args) => clean::run(settings, args).await,
+        Command::Predict { dir, files, reading } => predict::run(settings, &dir, &files, &reading.options()).await,
         Command::Runs { limit } => inspect::runs(settings, limit).await,
         Command::Show { run, out } => inspect::show(settings, &run, out.as_deref()).await,
         Command::Answer { decision, choice, yes } => {
@@ -46,17 +44,4 @@ pub async fn run(command: Command, settings: &Settings) -> Result<()> {
         Command::Serve(args) => serve::serve(settings, args).await,
         Command::Admin(command) => admin::run(settings, command).await,
     }
-}
-
-/// Before anything is set up or started for it.
-fn check_readable(file: &Path) -> Result<()> {
-    let why = match File::open(file) {
-        Ok(_) if file.is_dir() => "it is a folder; name a file in it".to_owned(),
-        Ok(_) => return Ok(()),
-        Err(error) if error.kind() == std::io::ErrorKind::NotFound => {
-            "there is no such file; check the path".to_owned()
-        }
-        Err(error) => error.kind().to_string(),
-    };
-    Err(unusable(format!("cannot read {}: {why}", file.display())))
 }

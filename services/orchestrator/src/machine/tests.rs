@@ -4,8 +4,8 @@ use assay_contracts::feedback::FeedbackKind;
 use super::*;
 
 pub fn new_run() -> Run {
-    let (spec, dataset) = (Digest::of("spec"), Digest::of("dataset"));
-    Run::new(&Submission { spec, dataset, identity: None, again: false, stop_after: None, stage_seconds: 100 })
+    let (spec, datasets) = (Digest::of("spec"), vec![Digest::of("dataset")]);
+    Run::new(&Submission { spec, datasets, identity: None, again: false, stop_after: None, stage_seconds: 100 })
 }
 
 pub fn finished(stage: Stage, attempt: u32, outcome: Outcome) -> Event {

@@ -5,7 +5,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use assay_contracts::profile::{ColumnProfile, ColumnType, Hint};
 
-use crate::read::Row;
+use crate::read::Batch;
 
 const SAMPLE_ROWS: usize = 10_000;
 const SAMPLE_COLUMNS: usize = 100;
@@ -25,9 +25,9 @@ impl Sample {
         Self(positions.take(SAMPLE_COLUMNS).map(|position| (position, Vec::new())).collect())
     }
 
-    pub fn observe(&mut self, batch: &[Row]) {
+    pub fn observe(&mut self, batch: &Batch) {
         for (position, values) in &mut self.0 {
-            values.extend(super::cells(batch, *position).take(SAMPLE_ROWS - values.len()).map(as_number));
+            values.extend(batch.column(*position).take(SAMPLE_ROWS - values.len()).map(as_number));
         }
     }
 
@@ -100,7 +100,7 @@ mod tests {
         let rows = (0..300).map(|row| format!("{},{},{row}.5\n", 100 + row % 60, other(row % 60, row)));
         let file = tempfile::NamedTempFile::new().unwrap();
         std::fs::write(&file, format!("{name},other,reading\n{}", String::from_iter(rows))).unwrap();
-        crate::profile_file(file.path()).unwrap().columns[0].has(Hint::Entity)
+        crate::profile_file(file.path(), &Default::default()).unwrap().columns[0].has(Hint::Entity)
     }
 
     #[test]

@@ -2,7 +2,6 @@
 
 mod distinct;
 mod entities;
-mod personal;
 mod summary;
 
 use std::collections::BTreeMap;
@@ -13,24 +12,25 @@ use std::sync::Arc;
 use arrow_array::{ArrayRef, Int64Array, RecordBatch, StringArray};
 use arrow_schema::{DataType, Field, Schema, SchemaRef};
 use assay_contracts::profile::{Format, Profile, ROW_ID};
+use assay_contracts::reading::ReadOptions;
 use parquet::arrow::ArrowWriter;
 use rayon::prelude::*;
 
 use self::entities::Sample;
-use self::personal::Signs;
 use self::summary::Summary;
+use crate::Result;
 use crate::frame::parquet_writer;
-use crate::read::{self, Naming, Row, Source, unusable};
+use crate::personal::Signs;
+use crate::read::{self, Batch, Declared, Naming, Source, unusable};
 use crate::typing::evidence::{Evidence, Habits};
-use crate::{Error, Result};
 
 /// Hashes kept for counting distinct values, shared among the columns.
 const DISTINCT_BUDGET: usize = 1 << 22;
 
 /// Profiles a user's file, and writes nothing.
-pub fn profile_file(path: impl AsRef<Path>) -> Result<Profile> {
+pub fn profile_file(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Profile> {
     let path = path.as_ref();
-    Import { path, name: &path.display().to_string(), known: &BTreeMap::new() }.run(None)
+    Import { path, name: &path.display().to_string(), options, known: &BTreeMap::new() }.run(None)
 }
 
 /// A user's file on its way to the raw table.
@@ -38,6 +38,7 @@ pub struct Import<'a> {
     pub path: &'a Path,
     /// What messages call the file.
     pub name: &'a str,
+    pub options: &'a ReadOptions,
     /// How columns of these names were read before. It settles what the file itself leaves open.
     pub known: &'a BTreeMap<String, Format>,
 }
@@ -48,11 +49,14 @@ impl Import<'_> {
         self.run(Some(raw))
     }
 
+    /// Profiles the file, and writes nothing.
+    pub fn describe(&self) -> Result<Profile> {
+        self.run(None)
+    }
+
     fn run(&self, raw: Option<&Path>) -> Result<Profile> {
-        read::open(self.path).and_then(|source| self.profile(&*source, raw)).map_err(|error| match error {
-            Error::Unusable(predicate) => Error::Unusable(format!("{} {predicate}", self.name)),
-            other => other,
-        })
+        let profile = read::open(self.path, self.options).and_then(|source| self.profile(&*source, raw));
+        profile.map_err(|error| read::about(self.name, error))
     }
 
     fn profile(&self, source: &dyn Source, raw: Option<&Path>) -> Result<Profile> {
@@ -69,15 +73,16 @@ impl Import<'_> {
         let mut summaries = Vec::new();
         for (position, name) in &naming.columns {
             let (evidence, signs) = &columns[*position];
-            let decision = evidence.decide(name, habits, self.known.get(name).copied());
-            let personal = signs.verdict(name, decision.kind);
+            let decision = evidence.decide(name, habits, self.known.get(name).cloned());
+            let personal =
+                signs.verdict(name, decision.kind).filter(|verdict| !verdict.mentioned).map(|verdict| verdict.kind);
             summaries.push((*position, Summary::new(name.clone(), decision, personal, exact_distinct)));
         }
         let mut writer = raw.map(|path| RawWriter::create(path, &naming)).transpose()?;
         let mut sample = Sample::new(naming.columns.iter().map(|(position, _)| *position));
         source.scan(&mut |batch| {
             sample.observe(batch);
-            summaries.par_iter_mut().for_each(|(at, summary)| cells(batch, *at).for_each(|cell| summary.observe(cell)));
+            summaries.par_iter_mut().for_each(|(at, summary)| batch.column(*at).for_each(|cell| summary.observe(cell)));
             writer.as_mut().map_or(Ok(()), |writer| writer.write(batch))
         })?;
         writer.map(|raw| raw.writer.close()).transpose()?;
@@ -95,15 +100,17 @@ struct Survey {
 
 fn survey(source: &dyn Source) -> Result<Survey> {
     let mut columns = vec![<(Evidence, Signs)>::default(); source.header().len()];
-    for (_, (evidence, _)) in columns.iter_mut().enumerate().filter(|(at, _)| source.declares_numbers(*at)) {
+    for (_, (evidence, _)) in
+        columns.iter_mut().enumerate().filter(|(at, _)| source.declared(*at) == Some(Declared::Numbers))
+    {
         evidence.insist_on_point();
     }
     let mut rows = 0;
     let notes = source.scan(&mut |batch| {
         rows += batch.len() as u64;
-        columns.resize_with(batch.iter().map(Vec::len).fold(columns.len(), usize::max), Default::default);
+        columns.resize_with(batch.width().max(columns.len()), Default::default);
         columns.par_iter_mut().enumerate().for_each(|(position, (evidence, signs))| {
-            for text in cells(batch, position).map(str::trim).filter(|text| !text.is_empty()) {
+            for text in batch.column(position).map(str::trim).filter(|text| !text.is_empty()) {
                 evidence.observe(text);
                 signs.observe(text);
             }
@@ -111,10 +118,6 @@ fn survey(source: &dyn Source) -> Result<Survey> {
         Ok(())
     })?;
     Ok(Survey { rows, columns, notes })
-}
-
-fn cells(batch: &[Row], position: usize) -> impl Iterator<Item = &str> {
-    batch.iter().map(move |row| row.get(position).map_or("", String::as_str))
 }
 
 struct RawWriter<'a> {
@@ -132,12 +135,12 @@ impl<'a> RawWriter<'a> {
         Ok(Self { naming, writer: parquet_writer(File::create(path)?, schema.clone())?, schema, rows: 0 })
     }
 
-    fn write(&mut self, batch: &[Row]) -> Result<()> {
+    fn write(&mut self, batch: &Batch) -> Result<()> {
         let ids = self.rows..self.rows + batch.len() as i64;
         self.rows = ids.end;
         let mut arrays: Vec<ArrayRef> = vec![Arc::new(Int64Array::from_iter_values(ids))];
         for (position, _) in &self.naming.columns {
-            let texts: StringArray = cells(batch, *position).map(|cell| (!cell.is_empty()).then_some(cell)).collect();
+            let texts: StringArray = batch.column(*position).map(|cell| (!cell.is_empty()).then_some(cell)).collect();
             arrays.push(Arc::new(texts));
         }
         Ok(self.writer.write(&RecordBatch::try_new(self.schema.clone(), arrays)?)?)

@@ -96,7 +96,7 @@ impl Summary {
 
     pub fn observe(&mut self, cell: &str) {
         let text = cell.trim();
-        let value = match cell::read(text, self.decision.kind, self.decision.format) {
+        let value = match cell::read(text, self.decision.kind, &self.decision.format) {
             Ok(value) => value,
             Err(absence) => {
                 self.missing += 1;
@@ -153,7 +153,7 @@ impl Summary {
             missing: self.missing,
             distinct,
             unreadable: self.unreadable,
-            format: self.decision.format,
+            format: self.decision.format.clone(),
             range: range.map(|((_, min), (_, max))| Range {
                 min,
                 max,
@@ -172,7 +172,7 @@ impl Summary {
         let counts: BTreeMap<&str, u64> =
             self.spellings.iter().flatten().map(|(text, n)| (text.as_str(), *n)).collect();
         let mut rows = BTreeMap::new();
-        for (spelling, label) in merge_spellings(counts.clone(), self.decision.kind, self.decision.format) {
+        for (spelling, label) in merge_spellings(counts.clone(), self.decision.kind, &self.decision.format) {
             *rows.entry(label).or_insert(0) += counts[spelling];
         }
         let mut levels: Vec<Level> =

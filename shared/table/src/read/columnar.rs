@@ -4,10 +4,10 @@ use std::fmt::Display;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
-use assay_contracts::profile::Dialect;
+use assay_contracts::reading::{Dialect, FileFormat};
 use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
 
-use super::{BATCH_CELLS, MAX_COLUMNS, Row, Source, too_wide, unusable};
+use super::{BATCH_CELLS, Batch, Declared, MAX_COLUMNS, Source, too_wide, unusable};
 use crate::{Column, Error, Result};
 
 pub(super) struct Parquet {
@@ -31,28 +31,30 @@ impl Parquet {
 
 impl Source for Parquet {
     fn dialect(&self) -> Dialect {
-        Dialect { delimiter: String::new(), encoding: "parquet".to_owned() }
+        Dialect { format: FileFormat::Parquet, encoding: "utf-8".to_owned(), ..Dialect::default() }
     }
 
     fn header(&self) -> &[String] {
         &self.header
     }
 
-    fn declares_numbers(&self, column: usize) -> bool {
-        self.numeric[column]
+    fn declared(&self, column: usize) -> Option<Declared> {
+        self.numeric[column].then_some(Declared::Numbers)
     }
 
-    fn scan(&self, visit: &mut dyn FnMut(&[Row]) -> Result<()>) -> Result<Vec<String>> {
+    fn scan(&self, visit: &mut (dyn FnMut(&Batch) -> Result<()> + Send)) -> Result<Vec<String>> {
         let builder = ParquetRecordBatchReaderBuilder::try_new(File::open(&self.path)?).map_err(unreadable)?;
         for batch in builder.with_batch_size(BATCH_CELLS / self.header.len().max(1)).build().map_err(unreadable)? {
             let batch = batch.map_err(unreadable)?;
-            let mut rows = vec![Row::new(); batch.num_rows()];
+            let mut rows = vec![Vec::new(); batch.num_rows()];
             for array in batch.columns() {
                 for (row, cell) in rows.iter_mut().zip(Column(array.clone()).texts().map_err(unreadable)?) {
                     row.push(cell.unwrap_or_default());
                 }
             }
-            visit(&rows)?;
+            let mut batch = Batch::default();
+            rows.into_iter().for_each(|row| batch.push_row(row));
+            visit(&batch)?;
         }
         Ok(Vec::new())
     }

@@ -1,56 +1,72 @@
 //! Streams a user's file as rows of text, whatever its format.
 
+mod batch;
 mod columnar;
-mod decode;
-mod delimited;
-mod layout;
 mod names;
-mod records;
 mod signature;
-mod sniff;
+mod text;
 
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
-use assay_contracts::profile::Dialect;
+use assay_contracts::reading::{Dialect, ReadOptions};
 
+pub(crate) use batch::Batch;
 pub(crate) use names::Naming;
 
 use crate::{Error, Result};
 
+/// Of a file, and of what it unpacks to.
+pub const MAX_FILE_BYTES: u64 = 50_000_000_000;
 pub(crate) const MAX_COLUMNS: usize = 10_000;
 /// A batch ends at about this many cells, so that memory does not grow with the file.
 const BATCH_CELLS: usize = 1 << 17;
 const HEAD_BYTES: u64 = 1 << 16;
 
-/// One row's cells. A ragged row has more or fewer than the header.
-pub(crate) type Row = Vec<String>;
+/// What a file with types of its own says that a column holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Declared {
+    /// They are spelled with a decimal point and no grouping.
+    Numbers,
+}
 
 /// A file format. Everything after reading sees only this.
-pub(crate) trait Source {
+pub(crate) trait Source: Sync {
     fn dialect(&self) -> Dialect;
 
     /// The column names as the file has them; empty when it has none.
     fn header(&self) -> &[String];
 
-    /// The file itself says that this column holds numbers, so their spelling is not in doubt.
-    fn declares_numbers(&self, _column: usize) -> bool {
-        false
+    fn declared(&self, _column: usize) -> Option<Declared> {
+        None
     }
 
     /// Passes every data row to `visit`, in batches, and returns a note for each liberty taken. It can be repeated.
-    fn scan(&self, visit: &mut dyn FnMut(&[Row]) -> Result<()>) -> Result<Vec<String>>;
+    fn scan(&self, visit: &mut (dyn FnMut(&Batch) -> Result<()> + Send)) -> Result<Vec<String>>;
 }
 
 /// The format is told from the content, never from the name. An `Unusable` error completes "FILE ...".
-pub(crate) fn open(path: &Path) -> Result<Box<dyn Source>> {
+pub(crate) fn open(path: &Path, options: &ReadOptions) -> Result<Box<dyn Source>> {
     let head = head_of(path)?;
     if head.starts_with(b"PAR1") && head.contains(&0) {
         return Ok(Box::new(columnar::Parquet::open(path)?));
     }
     signature::refuse_other_formats(&head)?;
-    Ok(Box::new(delimited::Delimited::open(path, &head)?))
+    Ok(Box::new(text::Delimited::open(path, options)?))
+}
+
+/// The names of a file's tables, as `ReadOptions::sheet` takes them, the likeliest first. Empty if it holds just one.
+pub fn tables_in(path: &Path, name: &str) -> Result<Vec<String>> {
+    head_of(path).map(|_| Vec::new()).map_err(|error| about(name, error))
+}
+
+/// Puts the file's name before a complaint about it.
+pub(crate) fn about(name: &str, error: Error) -> Error {
+    match error {
+        Error::Unusable(predicate) => Error::Unusable(format!("{name} {predicate}")),
+        other => other,
+    }
 }
 
 fn head_of(path: &Path) -> Result<Vec<u8>> {

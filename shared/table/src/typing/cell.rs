@@ -54,7 +54,7 @@ pub(crate) fn boolean(text: &str) -> Option<(usize, bool)> {
     Some((position / 2, position % 2 == 0))
 }
 
-pub(crate) fn read(cell: &str, kind: ColumnType, format: Format) -> Result<Value<'_>, Absence> {
+pub(crate) fn read<'a>(cell: &'a str, kind: ColumnType, format: &Format) -> Result<Value<'a>, Absence> {
     let text = cell.trim();
     if text.is_empty() {
         return Err(Absence::Blank);

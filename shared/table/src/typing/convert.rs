@@ -25,7 +25,7 @@ pub struct Converted {
     pub blanked: Vec<(usize, Absence)>,
 }
 
-pub fn convert(raw: &Column, kind: ColumnType, format: Format) -> Result<Converted> {
+pub fn convert(raw: &Column, kind: ColumnType, format: &Format) -> Result<Converted> {
     let text = arrow_cast::cast(&raw.0, &DataType::Utf8)?;
     let mut blanked = Vec::new();
     let mut values = Vec::with_capacity(raw.len());
@@ -68,7 +68,7 @@ fn array(values: &[Option<Value>], kind: ColumnType) -> ArrayRef {
 }
 
 /// Each cell as a label: the commonest spelling of its value, as in the profile's levels.
-pub fn labels(raw: &Column, kind: ColumnType, format: Format) -> Result<Vec<Option<String>>> {
+pub fn labels(raw: &Column, kind: ColumnType, format: &Format) -> Result<Vec<Option<String>>> {
     let cells = raw.texts()?;
     let mut counts = BTreeMap::new();
     for cell in cells.iter().flatten() {
@@ -79,7 +79,11 @@ pub fn labels(raw: &Column, kind: ColumnType, format: Format) -> Result<Vec<Opti
 }
 
 /// Maps each readable spelling to the commonest one with the same value.
-pub(crate) fn merge_spellings(counts: BTreeMap<&str, u64>, kind: ColumnType, format: Format) -> BTreeMap<&str, &str> {
+pub(crate) fn merge_spellings<'a>(
+    counts: BTreeMap<&'a str, u64>,
+    kind: ColumnType,
+    format: &Format,
+) -> BTreeMap<&'a str, &'a str> {
     let mut by_value: BTreeMap<String, Vec<(&str, u64)>> = BTreeMap::new();
     for (spelling, count) in counts {
         if let Ok(value) = cell::read(spelling, kind, format) {

@@ -2,13 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use assay_contracts::profile::Dialect;
+use assay_contracts::reading::{Dialect, ReadOptions};
 use encoding_rs::Encoding;
 
 use super::decode::{self, TextStream};
 use super::layout::{self, Layout};
 use super::records::{Record, Syntax};
-use super::{BATCH_CELLS, MAX_COLUMNS, Row, Source, signature, sniff, too_wide, unusable};
+use super::{BATCH_CELLS, Batch, MAX_COLUMNS, Source, signature, sniff, too_wide, unusable};
 use crate::{Result, counted, thousands};
 
 const MAX_RECORD_MB: usize = 16;
@@ -18,7 +18,7 @@ const SAMPLE_LINES: usize = 20;
 /// A longer run of footer-like rows is data.
 const MAX_FOOTER_ROWS: usize = 10;
 
-pub(super) struct Delimited {
+pub(crate) struct Delimited {
     path: PathBuf,
     encoding: &'static Encoding,
     /// The length of the `sep=` line.
@@ -28,8 +28,8 @@ pub(super) struct Delimited {
 }
 
 impl Delimited {
-    pub fn open(path: &Path, head: &[u8]) -> Result<Self> {
-        let encoding = decode::detect(path, head)?;
+    pub fn open(path: &Path, _options: &ReadOptions) -> Result<Self> {
+        let encoding = decode::detect(path, &crate::read::head_of(path)?)?;
         let (mut stream, mut text) = (TextStream::open(path, encoding)?, String::new());
         while !stream.ended && text.len() < SAMPLE_BYTES && text.matches(['\n', '\r']).nth(SAMPLE_LINES).is_none() {
             stream.extend(&mut text)?;
@@ -73,14 +73,14 @@ impl Delimited {
 impl Source for Delimited {
     fn dialect(&self) -> Dialect {
         let delimiter = char::from(self.syntax.delimiter.unwrap_or(b',')).to_string();
-        Dialect { delimiter, encoding: self.encoding.name().to_lowercase() }
+        Dialect { delimiter, encoding: self.encoding.name().to_lowercase(), ..Dialect::default() }
     }
 
     fn header(&self) -> &[String] {
         &self.layout.header
     }
 
-    fn scan(&self, visit: &mut dyn FnMut(&[Row]) -> Result<()>) -> Result<Vec<String>> {
+    fn scan(&self, visit: &mut (dyn FnMut(&Batch) -> Result<()> + Send)) -> Result<Vec<String>> {
         let mut sieve = Sieve::new(&self.layout);
         let mut to_skip = self.layout.data_start;
         let damaged = self.each_record(|record| {
@@ -127,7 +127,7 @@ impl Oddity {
 /// Keeps the data rows, and counts everything else.
 struct Sieve<'a> {
     layout: &'a Layout,
-    batch: Vec<Row>,
+    batch: Batch,
     /// Rows that are data only if more data follows.
     held: Vec<Record>,
     after_gap: bool,
@@ -184,7 +184,7 @@ impl<'a> Sieve<'a> {
         self.short.note(self.layout.header.iter().skip(record.cells.len()).any(|name| !name.is_empty()), self.kept);
         self.long.note(record.cells.iter().skip(width).any(|cell| !cell.trim().is_empty()), self.kept);
         self.stray_quotes.note(record.stray_quote, self.kept);
-        self.batch.push(record.cells);
+        self.batch.push_row(record.cells);
     }
 
     fn notes(&self) -> Vec<String> {

@@ -1,13 +1,18 @@
 //! The command line.
 
+mod reading;
+
 use std::net::SocketAddr;
 use std::path::PathBuf;
 
 use assay_contracts::TenantId;
+use assay_contracts::joining::JoinOptions;
 use assay_contracts::plan::Task;
 use assay_contracts::spec::RunOptions;
 use clap::{Args, Parser, Subcommand};
+use serde::de::DeserializeOwned;
 
+pub use self::reading::Reading;
 use crate::services::Service;
 
 /// Turns a dataset and a goal into an analysis that you can sign.
@@ -57,19 +62,23 @@ pub enum Command {
     /// Show how a goal would be read, without analysing anything
     Plan(Analysis),
     /// Show how a file is read, and what each column holds
-    Profile { file: PathBuf },
-    /// Clean a file, keeping every row and column
-    Clean {
+    Profile {
+        /// A table, or - for standard input
         file: PathBuf,
-        /// A .csv or .parquet file
-        #[arg(long, value_name = "FILE")]
-        out: PathBuf,
+        #[command(flatten)]
+        reading: Reading,
     },
+    /// Clean a file, keeping every row and column
+    Clean(CleanArgs),
     /// Score a new file with a run's model, as CSV on standard output
     Predict {
         /// The folder that `assay run` wrote
         dir: PathBuf,
-        file: PathBuf,
+        /// The new rows, and the tables that the run joined to them
+        #[arg(required = true, value_name = "FILE")]
+        files: Vec<PathBuf>,
+        #[command(flatten)]
+        reading: Reading,
     },
     /// List runs, newest first
     Runs {
@@ -137,9 +146,27 @@ pub enum Command {
 }
 
 #[derive(Args)]
-pub struct RunArgs {
+pub struct CleanArgs {
+    /// A table, or - for standard input
+    pub file: PathBuf,
+    /// A .csv or .parquet file
+    #[arg(long, value_name = "FILE")]
+    pub out: PathBuf,
+    /// Also fill the gaps, by each column's stated strategy
+    #[arg(long)]
+    pub impute: bool,
+    /// Also write each changed cell and its rule to this .csv or .parquet file
+    #[arg(long, value_name = "FILE")]
+    pub log: Option<PathBuf>,
+    /// Repair nothing in this column (repeats)
+    #[arg(long, value_name = "COL")]
+    pub keep: Vec<String>,
     #[command(flatten)]
-    pub analysis: Analysis,
+    pub reading: Reading,
+}
+
+#[derive(Args)]
+pub struct RunArgs {
     /// Where to write the report [default: assay-out/NAME-RUN]
     #[arg(long, value_name = "DIR")]
     pub out: Option<PathBuf>,
@@ -149,12 +176,15 @@ pub struct RunArgs {
     /// Start a new run even if the same one is already published
     #[arg(long)]
     pub again: bool,
+    #[command(flatten)]
+    pub analysis: Analysis,
 }
 
 #[derive(Args)]
 pub struct Analysis {
-    /// A table: delimited text or Parquet
-    pub file: PathBuf,
+    /// Delimited text, a workbook, Parquet or JSON, packed or not; - for standard input. Several are joined
+    #[arg(required = true, value_name = "FILE")]
+    pub files: Vec<PathBuf>,
     /// What you want to know, in plain words
     #[arg(long, value_name = "TEXT")]
     pub goal: String,
@@ -168,7 +198,7 @@ pub struct Analysis {
     #[arg(long, value_name = "COL")]
     include: Vec<String>,
     /// binary, multiclass or regression
-    #[arg(long, value_parser = parse_task)]
+    #[arg(long, value_parser = word::<Task>)]
     task: Option<Task>,
     /// The class that counts as the event
     #[arg(long, value_name = "LABEL", allow_hyphen_values = true)]
@@ -179,6 +209,15 @@ pub struct Analysis {
     /// The column that ties rows to one entity; its rows stay together
     #[arg(long, value_name = "COL")]
     group: Option<String>,
+    /// Repair nothing in this column (repeats)
+    #[arg(long, value_name = "COL")]
+    keep: Vec<String>,
+    /// Among several tables, the one whose rows are analysed
+    #[arg(long, value_name = "TABLE")]
+    rows_of: Option<String>,
+    /// The key that joins two tables (repeats)
+    #[arg(long, value_name = "TABLE.COL=TABLE.COL")]
+    join: Vec<String>,
     /// Sizes the model search
     #[arg(long, value_name = "SECONDS", default_value_t = RunOptions::default().time_budget_seconds)]
     time_budget: u32,
@@ -187,9 +226,12 @@ pub struct Analysis {
     max_cost: Option<f64>,
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u32,
+    #[command(flatten)]
+    reading: Reading,
 }
 
-fn parse_task(text: &str) -> Result<Task, serde_json::Error> {
+/// A value as the API spells it.
+fn word<T: DeserializeOwned>(text: &str) -> Result<T, serde_json::Error> {
     serde_json::from_value(text.into())
 }
 
@@ -203,6 +245,9 @@ impl Analysis {
             positive: self.positive.clone(),
             time: self.time.clone(),
             group: self.group.clone(),
+            keep: self.keep.clone(),
+            reading: self.reading.options(),
+            joining: JoinOptions { rows_of: self.rows_of.clone(), on: self.join.clone() },
             time_budget_seconds: self.time_budget,
             max_cost_usd: self.max_cost,
             seed: self.seed,

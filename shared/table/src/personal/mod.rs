@@ -39,9 +39,17 @@ static PHONE: LazyLock<Regex> = LazyLock::new(|| {
 static NATIONAL_ID: LazyLock<Regex> = LazyLock::new(|| pattern(r"\b\d{3}-\d{2}-\d{4}\b"));
 static CARD: LazyLock<Regex> = LazyLock::new(|| pattern(r"(^|[ (:#])[3-6]\d{3}([ -]?\d){11,12}\b"));
 
+/// What makes a column personal.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Verdict {
+    pub kind: Personal,
+    /// The cells are free text that mentions it.
+    pub mentioned: bool,
+}
+
 /// Counts of cells.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Signs {
+pub(crate) struct Signs {
     cells: u64,
     emails: u64,
     phones: u64,
@@ -76,7 +84,11 @@ impl Signs {
         }
     }
 
-    pub fn verdict(&self, name: &str, kind: ColumnType) -> Option<Personal> {
+    pub fn verdict(&self, name: &str, kind: ColumnType) -> Option<Verdict> {
+        self.kind(name, kind).map(|kind| Verdict { kind, mentioned: false })
+    }
+
+    fn kind(&self, name: &str, kind: ColumnType) -> Option<Personal> {
         let words = words(name);
         let named = |list| words.iter().any(|word| lists(list, word));
         let most = |count: u64| count * 2 > self.cells;
@@ -134,7 +146,7 @@ mod tests {
     fn verdict(name: &str, cells: &[&str]) -> Option<Personal> {
         let mut signs = Signs::default();
         cells.iter().for_each(|cell| signs.observe(cell));
-        signs.verdict(name, ColumnType::Text)
+        signs.kind(name, ColumnType::Text)
     }
 
     #[test]

@@ -1,86 +1,27 @@
-//! `profile`, `clean` and `predict`: commands on a file, outside any run.
+//! `predict`: scores new rows with a run's model.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use assay_contracts::TenantId;
 use assay_contracts::cleaning::Cleaned;
 use assay_contracts::modeling::Modeled;
-use assay_contracts::profile::{ColumnProfile, Profile};
+use assay_contracts::reading::ReadOptions;
 use assay_contracts::stage::Stage;
-use assay_table::{counted, spreadsheet_safe, thousands};
+use assay_table::spreadsheet_safe;
 use serde_json::json;
 
-use super::check_readable;
 use crate::backends::Backends;
 use crate::failure::{from_stage, unusable};
+use crate::input::Input;
 use crate::run_folder::RunFolder;
-use crate::session;
 use crate::settings::Settings;
-use crate::terminal;
+use crate::{session, terminal};
 
-pub fn profile(settings: &Settings, file: &Path) -> Result<()> {
-    check_readable(file)?;
-    let profile = assay_table::profile_file(file).map_err(|error| match error {
-        assay_table::Error::Unusable(why) => unusable(why),
-        other => other.into(),
-    })?;
-    if settings.json {
-        return terminal::print_json(&profile);
-    }
-    let row = |column: &ColumnProfile| {
-        let values = match (&column.personal, &column.range) {
-            (Some(personal), _) => personal.noun().to_owned(),
-            (None, Some(range)) => format!("{} to {}", range.min, range.max),
-            (None, None) => {
-                column.levels.iter().take(4).map(|level| level.value.as_str()).collect::<Vec<_>>().join(", ")
-            }
-        };
-        let values = console::truncate_str(&values, 60, "…").into_owned();
-        [
-            column.name.clone(),
-            terminal::word(&column.kind),
-            thousands(column.missing),
-            thousands(column.distinct),
-            values,
-        ]
-    };
-    terminal::print(format_args!(
-        "{}, {}\n",
-        counted(profile.rows, "row"),
-        counted(profile.columns.len() as u64, "column")
-    ))?;
-    terminal::print_table(["Column", "Type", "Missing", "Distinct", "Values"], profile.columns.iter().map(row))?;
-    liberties(&profile).map(terminal::plain).try_for_each(terminal::print)
-}
-
-/// The lines that the reader skipped, and what it assumed.
-fn liberties(profile: &Profile) -> impl Iterator<Item = &String> {
-    profile.notes.iter().chain(profile.columns.iter().flat_map(|column| &column.assumptions))
-}
-
-pub async fn clean(settings: &Settings, file: &Path, out: &Path) -> Result<()> {
-    check_readable(file)?;
-    let (profile, repairs) = session::with_sandbox(settings, Stage::Clean, async |bench| {
-        assay_cleaning::clean_file(&bench, file, out).await.map_err(from_stage)
-    })
-    .await?;
-    liberties(&profile).for_each(terminal::warning);
-    if settings.json {
-        return terminal::print_json(&json!({"out": out.display().to_string(), "repairs": repairs}));
-    }
-    if !repairs.is_empty() {
-        terminal::print_table(
-            ["Column", "Cells", "Repair"],
-            repairs.into_iter().map(|repair| [repair.column, thousands(repair.cells), repair.rule]),
-        )?;
-    }
-    terminal::print(terminal::plain(format_args!("Wrote {}", out.display())))
-}
-
-pub async fn predict(settings: &Settings, dir: &Path, file: &Path) -> Result<()> {
+pub async fn run(settings: &Settings, dir: &Path, files: &[PathBuf], options: &ReadOptions) -> Result<()> {
     let folder = RunFolder::open(dir)?;
-    check_readable(file)?;
+    let inputs = Input::open_all(files)?;
+    let files: Vec<_> = inputs.iter().map(|input| input.file.clone()).collect();
     let no_model =
         || unusable(format!("the run in {} has no model, so there is nothing to predict with", dir.display()));
     // A saved model is code. It counts as this user's own only if their home holds the documents that name it.
@@ -98,7 +39,8 @@ pub async fn predict(settings: &Settings, dir: &Path, file: &Path) -> Result<()>
             folder.import(needed, &bench.artifacts).await?;
         }
         let bench = if is_own { bench } else { bench.distrustful() };
-        let replayed = assay_cleaning::replay(&bench, file, &cleaned, &modeled.inputs).await.map_err(from_stage)?;
+        let replayed =
+            assay_cleaning::replay(&bench, &files, options, &cleaned, &modeled.inputs).await.map_err(from_stage)?;
         let predictions =
             assay_modeling::predict(&bench, &cleaned, &modeled, &replayed.inputs).await.map_err(from_stage)?;
         // All but a predicted class, which is text even when it is spelled as a number.
