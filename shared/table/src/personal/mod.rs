@@ -63,24 +63,24 @@ pub(crate) struct Signs {
 }
 
 impl Signs {
-    /// `text` is trimmed and not blank.
-    pub fn observe(&mut self, text: &str) {
-        self.cells += 1;
+    /// `text` is trimmed and not blank, and stands in `times` cells.
+    pub fn observe(&mut self, text: &str, times: u64) {
+        self.cells += times;
         let digits = text.bytes().filter(u8::is_ascii_digit).count();
-        self.emails += u64::from(text.contains('@') && EMAIL.is_match(text));
-        self.many_digits += u64::from(digits >= 7);
+        self.emails += times * u64::from(text.contains('@') && EMAIL.is_match(text));
+        self.many_digits += times * u64::from(digits >= 7);
         if digits >= 9 && (digits == text.len() || text.starts_with('+') || text.parse::<f64>().is_err()) {
-            self.phones += u64::from(PHONE.is_match(text));
-            self.national_ids += u64::from(NATIONAL_ID.is_match(text));
+            self.phones += times * u64::from(PHONE.is_match(text));
+            self.national_ids += times * u64::from(NATIONAL_ID.is_match(text));
             if let Some(found) = CARD.find(text) {
-                self.card_shaped += 1;
-                self.cards += u64::from(passes_luhn(found.as_str()));
+                self.card_shaped += times;
+                self.cards += times * u64::from(passes_luhn(found.as_str()));
             }
         }
         if digits * 2 < text.len() {
-            self.wordy += 1;
-            self.street_like += u64::from(digits > 0 && text.contains(' '));
-            self.known_names += u64::from(digits == 0 && is_known_name(text));
+            self.wordy += times;
+            self.street_like += times * u64::from(digits > 0 && text.contains(' '));
+            self.known_names += times * u64::from(digits == 0 && is_known_name(text));
         }
     }
 
@@ -145,7 +145,7 @@ mod tests {
 
     fn verdict(name: &str, cells: &[&str]) -> Option<Personal> {
         let mut signs = Signs::default();
-        cells.iter().for_each(|cell| signs.observe(cell));
+        cells.iter().for_each(|cell| signs.observe(cell, 1));
         signs.kind(name, ColumnType::Text)
     }
 

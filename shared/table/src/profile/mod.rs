@@ -2,6 +2,7 @@
 
 mod distinct;
 mod entities;
+mod options;
 mod summary;
 
 use std::collections::BTreeMap;
@@ -17,6 +18,7 @@ use parquet::arrow::ArrowWriter;
 use rayon::prelude::*;
 
 use self::entities::Sample;
+pub use self::options::check_columns;
 use self::summary::Summary;
 use crate::Result;
 use crate::frame::parquet_writer;
@@ -112,7 +114,7 @@ fn survey(source: &dyn Source) -> Result<Survey> {
         columns.par_iter_mut().enumerate().for_each(|(position, (evidence, signs))| {
             for text in batch.column(position).map(str::trim).filter(|text| !text.is_empty()) {
                 evidence.observe(text);
-                signs.observe(text);
+                signs.observe(text, 1);
             }
         });
         Ok(())
