@@ -4,7 +4,7 @@ use schemars::{Schema, schema_for};
 
 use crate::envelope::Envelope;
 use crate::{approval, cleaning, control, exploration, feedback, job, joining, llm, modeling};
-use crate::{notice, plan, profile, record, report, result, spec, stage};
+use crate::{notice, plan, record, report, result, spec, stage};
 
 /// Each schema with its path below `schemas/`, less the `.json`.
 pub fn all() -> Vec<(&'static str, Schema)> {

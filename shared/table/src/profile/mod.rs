@@ -75,7 +75,7 @@ impl Import<'_> {
         let mut summaries = Vec::new();
         for (position, name) in &naming.columns {
             let (evidence, signs) = &columns[*position];
-            let decision = evidence.decide(name, habits, self.known.get(name).cloned());
+            let decision = evidence.decide(name, habits, self.known.get(name));
             let personal =
                 signs.verdict(name, decision.kind).filter(|verdict| !verdict.mentioned).map(|verdict| verdict.kind);
             summaries.push((*position, Summary::new(name.clone(), decision, personal, exact_distinct)));

@@ -169,7 +169,7 @@ impl Evidence {
     }
 
     /// `known` is how the same column was read in another file.
-    pub fn decide(&self, name: &str, habits: Habits, known: Option<Format>) -> Decision {
+    pub fn decide(&self, name: &str, habits: Habits, known: Option<&Format>) -> Decision {
         let told_mark = self.marks.verdict().or(habits.decimal_comma);
         let decimal_comma = (told_mark.or(known.map(|format| format.decimal_comma)))
             .unwrap_or(habits.semicolons && self.open_with_comma > 0);
