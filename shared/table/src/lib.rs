@@ -20,6 +20,7 @@ pub use duplicates::{chance_repeats, dense_codes, find_copies};
 pub use error::{Error, Result};
 pub use export::spreadsheet_safe;
 pub use frame::Frame;
+pub use personal::Tokens;
 pub use profile::{Import, check_columns, profile_file};
 pub use read::{MAX_FILE_BYTES, tables_in};
 pub use split::{Assignment, Case, Place};
