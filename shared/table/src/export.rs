@@ -6,6 +6,7 @@ use std::io::{self, Write};
 use crate::{Frame, Result};
 
 const BATCH_ROWS: usize = 8192;
+const FORMULA_SIGNS: [char; 12] = ['=', '+', '-', '@', '＝', '＋', '－', '＠', '﹦', '﹢', '﹣', '﹫'];
 
 impl Frame {
     /// UTF-8 with commas, a header, and empty cells for missing values. No cell can start a formula.
@@ -35,7 +36,11 @@ fn write_row<'a>(writer: &mut csv::Writer<impl Write>, cells: impl Iterator<Item
 
 /// Puts an apostrophe before text that a spreadsheet would run as a formula. Plain numbers stay as they are.
 pub fn spreadsheet_safe(cell: &str) -> Cow<'_, str> {
-    let risky = cell.starts_with(['\t', '\r']) || cell.trim_start().starts_with(['=', '+', '-', '@']);
+    // Spreadsheets drop what cannot be seen, and East Asian editions take the wide and small forms of the signs.
+    let is_unseen = |character: char| {
+        character.is_whitespace() || character.is_control() || matches!(character, '\u{200b}'..='\u{200f}' | '\u{feff}')
+    };
+    let risky = cell.starts_with(['\t', '\r']) || cell.trim_start_matches(is_unseen).starts_with(FORMULA_SIGNS);
     if risky && !cell.parse::<f64>().is_ok_and(f64::is_finite) { format!("'{cell}").into() } else { cell.into() }
 }
 

@@ -1,0 +1,9 @@
+//! Every format but delimited text, on files that the tests write.
+
+mod archives;
+mod json;
+mod opendocument;
+mod parquet;
+mod properties;
+mod support;
+mod workbooks;
