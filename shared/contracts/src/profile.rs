@@ -29,7 +29,7 @@ pub struct ColumnProfile {
     /// Cells that do not fit the type.
     pub unreadable: u64,
     pub format: Format,
-    /// The currency sign or `%` that the numbers carry.
+    /// The currency, the unit or the `%` that the numbers carry.
     pub unit: Option<String>,
     /// None for text and for personal data.
     pub range: Option<Range>,
@@ -37,7 +37,7 @@ pub struct ColumnProfile {
     pub levels: Vec<Level>,
     pub hints: Vec<Hint>,
     pub personal: Option<Personal>,
-    /// What was assumed where the cells can be read in two ways, as sentences.
+    /// What was assumed where the cells can be read in two ways, as sentences that name the flag to change it.
     pub assumptions: Vec<String>,
 }
 
@@ -49,13 +49,30 @@ impl ColumnProfile {
 
 /// How to read a column's text. With the type, it is all that converting another file needs.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
 pub struct Format {
     /// `1.234,5` rather than `1,234.5`.
     pub decimal_comma: bool,
+    /// Numbers in a related unit are converted to it, and those in any other do not fit.
+    pub unit: Option<String>,
+    /// `k`, `M` and `B` after a number multiply it.
+    pub multiples: bool,
+    /// Among percentages, `0.05` with no sign is 5.
+    pub bare_fractions: bool,
     /// `03/04/2024` is in April.
     pub day_first: bool,
-    /// `NA` is one code among others, not a missing value.
-    pub na_is_value: bool,
+    /// `24/03/05` is in 2024.
+    pub year_first: bool,
+    /// Two-digit years from 35 are in the 1900s, not only those from 69.
+    pub past_years: bool,
+    /// Numbers are dates: spreadsheet serial numbers, `20240305` or Unix times.
+    pub numeric_dates: bool,
+    /// The categories are whole numbers, so `60.0` is `60`, and markers are missing as among numbers.
+    pub numeric_codes: bool,
+    /// Cells that are missing, beside the usual markers.
+    pub missing: Vec<String>,
+    /// Usual markers, such as `NA`, that are values in this text.
+    pub not_missing: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -89,6 +106,8 @@ pub enum Hint {
     MostlyNumbers,
     /// Free text that mentions personal data, rather than being it. Masked, it can be analysed.
     MentionsPeople,
+    /// Every row has the same value, or none has any.
+    Constant,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]

@@ -1,33 +1,36 @@
-//! Two passes over a file: the first decides the types, and the second summarises the typed values.
+//! Types and summarises a file: in one pass where the first rows foretell the rest, and otherwise in two.
 
+mod column;
 mod distinct;
 mod entities;
+mod gaps;
+mod hints;
 mod options;
+mod raw;
+mod sample;
 mod summary;
+mod tally;
 
 use std::collections::BTreeMap;
-use std::fs::File;
 use std::path::Path;
-use std::sync::Arc;
 
-use arrow_array::{ArrayRef, Int64Array, RecordBatch, StringArray};
-use arrow_schema::{DataType, Field, Schema, SchemaRef};
-use assay_contracts::profile::{Format, Profile, ROW_ID};
-use assay_contracts::reading::ReadOptions;
-use parquet::arrow::ArrowWriter;
+use assay_contracts::profile::{Format, Profile};
+use assay_contracts::reading::{ColumnOptions, ReadOptions};
 use rayon::prelude::*;
 
-use self::entities::Sample;
+use self::column::Draft;
 pub use self::options::check_columns;
-use self::summary::Summary;
-use crate::Result;
-use crate::frame::parquet_writer;
-use crate::personal::Signs;
+use self::raw::RawWriter;
+use self::sample::Sample;
+use self::tally::{Allowance, Tally};
 use crate::read::{self, Batch, Declared, Naming, Source, unusable};
-use crate::typing::evidence::{Evidence, Habits};
+use crate::typing::cell::Reader;
+use crate::typing::decision::{Decision, Habits, Question, chosen_markers};
+use crate::typing::evidence::Evidence;
+use crate::{Result, words};
 
-/// Hashes kept for counting distinct values, shared among the columns.
-const DISTINCT_BUDGET: usize = 1 << 22;
+/// The rows that a column's type is first guessed from.
+const GUESSING_ROWS: usize = 2000;
 
 /// Profiles a user's file, and writes nothing.
 pub fn profile_file(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Profile> {
@@ -62,89 +65,122 @@ impl Import<'_> {
     }
 
     fn profile(&self, source: &dyn Source, raw: Option<&Path>) -> Result<Profile> {
-        let Survey { rows, columns, mut notes } = survey(source)?;
-        let filled: Vec<bool> = columns.iter().map(|(evidence, _)| evidence.filled > 0).collect();
+        let Survey { rows, mut tallies, sample, mut writer, mut notes } = self.survey(source, raw)?;
+        tallies.par_iter_mut().for_each(Tally::close);
+        let filled: Vec<bool> = tallies.iter().map(|tally| tally.evidence.filled > 0).collect();
         let naming = Naming::new(source.header(), &filled);
         if rows == 0 || naming.columns.is_empty() {
             return Err(unusable("has a header but no rows. Export the table again, with its rows."));
         }
         notes.extend(naming.notes.iter().cloned());
-        let dialect = source.dialect();
-        let habits = Habits::of(columns.iter().map(|(evidence, _)| evidence), &dialect.delimiter);
-        let exact_distinct = (DISTINCT_BUDGET / naming.columns.len()).clamp(1 << 10, 1 << 16);
-        let mut summaries = Vec::new();
-        for (position, name) in &naming.columns {
-            let (evidence, signs) = &columns[*position];
-            let decision = evidence.decide(name, habits, self.known.get(name));
-            let personal =
-                signs.verdict(name, decision.kind).filter(|verdict| !verdict.mentioned).map(|verdict| verdict.kind);
-            summaries.push((*position, Summary::new(name.clone(), decision, personal, exact_distinct)));
+        let mut drafts = self.drafts(source, &naming, tallies);
+        gaps::judge(&mut drafts, &sample, rows, |draft| self.known.contains_key(&draft.name));
+
+        let settle = |draft: &mut Draft| draft.tally.settle(Reader::new(draft.decision.kind, &draft.decision.format));
+        let mut misjudged: Vec<&mut Draft> =
+            drafts.par_iter_mut().filter_map(|draft| settle(draft).then_some(draft)).collect();
+        let written = writer.take_if(|writer| writer.columns == naming.columns).map(RawWriter::close).transpose()?;
+        drop(writer);
+        let unwritten = raw.filter(|_| written.is_none());
+        let mut writer = unwritten.map(|path| RawWriter::create(path, naming.columns.clone())).transpose()?;
+        if !misjudged.is_empty() || writer.is_some() {
+            source.scan(&mut |batch| {
+                misjudged.par_iter_mut().for_each(|draft| draft.tally.observe_again(batch.column(draft.position)));
+                writer.as_mut().map_or(Ok(()), |writer| writer.write(batch))
+            })?;
         }
-        let mut writer = raw.map(|path| RawWriter::create(path, &naming)).transpose()?;
-        let mut sample = Sample::new(naming.columns.iter().map(|(position, _)| *position));
-        source.scan(&mut |batch| {
-            sample.observe(batch);
-            summaries.par_iter_mut().for_each(|(at, summary)| batch.column(*at).for_each(|cell| summary.observe(cell)));
-            writer.as_mut().map_or(Ok(()), |writer| writer.write(batch))
+        writer.map(RawWriter::close).transpose()?;
+
+        let mut columns: Vec<_> = drafts.into_par_iter().map(|draft| draft.finish(rows)).collect();
+        let sampled: Vec<_> = naming.columns.iter().map_while(|(position, _)| sample.column(*position)).collect();
+        entities::mark(&sampled, &mut columns, rows);
+        Ok(Profile { rows, dialect: source.dialect(), columns, notes })
+    }
+
+    fn survey(&self, source: &dyn Source, raw: Option<&Path>) -> Result<Survey> {
+        let mut survey = Survey::default();
+        survey.notes = source.scan(&mut |batch| {
+            let Survey { rows, tallies, sample, writer, .. } = &mut survey;
+            if batch.width().max(source.header().len()) > tallies.len() {
+                let naming = self.add_tallies(source, batch, tallies);
+                if *rows == 0 {
+                    *writer = raw.map(|path| RawWriter::create(path, naming.columns)).transpose()?;
+                }
+            }
+            *rows += batch.len() as u64;
+            let write = || {
+                sample.observe(batch);
+                writer.as_mut().map_or(Ok(()), |writer| writer.write(batch))
+            };
+            let observe = || tallies.par_iter_mut().enumerate().for_each(|(at, tally)| tally.observe(batch.column(at)));
+            rayon::join(write, observe).0
         })?;
-        writer.map(|raw| raw.writer.close()).transpose()?;
-        let mut columns: Vec<_> = summaries.into_iter().map(|(_, summary)| summary.finish()).collect();
-        sample.mark_entity(&mut columns, rows);
-        Ok(Profile { rows, dialect, columns, notes })
+        Ok(survey)
+    }
+
+    /// Starts on the columns that this batch is the first to have. Returns the naming that the batch suggests.
+    fn add_tallies(&self, source: &dyn Source, batch: &Batch, tallies: &mut Vec<Tally>) -> Naming {
+        let width = batch.width().max(source.header().len());
+        let names: BTreeMap<usize, String> =
+            Naming::new(source.header(), &vec![true; width]).columns.into_iter().collect();
+        let preview = |position: usize| {
+            let name = names.get(&position).map_or("", String::as_str);
+            let missing = chosen_markers(self.options, &self.own(name), self.known.get(name)).missing;
+            let mut evidence = Evidence::default();
+            for text in batch.column(position).take(GUESSING_ROWS).map(str::trim).filter(|text| !text.is_empty()) {
+                evidence.observe(text, 1, &missing);
+            }
+            (name, missing, evidence)
+        };
+        let previews: Vec<_> = (tallies.len()..width).into_par_iter().map(preview).collect();
+        let habits = Habits::of(previews.iter().map(|(_, _, evidence)| evidence), &source.dialect().delimiter);
+        let mut filled = vec![true; tallies.len()];
+        for (name, missing, evidence) in previews {
+            let guess = self.decide(source, (tallies.len(), name), &evidence, None, habits);
+            tallies.push(Tally::new(Reader::new(guess.kind, &guess.format), missing, Allowance::among(width)));
+            filled.push(evidence.filled > 0);
+        }
+        Naming::new(source.header(), &filled)
+    }
+
+    fn drafts(&self, source: &dyn Source, naming: &Naming, tallies: Vec<Tally>) -> Vec<Draft> {
+        let habits = Habits::of(tallies.iter().map(|tally| &tally.evidence), &source.dialect().delimiter);
+        let mut tallies: Vec<_> = tallies.into_iter().map(Some).collect();
+        let draft = |(position, name): &(usize, String)| {
+            let tally = tallies[*position].take()?;
+            let spellings = tally.spellings.as_ref().map(|all| all.len().saturating_sub(tally.evidence.markers.len()));
+            let decision = self.decide(source, (*position, name), &tally.evidence, spellings, habits);
+            Some(Draft::new(*position, name.clone(), tally, decision, self.own(name)))
+        };
+        naming.columns.iter().filter_map(draft).collect()
+    }
+
+    fn own(&self, name: &str) -> ColumnOptions {
+        self.options.columns.get(name).cloned().unwrap_or_default()
+    }
+
+    fn decide(
+        &self,
+        source: &dyn Source,
+        (position, name): (usize, &str),
+        evidence: &Evidence,
+        spellings: Option<usize>,
+        habits: Habits,
+    ) -> Decision {
+        let declared_numbers = position < source.header().len() && source.declared(position) == Some(Declared::Numbers);
+        let (words, options, own, known) = (&words(name), self.options, &self.own(name), self.known.get(name));
+        Question { name, words, evidence, spellings, habits, options, own, known, declared_numbers }.decide()
     }
 }
 
+/// What the first pass gives.
+#[derive(Default)]
 struct Survey {
     rows: u64,
-    columns: Vec<(Evidence, Signs)>,
+    /// By position in a row.
+    tallies: Vec<Tally>,
+    sample: Sample,
+    /// It has the columns that the first rows suggested.
+    writer: Option<RawWriter>,
     notes: Vec<String>,
-}
-
-fn survey(source: &dyn Source) -> Result<Survey> {
-    let mut columns = vec![<(Evidence, Signs)>::default(); source.header().len()];
-    for (_, (evidence, _)) in
-        columns.iter_mut().enumerate().filter(|(at, _)| source.declared(*at) == Some(Declared::Numbers))
-    {
-        evidence.insist_on_point();
-    }
-    let mut rows = 0;
-    let notes = source.scan(&mut |batch| {
-        rows += batch.len() as u64;
-        columns.resize_with(batch.width().max(columns.len()), Default::default);
-        columns.par_iter_mut().enumerate().for_each(|(position, (evidence, signs))| {
-            for text in batch.column(position).map(str::trim).filter(|text| !text.is_empty()) {
-                evidence.observe(text);
-                signs.observe(text, 1);
-            }
-        });
-        Ok(())
-    })?;
-    Ok(Survey { rows, columns, notes })
-}
-
-struct RawWriter<'a> {
-    naming: &'a Naming,
-    schema: SchemaRef,
-    writer: ArrowWriter<File>,
-    rows: i64,
-}
-
-impl<'a> RawWriter<'a> {
-    fn create(path: &Path, naming: &'a Naming) -> Result<Self> {
-        let mut fields = vec![Field::new(ROW_ID, DataType::Int64, true)];
-        fields.extend(naming.columns.iter().map(|(_, name)| Field::new(name, DataType::Utf8, true)));
-        let schema = Arc::new(Schema::new(fields));
-        Ok(Self { naming, writer: parquet_writer(File::create(path)?, schema.clone())?, schema, rows: 0 })
-    }
-
-    fn write(&mut self, batch: &Batch) -> Result<()> {
-        let ids = self.rows..self.rows + batch.len() as i64;
-        self.rows = ids.end;
-        let mut arrays: Vec<ArrayRef> = vec![Arc::new(Int64Array::from_iter_values(ids))];
-        for (position, _) in &self.naming.columns {
-            let texts: StringArray = batch.column(*position).map(|cell| (!cell.is_empty()).then_some(cell)).collect();
-            arrays.push(Arc::new(texts));
-        }
-        Ok(self.writer.write(&RecordBatch::try_new(self.schema.clone(), arrays)?)?)
-    }
 }

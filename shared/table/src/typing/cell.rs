@@ -6,22 +6,21 @@ use assay_contracts::profile::{ColumnType, Format};
 use chrono::{NaiveDate, NaiveDateTime, NaiveTime};
 use unicode_normalization::UnicodeNormalization;
 
-use super::moment;
-use super::number::{self, Mark};
-
-/// Missing in any column. The case matters: `Nan` and `Na` can be real.
-const TEXT_MARKERS: [&str; 12] = ["NA", "N/A", "n/a", "#N/A", "#NA", "<NA>", "NULL", "null", "NaN", "nan", "\\N", "?"];
-/// Missing, in any case, where a number, a date or a boolean is expected.
-const TYPED_MARKERS: [&str; 25] = [
-    "na", "n/a", "n.a.", "#n/a", "#na", "<na>", "null", "(null)", "nan", "nat", "none", "nil", "missing", "\\n", "?",
-    "-", "--", "–", "—", ".", "#div/0!", "#value!", "#ref!", "#num!", "#null!",
-];
-/// True, then false.
-pub(crate) const BOOLEANS: [[&str; 2]; 4] = [["true", "false"], ["yes", "no"], ["y", "n"], ["t", "f"]];
+use super::markers::is_text_marker;
+pub(crate) use super::markers::is_typed_marker;
+use super::moment::{self, Order};
+use super::number::{self, Multiple, Number};
+use super::truth;
+use super::units::{Relation, Unit};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Value<'a> {
-    Number { value: f64, whole: Option<i64> },
+    /// `altered`: it was rescaled, or lost a remark.
+    Number {
+        value: f64,
+        whole: Option<i64>,
+        altered: bool,
+    },
     Boolean(bool),
     Date(NaiveDate),
     Datetime(NaiveDateTime),
@@ -39,52 +38,135 @@ pub enum Absence {
     Unreadable,
 }
 
-pub(crate) fn is_text_marker(text: &str) -> bool {
-    TEXT_MARKERS.contains(&text)
+/// Holds only what matters to its type, so that two readers are equal when they read every cell alike.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Reader {
+    missing: Vec<String>,
+    reads: Reads,
 }
 
-pub(crate) fn is_typed_marker(text: &str) -> bool {
-    !text.starts_with(|first: char| first.is_ascii_digit())
-        && TYPED_MARKERS.iter().any(|marker| marker.eq_ignore_ascii_case(text))
+#[derive(Clone, Debug, PartialEq)]
+enum Reads {
+    Text { not_missing: Vec<String>, numeric_codes: bool },
+    Numbers(Amounts),
+    Booleans,
+    Dates { order: Order, numeric: bool, with_time: bool },
+    Times,
 }
 
-/// The pair in [`BOOLEANS`] that the word is from, and its value.
-pub(crate) fn boolean(text: &str) -> Option<(usize, bool)> {
-    let position = BOOLEANS.as_flattened().iter().position(|word| word.eq_ignore_ascii_case(text))?;
-    Some((position / 2, position % 2 == 0))
+#[derive(Clone, Debug, PartialEq)]
+struct Amounts {
+    decimal_comma: bool,
+    unit: Option<Unit>,
+    multiples: bool,
+    bare_fractions: bool,
+    /// `-999` also stands for `-999.0`.
+    missing: Vec<f64>,
 }
 
-pub(crate) fn read<'a>(cell: &'a str, kind: ColumnType, format: &Format) -> Result<Value<'a>, Absence> {
-    let text = cell.trim();
-    if text.is_empty() {
-        return Err(Absence::Blank);
+impl Reader {
+    pub fn new(kind: ColumnType, format: &Format) -> Self {
+        let &Format { decimal_comma, multiples, bare_fractions, day_first, year_first, past_years, .. } = format;
+        let reads = match kind {
+            ColumnType::Category | ColumnType::Text => {
+                Reads::Text { not_missing: format.not_missing.clone(), numeric_codes: format.numeric_codes }
+            }
+            ColumnType::Integer | ColumnType::Float => {
+                let missing = format.missing.iter().filter_map(|text| Some(number::read(text)?.value(decimal_comma)));
+                let unit = format.unit.as_deref().map(Unit::named);
+                Reads::Numbers(Amounts { decimal_comma, unit, multiples, bare_fractions, missing: missing.collect() })
+            }
+            ColumnType::Boolean => Reads::Booleans,
+            ColumnType::Date | ColumnType::Datetime => Reads::Dates {
+                order: Order { day_first, year_first, past_years },
+                numeric: format.numeric_dates,
+                with_time: kind == ColumnType::Datetime,
+            },
+            ColumnType::Time => Reads::Times,
+        };
+        Self { missing: format.missing.clone(), reads }
     }
-    let moment = || {
-        let compact = || Some(moment::compact(text)?.and_time(NaiveTime::MIN));
-        moment::read(text).and_then(|moment| moment.resolve(format.day_first)).or_else(compact)
-    };
-    let truth = || boolean(text).map(|(_, value)| value);
-    let value = match kind {
-        ColumnType::Category | ColumnType::Text => {
-            let missing = is_text_marker(text) && !(format.na_is_value && text == "NA");
-            return if missing { Err(Absence::Marker) } else { Ok(Value::Text(cell)) };
+
+    /// Whether its values have a [`Value::position`].
+    pub fn has_order(&self) -> bool {
+        !matches!(self.reads, Reads::Text { .. } | Reads::Booleans)
+    }
+
+    #[inline]
+    pub fn read<'a>(&self, cell: &'a str) -> Result<Value<'a>, Absence> {
+        let text = trim(cell);
+        if text.is_empty() {
+            return Err(Absence::Blank);
         }
-        ColumnType::Integer | ColumnType::Float => {
-            let [usual, other] =
-                if format.decimal_comma { [Mark::Comma, Mark::Point] } else { [Mark::Point, Mark::Comma] };
-            let number = number::read(text, usual).or_else(|| number::read(text, other));
-            number.map(|number| Value::Number { value: number.value, whole: number.whole })
+        if self.missing.iter().any(|marker| marker == text) {
+            return Err(Absence::Marker);
         }
-        ColumnType::Boolean => {
-            let digit =
-                || text.parse::<f64>().ok().filter(|value| [0.0, 1.0].contains(value)).map(|value| value == 1.0);
-            truth().or_else(digit).map(Value::Boolean)
+        let value = match &self.reads {
+            Reads::Text { not_missing, numeric_codes } => {
+                let marked = if *numeric_codes { is_typed_marker(text) } else { is_text_marker(text) };
+                if marked && !not_missing.iter().any(|value| value == text) {
+                    return Err(Absence::Marker);
+                }
+                Some(Value::Text(if *numeric_codes { text.strip_suffix(".0").unwrap_or(text) } else { cell }))
+            }
+            Reads::Numbers(amounts) => match number::read(text) {
+                Some(number) if amounts.missing.contains(&number.value(amounts.decimal_comma)) => {
+                    return Err(Absence::Marker);
+                }
+                number => number.and_then(|number| amounts.value(&number)),
+            },
+            Reads::Booleans => {
+                let digit = || Some(number::read(text).filter(Number::is_bare)?.value(false));
+                let bit = || digit().filter(|value| [0.0, 1.0].contains(value)).map(|value| value == 1.0);
+                truth::read(text).or_else(bit).map(Value::Boolean)
+            }
+            Reads::Dates { order, numeric, with_time } => {
+                let written = moment::read(text).and_then(|moment| moment.resolve(*order));
+                let moment = written.or_else(|| numeric.then(|| numeric_date(text))?);
+                moment.map(|moment| if *with_time { Value::Datetime(moment) } else { Value::Date(moment.date()) })
+            }
+            Reads::Times => moment::time(text).map(Value::Time),
+        };
+        value.ok_or_else(|| if is_typed_marker(text) { Absence::Marker } else { Absence::Unreadable })
+    }
+}
+
+fn numeric_date(text: &str) -> Option<NaiveDateTime> {
+    let number = number::read(text).filter(Number::is_bare)?;
+    let year = || NaiveDate::from_yo_opt(number.whole.filter(|year| (1800..2200).contains(year))? as i32, 1);
+    moment::counted(number.value(false)).map(|(_, moment)| moment).or_else(|| Some(year()?.into()))
+}
+
+impl Amounts {
+    #[inline]
+    fn value(&self, number: &Number) -> Option<Value<'static>> {
+        if matches!(number.multiple, Some(Multiple::Letter(_))) && !self.multiples {
+            return None;
         }
-        ColumnType::Date => moment().map(|moment| Value::Date(moment.date())),
-        ColumnType::Datetime => moment().map(Value::Datetime),
-        ColumnType::Time => moment::time(text).map(Value::Time),
-    };
-    value.ok_or_else(|| if is_typed_marker(text) { Absence::Marker } else { Absence::Unreadable })
+        let factor = match (&number.unit, &self.unit) {
+            (None, _) => self.bare_fractions.then_some(100.0),
+            (Some(unit), None) if unit.is_word() => return None,
+            (Some(_), None) => None,
+            (Some(unit), Some(target)) => match unit.relation(target)? {
+                Relation::Scaled(factor) => Some(factor),
+                Relation::Same | Relation::Misspelt => None,
+            },
+        };
+        let value = number.value(self.decimal_comma);
+        Some(match factor {
+            Some(factor) => Value::Number { value: number::product(value, factor), whole: None, altered: true },
+            None => Value::Number { value, whole: number.whole, altered: number.remark },
+        })
+    }
+}
+
+/// As `str::trim`, but quick when there is nothing to do.
+#[inline]
+pub(crate) fn trim(cell: &str) -> &str {
+    match cell.as_bytes() {
+        [b'!'..=b'~', .., b'!'..=b'~'] | [b'!'..=b'~'] | [] => cell,
+        _ => cell.trim(),
+    }
 }
 
 impl Value<'_> {
@@ -98,6 +180,7 @@ impl Value<'_> {
 
     pub fn render(self) -> String {
         match self {
+            Self::Number { whole: Some(whole), .. } => whole.to_string(),
             // Adding zero turns -0 into 0.
             Self::Number { value, .. } => crate::column::spell(value + 0.0).unwrap_or_default(),
             Self::Boolean(value) => value.to_string(),
@@ -109,6 +192,7 @@ impl Value<'_> {
     }
 
     /// Its place on a line: the number itself, or days for a date. None for what has no order.
+    #[inline]
     pub fn position(self) -> Option<f64> {
         let days = |moment: NaiveDateTime| moment.and_utc().timestamp_micros() as f64 / 86_400e6;
         match self {
@@ -128,6 +212,27 @@ pub fn plain_form(text: &str) -> Cow<'_, str> {
 
 /// Ignores spacing and case. In a code of one or two letters (`Aa`, `AA`) case can carry meaning, so there it stays.
 pub fn text_key(text: &str) -> String {
-    let spaced = plain_form(text).split_whitespace().collect::<Vec<_>>().join(" ");
-    if spaced.len() > 2 || spaced.eq_ignore_ascii_case("no") { spaced.to_lowercase() } else { spaced }
+    let mut key = String::with_capacity(text.len());
+    write_text_key(text, &mut key);
+    key
+}
+
+/// As [`text_key`], in place of what `key` holds.
+pub(crate) fn write_text_key(text: &str, key: &mut String) {
+    key.clear();
+    if text.bytes().all(|byte| byte.is_ascii_graphic()) {
+        key.push_str(text);
+    } else {
+        for word in plain_form(text).split_whitespace() {
+            key.extend([if key.is_empty() { "" } else { " " }, word]);
+        }
+    }
+    if key.len() > 2 || key.eq_ignore_ascii_case("no") {
+        if key.is_ascii() { key.make_ascii_lowercase() } else { *key = key.to_lowercase() }
+    }
+}
+
+/// For a single cell; a [`Reader`] is quicker for many.
+pub(crate) fn read<'a>(cell: &'a str, kind: ColumnType, format: &Format) -> Result<Value<'a>, Absence> {
+    Reader::new(kind, format).read(cell)
 }

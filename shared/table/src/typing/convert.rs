@@ -12,9 +12,13 @@ use arrow_array::{
 use arrow_schema::DataType;
 use assay_contracts::profile::{ColumnType, Format};
 use chrono::NaiveTime;
+use foldhash::HashMap;
 
-use super::cell::{self, Absence, Value};
+use super::cell::{Absence, Reader, Value};
 use crate::{Column, Result};
+
+/// Each spelling is read once, until there are this many.
+const REMEMBERED: usize = 1 << 14;
 
 #[derive(Clone, Debug)]
 pub struct Converted {
@@ -23,25 +27,46 @@ pub struct Converted {
     pub kind: ColumnType,
     /// The position of each cell that held something and is now missing.
     pub blanked: Vec<(usize, Absence)>,
+    /// The position of each number that was brought to the column's unit, or that lost a remark after its unit.
+    pub altered: Vec<usize>,
 }
 
 pub fn convert(raw: &Column, kind: ColumnType, format: &Format) -> Result<Converted> {
     let text = arrow_cast::cast(&raw.0, &DataType::Utf8)?;
-    let mut blanked = Vec::new();
+    let reader = Reader::new(kind, format);
+    // Text and bare numbers are read faster than they are looked up.
+    let remembers = !kind.is_text() && (!kind.is_number() || format.unit.is_some() || format.decimal_comma);
+    let mut remembered = HashMap::default();
+    let (mut blanked, mut altered) = (Vec::new(), Vec::new());
     let mut values = Vec::with_capacity(raw.len());
     for (row, cell) in text.as_string::<i32>().iter().enumerate() {
-        let value = cell::read(cell.unwrap_or_default(), kind, format);
-        blanked.extend(value.err().filter(|_| cell.is_some()).map(|absence| (row, absence)));
-        values.push(value.ok());
+        let value = cell.map(|cell| match remembers && remembered.len() < REMEMBERED {
+            true => *remembered.entry(cell).or_insert_with(|| reader.read(cell)),
+            false => reader.read(cell),
+        });
+        match value {
+            Some(Err(absence)) => blanked.push((row, absence)),
+            Some(Ok(Value::Number { altered: true, .. })) => altered.push(row),
+            _ => {}
+        }
+        values.push(value.and_then(|value| value.ok()));
     }
     let all_whole = || values.iter().flatten().all(|value| whole(*value).is_some());
     let kind = if kind == ColumnType::Integer && !all_whole() { ColumnType::Float } else { kind };
-    Ok(Converted { column: Column(array(&values, kind)), kind, blanked })
+    let unchanged = kind.is_text() && blanked.is_empty() && !format.numeric_codes;
+    let column = Column(if unchanged { text.clone() } else { array(&values, kind) });
+    Ok(Converted { column, kind, blanked, altered })
+}
+
+/// Beyond this size, a float may not be the whole number that was written.
+#[inline]
+pub(super) fn is_whole(value: f64) -> bool {
+    value.abs() < 1e15 && value as i64 as f64 == value
 }
 
 fn whole(value: Value) -> Option<i64> {
-    let Value::Number { value, whole } = value else { return None };
-    whole.or((value.fract() == 0.0 && value.abs() < 1e15).then_some(value as i64))
+    let Value::Number { value, whole, .. } = value else { return None };
+    whole.or(is_whole(value).then_some(value as i64))
 }
 
 fn array(values: &[Option<Value>], kind: ColumnType) -> ArrayRef {
@@ -70,30 +95,36 @@ fn array(values: &[Option<Value>], kind: ColumnType) -> ArrayRef {
 /// Each cell as a label: the commonest spelling of its value, as in the profile's levels.
 pub fn labels(raw: &Column, kind: ColumnType, format: &Format) -> Result<Vec<Option<String>>> {
     let cells = raw.texts()?;
-    let mut counts = BTreeMap::new();
+    let mut counts = HashMap::default();
     for cell in cells.iter().flatten() {
         *counts.entry(cell.trim()).or_insert(0) += 1;
     }
-    let spellings = merge_spellings(counts, kind, format);
-    Ok(cells.iter().map(|cell| Some((*spellings.get(cell.as_deref()?.trim())?).to_owned())).collect())
+    let reader = Reader::new(kind, format);
+    let mut labels = HashMap::default();
+    for spellings in group_spellings(counts, &reader) {
+        let label = label(spellings[0].0, &reader);
+        labels.extend(spellings.iter().map(|(spelling, _)| (*spelling, label)));
+    }
+    Ok(cells.iter().map(|cell| Some((*labels.get(cell.as_deref()?.trim())?).to_owned())).collect())
 }
 
-/// Maps each readable spelling to the commonest one with the same value.
-pub(crate) fn merge_spellings<'a>(
-    counts: BTreeMap<&'a str, u64>,
-    kind: ColumnType,
-    format: &Format,
-) -> BTreeMap<&'a str, &'a str> {
+/// A spelling as the converted column has it, if that is text.
+pub(crate) fn label<'a>(spelling: &'a str, reader: &Reader) -> &'a str {
+    if let Ok(Value::Text(text)) = reader.read(spelling) { text } else { spelling }
+}
+
+/// The readable spellings of each value with their counts, commonest first.
+pub(crate) fn group_spellings<'a>(
+    counts: impl IntoIterator<Item = (&'a str, u64)>,
+    reader: &Reader,
+) -> Vec<Vec<(&'a str, u64)>> {
     let mut by_value: BTreeMap<String, Vec<(&str, u64)>> = BTreeMap::new();
     for (spelling, count) in counts {
-        if let Ok(value) = cell::read(spelling, kind, format) {
+        if let Ok(value) = reader.read(spelling) {
             by_value.entry(value.key()).or_default().push((spelling, count));
         }
     }
-    let mut merged = BTreeMap::new();
-    for mut spellings in by_value.into_values() {
-        spellings.sort_by_key(|(_, count)| std::cmp::Reverse(*count));
-        merged.extend(spellings.iter().map(|(spelling, _)| (*spelling, spellings[0].0)));
-    }
-    merged
+    let mut groups: Vec<_> = by_value.into_values().collect();
+    groups.iter_mut().for_each(|group| group.sort_by_key(|(spelling, count)| (std::cmp::Reverse(*count), *spelling)));
+    groups
 }

@@ -1,0 +1,147 @@
+//! All that is gathered about one column while the file streams by.
+//!
+//! While a column has few spellings they are only counted, and each is examined once at the end. Past that, every
+//! cell is examined as it comes, and summarised under a guess at the type. A wrong guess costs a second pass.
+
+use foldhash::HashMap;
+
+use super::summary::{Steps, Summary};
+use crate::personal::Signs;
+use crate::typing::cell::{self, Reader, Value};
+use crate::typing::evidence::Evidence;
+
+/// What one column may keep, so that all of them together stay within a bound.
+#[derive(Clone, Copy)]
+pub(super) struct Allowance {
+    spellings: usize,
+    hashes: usize,
+}
+
+impl Allowance {
+    const BYTES_PER_SPELLING: usize = 128;
+
+    pub fn among(columns: usize) -> Self {
+        let share = |all: usize, least, most| (all / columns.max(1)).clamp(least, most);
+        Self { spellings: share(1 << 19, 64, 1 << 13), hashes: share(1 << 22, 1 << 9, 1 << 16) }
+    }
+}
+
+struct Spelling {
+    times: u64,
+    /// Under the guess.
+    position: Option<f64>,
+}
+
+pub(super) struct Tally {
+    pub evidence: Evidence,
+    pub signs: Signs,
+    pub summary: Summary,
+    pub steps: Steps,
+    pub reader: Reader,
+    /// Every spelling with its count, once the first pass is closed. None if there are too many.
+    pub spellings: Option<Vec<(Box<str>, u64)>>,
+    counting: Option<HashMap<Box<str>, Spelling>>,
+    counted_bytes: usize,
+    /// The user's own markers.
+    missing: Vec<String>,
+    allowance: Allowance,
+}
+
+impl Tally {
+    pub fn new(guess: Reader, missing: Vec<String>, allowance: Allowance) -> Self {
+        let (evidence, signs, steps) = Default::default();
+        Self {
+            evidence,
+            signs,
+            summary: Summary::new(allowance.hashes),
+            steps,
+            reader: guess,
+            spellings: None,
+            counting: Some(HashMap::default()),
+            counted_bytes: 0,
+            missing,
+            allowance,
+        }
+    }
+
+    pub fn observe<'a>(&mut self, cells: impl Iterator<Item = &'a str>) {
+        for text in cells.map(cell::trim).filter(|text| !text.is_empty()) {
+            let position = match self.counting.as_mut().map(|counting| counting.get_mut(text)) {
+                Some(Some(spelling)) => {
+                    spelling.times += 1;
+                    spelling.position
+                }
+                Some(None) => self.add_spelling(text),
+                None => {
+                    self.examine(text, 1);
+                    self.summarise(text, 1)
+                }
+            };
+            self.steps.observe(position);
+        }
+    }
+
+    fn add_spelling(&mut self, text: &str) -> Option<f64> {
+        let position = self.reader.read(text).ok().and_then(Value::position);
+        let counting = self.counting.as_mut()?;
+        counting.insert(text.into(), Spelling { times: 1, position });
+        self.counted_bytes += text.len();
+        let most = self.allowance.spellings;
+        if counting.len() > most || self.counted_bytes > most * Allowance::BYTES_PER_SPELLING {
+            self.close();
+            self.summarise_spellings();
+            self.spellings = None;
+        }
+        position
+    }
+
+    #[inline]
+    fn examine(&mut self, text: &str, times: u64) {
+        if self.evidence.observe(text, times, &self.missing) {
+            self.signs.observe(text, times);
+        }
+    }
+
+    #[inline]
+    fn summarise(&mut self, text: &str, times: u64) -> Option<f64> {
+        let value = self.reader.read(text);
+        self.summary.observe(value, times);
+        value.ok()?.position()
+    }
+
+    /// Completes the evidence and the signs.
+    pub fn close(&mut self) {
+        let Some(counting) = self.counting.take() else { return };
+        let mut spellings: Vec<_> = counting.into_iter().map(|(text, spelling)| (text, spelling.times)).collect();
+        // Nothing may depend on the order of a hash table.
+        spellings.sort_unstable();
+        spellings.iter().for_each(|(text, times)| self.examine(text, *times));
+        self.spellings = Some(spellings);
+    }
+
+    /// Replaces the guess. Returns whether the cells must then be passed to [`Self::observe_again`].
+    pub fn settle(&mut self, reader: Reader) -> bool {
+        let changed = reader != self.reader;
+        if changed {
+            (self.reader, self.summary, self.steps) = (reader, Summary::new(self.allowance.hashes), Steps::default());
+        }
+        self.summarise_spellings();
+        changed && (self.spellings.is_none() || self.reader.has_order())
+    }
+
+    fn summarise_spellings(&mut self) {
+        for (text, times) in self.spellings.iter().flatten() {
+            self.summary.observe(self.reader.read(text), *times);
+        }
+    }
+
+    pub fn observe_again<'a>(&mut self, cells: impl Iterator<Item = &'a str>) {
+        for text in cells.map(cell::trim) {
+            let position = match self.spellings {
+                Some(_) => self.reader.read(text).ok().and_then(Value::position),
+                None => self.summarise(text, 1),
+            };
+            self.steps.observe(position);
+        }
+    }
+}
