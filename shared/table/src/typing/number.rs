@@ -240,7 +240,7 @@ fn read_tail(tail: &str, number: &mut Number) -> Option<()> {
     }
     match &number.unit {
         // In `$12 CAD` the code says more than the sign.
-        Some(sign) if !(sign.name() == "$" && unit.is_money()) => sign.relation(&unit).map(drop),
+        Some(sign) if !(sign.name() == "$" && unit.is_money() && first.is_ascii()) => sign.relation(&unit).map(drop),
         _ => {
             number.unit = Some(unit);
             Some(())
