@@ -3,6 +3,7 @@
 use assay_agent::{StageError, Workbench, blocking};
 use assay_contracts::Digest;
 use assay_contracts::cleaning::Cleaned;
+use assay_contracts::joining::Joining;
 use assay_contracts::plan::Role;
 use assay_contracts::profile::{ColumnProfile, Profile};
 use assay_contracts::reading::ReadOptions;
@@ -29,11 +30,13 @@ pub async fn replay(
     bench: &Workbench,
     files: &[NewFile],
     options: &ReadOptions,
+    joining: Option<Joining>,
     cleaned: &Cleaned,
     needed: &[String],
 ) -> Result<Replayed, StageError> {
-    let NewFile { path, name } = &files[0];
-    let (profile, raw) = profiler::read_file(bench, path, name, options, cleaned.recipe.formats.clone()).await?;
+    let known = cleaned.recipe.formats.clone();
+    let (profile, raw) = profiler::read_joined(bench, files, options, joining, known, needed).await?;
+    let name = listed(files.iter().map(|file| file.name.clone()));
     let absent: Vec<_> = needed.iter().filter(|name| find(&profile, name).is_none()).collect();
     if !absent.is_empty() {
         return Err(StageError::BadInput(format!(

@@ -6,6 +6,7 @@ mod overrides;
 mod plan;
 mod playbook;
 mod roles;
+mod tables;
 mod target;
 mod task;
 #[cfg(test)]
@@ -20,6 +21,7 @@ use assay_contracts::profile::Profile;
 use crate::goal::Goal;
 use crate::overrides::Overrides;
 use crate::plan::Outcome;
+use crate::tables::{Chosen, Tables};
 
 const PROMPT: &str = include_str!("../prompts/plan.md");
 
@@ -32,6 +34,7 @@ struct Situation<'a> {
     fixed: Overrides<'a>,
     /// Complaints about an earlier plan.
     feedback: Vec<Feedback>,
+    tables: Tables<'a>,
 }
 
 impl Agent for Planner {
@@ -40,16 +43,19 @@ impl Agent for Planner {
     const PROMPTS: &'static [&'static str] = &[PROMPT];
 
     async fn run(&self, attempt: &Attempt) -> Result<Conclusion<Plan>, StageError> {
-        let Profiled { profile, .. } = attempt.input().await?;
-        let answers = attempt.answers().await?;
+        let (Profiled { main, others }, spec) = (attempt.input().await?, &attempt.spec);
+        let views: Vec<_> = [&main].into_iter().chain(&others).collect();
+        let Chosen { view, tables, options, answers } =
+            tables::choose(&views, &spec.goal, &spec.options, &attempt.answers().await?);
         let mut feedback = attempt.feedback().await?;
         feedback.retain(|feedback| feedback.kind == FeedbackKind::Redesign);
-        let fixed = Overrides::resolve(&profile, &attempt.spec.options, &answers).map_err(StageError::BadInput)?;
-        let situation = Situation { profile: &profile, goal: Goal::read(&attempt.spec.goal), fixed, feedback };
+        let fixed = Overrides::resolve(&view.profile, &options, &answers).map_err(StageError::BadInput)?;
+        let situation = Situation { profile: &view.profile, goal: Goal::read(&spec.goal), fixed, feedback, tables };
         // What the playbook cannot plan is a fault of the input, and no model call should be spent on it.
         situation.by_playbook().map_err(StageError::BadInput)?;
         Ok(match attempt.propose(&situation).await?.product {
-            Outcome::Planned(plan) => {
+            Outcome::Planned(mut plan) => {
+                plan.caveats.extend(tables::caveats(view, &plan));
                 let verb = if plan.task == Task::Regression { "estimate" } else { "predict" };
                 attempt.progress(format!("{verb} {}", plan.target)).await;
                 Conclusion::Passed(*plan)

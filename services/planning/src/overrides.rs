@@ -4,6 +4,7 @@ use assay_contracts::plan::{Answer, Task, Topic};
 use assay_contracts::profile::{ColumnProfile, Profile};
 use assay_contracts::spec::RunOptions;
 
+#[derive(Default)]
 pub(crate) struct Overrides<'a> {
     pub target: Option<&'a ColumnProfile>,
     /// The target is the best option of a question that nobody read.

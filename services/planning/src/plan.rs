@@ -56,7 +56,7 @@ impl<'a> Situation<'a> {
             _ => SplitKind::Stratified,
         };
         let (mut assumptions, caveats) = self.disclosures(&cast, &columns, proposer);
-        assumptions.extend(choice.assumptions);
+        assumptions.extend(self.tables.assumption(target).into_iter().chain(choice.assumptions));
         let is_noun = |text: &str| text.len() <= LONGEST_NOUN && text.chars().all(|c| c.is_lowercase() || c == ' ');
         Ok(Outcome::Planned(Box::new(Plan {
             task: choice.task,
@@ -66,6 +66,7 @@ impl<'a> Situation<'a> {
             time: cast.time.map(|column| column.name.clone()),
             group: cast.group.map(|column| column.name.clone()),
             split,
+            joining: self.tables.joining.cloned(),
             columns,
             row_noun: self.printable(&design.row_noun).filter(|noun| is_noun(noun)).unwrap_or(own.row_noun),
             ranks_rows: design.ranks_rows || own.ranks_rows,
@@ -96,6 +97,11 @@ impl<'a> Situation<'a> {
                 options.push(column.name.clone());
             }
         }
+        // A rival that the goal names comes second.
+        let at = if self.tables.contested { options.len().min(1) } else { options.len() };
+        let (rival, rest) = self.tables.elsewhere.split_at(self.tables.elsewhere.len().min(1));
+        options.splice(at..at, rival.iter().cloned());
+        options.extend(rest.iter().cloned());
         if options.is_empty() {
             let fits =
                 if self.fixed.task.is_some() || self.fixed.positive.is_some() { " that fit the flags" } else { "" };

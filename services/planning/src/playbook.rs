@@ -15,16 +15,20 @@ const PERIODS: &str = "year month week day date period timestamp time";
 const CLASSIFYING: &str = "zip postcode postal category type class diagnosis";
 
 pub(crate) fn design(situation: &Situation) -> Design {
-    let Situation { profile, goal, fixed, feedback } = situation;
+    let Situation { profile, goal, fixed, feedback, tables } = situation;
     let doubted = |column: &ColumnProfile| feedback.iter().any(|feedback| feedback.columns.contains(&column.name));
     let ranking = target::rank(situation);
     let reconsidered = |column: &&ColumnProfile| {
         feedback.iter().any(|feedback| feedback.fix == Fix::Reconsider && feedback.columns == [column.name.as_str()])
     };
-    let target = fixed.target.or(ranking.clear.filter(|column| !reconsidered(column)));
+    let target = fixed.target.or(ranking.clear.filter(|column| !reconsidered(column) && !tables.contested));
     let free = profile.columns.iter().filter(|column| {
         let claimed = Some(*column) == target || fixed.reserves(column) || fixed.includes(column);
-        !claimed && !doubted(column) && column.personal.is_none() && column.distinct >= USEFUL_PARTS
+        !claimed
+            && !doubted(column)
+            && !tables.is_summary(column)
+            && column.personal.is_none()
+            && column.distinct >= USEFUL_PARTS
     });
     let mostly_present = |column: &&ColumnProfile| has_few_gaps(profile, column);
     let time = free.clone().filter(mostly_present).find(|column| orders_rows(column));
@@ -34,7 +38,12 @@ pub(crate) fn design(situation: &Situation) -> Design {
             && !counts_periods(column)
     };
     // Holding out the finest entities still separates most rows that are alike, and leaves the most to learn from.
-    let group = free.filter(mostly_present).filter(is_entity).rev().max_by_key(|column| column.distinct);
+    let finest = free.clone().filter(mostly_present).filter(is_entity).rev().max_by_key(|column| column.distinct);
+    let target_key = target.and_then(|target| tables.key_of(target));
+    let shares_target = |column: &&ColumnProfile| {
+        Some(column.name.as_str()) == target_key && column.distinct + column.missing < profile.rows
+    };
+    let group = free.clone().find(shares_target).or(finest);
     let exclusions = feedback.iter().flat_map(|feedback| {
         feedback.columns.iter().map(|column| Exclusion { column: column.clone(), reason: feedback.evidence.clone() })
     });

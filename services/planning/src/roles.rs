@@ -33,6 +33,8 @@ pub(crate) fn assign(situation: &Situation, cast: &Cast, column: &ColumnProfile)
         guess(Role::Personal, &format!("It seems to hold {}", personal.noun()))
     } else if situation.fixed.exclude.contains(&name.as_str()) {
         (Role::Excluded, Some("It was left out with --exclude".to_owned()))
+    } else if let Some((role, reason)) = situation.tables.role(column, cast.target) {
+        guess(role, &reason)
     } else if column.distinct == 0 {
         (Role::Constant, Some("It has no values".to_owned()))
     // One value among blanks is a flag.

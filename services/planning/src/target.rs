@@ -41,14 +41,18 @@ pub(crate) struct Ranking<'a> {
     pub clear: Option<&'a ColumnProfile>,
     /// Usable targets, best first.
     pub options: Vec<&'a ColumnProfile>,
+    /// How likely the best is, to compare with another table's.
+    pub lead: f64,
 }
 
 pub(crate) fn rank<'a>(situation: &Situation<'a>) -> Ranking<'a> {
-    let Situation { profile, goal, fixed, .. } = situation;
+    let Situation { profile, goal, fixed, tables, .. } = situation;
     let usable = |column: &ColumnProfile| task::choose(situation, column, None, None).is_ok();
+    let last = profile.columns.iter().rfind(|column| tables.is_own(column));
     let mut candidates: Vec<Candidate> = (profile.columns.iter())
         .filter(|column| !fixed.reserves(column) && !column.has(Hint::Entity) && !column.kind.is_date())
-        .map(|column| assess(goal, profile, column))
+        .filter(|column| tables.may_be_target(column))
+        .map(|column| assess(goal, profile, column, last == Some(column)))
         .filter(|found| {
             found.mention == Mention::Named || (usable(found.column) && !found.column.has(Hint::Identifier))
         })
@@ -68,7 +72,8 @@ pub(crate) fn rank<'a>(situation: &Situation<'a>) -> Ranking<'a> {
     let only = fullest.next().filter(|_| best == Mention::Named && fullest.next().is_none());
     let clear = only.map(|found| found.column).filter(|column| !is_category_for_amount(goal, column));
     let options = candidates.iter().map(|found| found.column).filter(|column| usable(column)).take(MAX_OPTIONS);
-    Ranking { clear, options: options.collect() }
+    let lead = candidates.iter().find(|found| usable(found.column)).map_or(f64::MIN, |found| found.score);
+    Ranking { clear, options: options.collect(), lead }
 }
 
 fn is_category_for_amount(goal: &Goal, column: &ColumnProfile) -> bool {
@@ -81,7 +86,7 @@ pub(crate) fn implies(stems: &[String], word: &String) -> bool {
     stems.contains(word) || groups.any(|group| group.contains(word) && group.iter().any(|other| stems.contains(other)))
 }
 
-fn assess<'a>(goal: &Goal, profile: &Profile, column: &'a ColumnProfile) -> Candidate<'a> {
+fn assess<'a>(goal: &Goal, profile: &Profile, column: &'a ColumnProfile, is_last: bool) -> Candidate<'a> {
     // A unit in brackets is no part of what people call the column.
     let title = column.name.split(['(', '[']).next().filter(|title| !title.is_empty()).unwrap_or(&column.name);
     let own = stems(&words(title));
@@ -110,7 +115,7 @@ fn assess<'a>(goal: &Goal, profile: &Profile, column: &'a ColumnProfile) -> Cand
         (3.0, names_a_level),
         (1.5, two_valued && goal.asks_for_yes_or_no()),
         (1.5, !two_valued && column.kind.is_number() && goal.asks_for_amount()),
-        (1.0, profile.columns.last() == Some(column)),
+        (1.0, is_last),
         (-1.5, column.missing * 2 > profile.rows),
     ];
     let overlap = own.iter().filter(|word| implied(word)).count() as f64 / own.len().max(1) as f64;

@@ -40,6 +40,7 @@ fn situation<'a>(profile: &'a Profile, goal: &str, options: &RunOptions) -> Resu
         goal: Goal::read(goal),
         fixed: Overrides::resolve(profile, options, &[])?,
         feedback: vec![],
+        tables: Default::default(),
     })
 }
 

@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::caveat::Caveat;
+use crate::joining::Joining;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Plan {
@@ -15,7 +16,9 @@ pub struct Plan {
     pub time: Option<String>,
     pub group: Option<String>,
     pub split: SplitKind,
-    /// Every column of the file, in order.
+    /// How several tables were made into one. None for a lone table.
+    pub joining: Option<Joining>,
+    /// Every column of the table, in order.
     pub columns: Vec<PlannedColumn>,
     /// What the rows are, as a lowercase plural from the goal ("customers"), else "rows".
     pub row_noun: String,

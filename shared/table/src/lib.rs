@@ -6,6 +6,7 @@ mod duplicates;
 mod error;
 mod export;
 mod frame;
+pub mod join;
 mod personal;
 mod profile;
 mod read;

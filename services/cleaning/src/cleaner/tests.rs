@@ -30,6 +30,7 @@ fn plan() -> Plan {
         split: SplitKind::Stratified,
         columns: ROLES.map(|(name, role)| PlannedColumn { name: name.into(), role, reason: None }).into(),
         row_noun: "rows".into(),
+        joining: None,
         ranks_rows: false,
         unanswered: None,
         assumptions: vec![],

@@ -24,6 +24,8 @@ use crate::terminal::{self, summary};
 use crate::{demo_data, run_folder};
 
 const LOCK_POLL: Duration = Duration::from_millis(200);
+/// Of those that a join adds; the table of columns has them all.
+const NAMED_COLUMNS: usize = 5;
 
 struct Job<'a> {
     files: Vec<Input>,
@@ -101,8 +103,21 @@ fn print_plan(plan: Plan) -> Result<()> {
     let event = plan.positive.as_ref().map(|label| format!(", counting {label:?} as the event")).unwrap_or_default();
     let (task, split) = (terminal::word(&plan.task), terminal::word(&plan.split));
     let heading = format!("\nPredict {:?} ({task}{event}), with a {split} split.", plan.target);
-    for line in [heading].into_iter().chain(plan.assumptions).chain(plan.unanswered) {
+    for line in [heading].into_iter().chain(plan.assumptions.clone()).chain(plan.unanswered) {
         terminal::print(terminal::plain(line))?;
+    }
+    for join in plan.joining.iter().flat_map(|joining| joining.joins.iter().rev()) {
+        terminal::print(format_args!("\n{}", terminal::plain(join.action())))?;
+        for line in [join.rates(), join.additions(NAMED_COLUMNS), format!("To override, change {}", join.flags)] {
+            terminal::print(format_args!("  {}", terminal::plain(line)))?;
+        }
+    }
+    let notes = plan.joining.into_iter().flat_map(|joining| joining.notes);
+    for note in notes.filter(|note| !plan.caveats.iter().any(|caveat| caveat.text.contains(note))) {
+        terminal::print(format_args!("\n{}", terminal::plain(note)))?;
+    }
+    for caveat in plan.caveats.iter().filter(|caveat| !plan.assumptions.contains(&caveat.text)) {
+        terminal::print(format_args!("\nCaveat: {}", terminal::plain(&caveat.text)))?;
     }
     terminal::print("")?;
     let row = |role: Role, name, reason: Option<String>| [name, terminal::word(&role), reason.unwrap_or_default()];

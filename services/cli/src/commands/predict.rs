@@ -6,6 +6,7 @@ use anyhow::Result;
 use assay_contracts::TenantId;
 use assay_contracts::cleaning::Cleaned;
 use assay_contracts::modeling::Modeled;
+use assay_contracts::plan::Plan;
 use assay_contracts::reading::ReadOptions;
 use assay_contracts::stage::Stage;
 use assay_table::spreadsheet_safe;
@@ -39,8 +40,10 @@ pub async fn run(settings: &Settings, dir: &Path, files: &[PathBuf], options: &R
             folder.import(needed, &bench.artifacts).await?;
         }
         let bench = if is_own { bench } else { bench.distrustful() };
-        let replayed =
-            assay_cleaning::replay(&bench, &files, options, &cleaned, &modeled.inputs).await.map_err(from_stage)?;
+        let joining = folder.output::<Plan>(&bench.artifacts).await?.and_then(|plan| plan.joining);
+        let replayed = assay_cleaning::replay(&bench, &files, options, joining, &cleaned, &modeled.inputs)
+            .await
+            .map_err(from_stage)?;
         let predictions =
             assay_modeling::predict(&bench, &cleaned, &modeled, &replayed.inputs).await.map_err(from_stage)?;
         // All but a predicted class, which is text even when it is spelled as a number.

@@ -8,6 +8,7 @@ mod approval;
 mod bad_input;
 mod dashboards;
 mod deployment;
+mod joins;
 mod model;
 mod on_servers;
 mod pipeline;

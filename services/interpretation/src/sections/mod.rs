@@ -2,6 +2,7 @@
 
 mod data;
 mod findings;
+mod joins;
 mod model;
 mod provenance;
 mod trust;
@@ -36,7 +37,7 @@ impl Report<'_> {
         let sections = vec![
             section("findings", "Findings", self.findings()?),
             section("model", "The model in plain terms", self.model()?),
-            section("data", "What was done to the data", self.data()?),
+            section("data", "What was done to the data", self.joins().into_iter().chain(self.data()?).collect()),
             section("caveats", "Caveats", self.caveat_parts()),
             Section { collapsed: true, ..section("method", "Method and provenance", self.provenance()) },
         ];

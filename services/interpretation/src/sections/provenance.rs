@@ -205,6 +205,7 @@ impl Report<'_> {
     fn digests(&self) -> Part {
         let sources = self.story.sources;
         let mut artifacts = vec![(sources.spec.dataset_name.clone(), &sources.spec.dataset)];
+        artifacts.extend(sources.spec.related.iter().map(|file| (file.name.clone(), &file.dataset)));
         artifacts
             .extend(sources.outputs.iter().map(|(stage, digest)| (format!("Output of the {stage} stage"), digest)));
         artifacts.push(("Cleaning code".into(), &sources.cleaned.recipe.code));

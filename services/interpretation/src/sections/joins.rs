@@ -1,0 +1,22 @@
+//! How several tables were made into one.
+
+use super::Report;
+use crate::document::{Block, Part, Span, Text};
+
+const NAMED_COLUMNS: usize = 40;
+
+impl Report<'_> {
+    pub(super) fn joins(&self) -> Option<Part> {
+        let joining = self.story.sources.plan.joining.as_ref()?;
+        let mut blocks = Vec::new();
+        for join in joining.joins.iter().rev() {
+            blocks.push(Block::Paragraph(Text::strong(join.action()).and(join.rates())));
+            let flags = Text(vec![Span::Command(join.flags.clone())]);
+            blocks.push(Block::Note(Text::from(join.additions(NAMED_COLUMNS)).and("To override, change").and(flags)));
+        }
+        if !joining.notes.is_empty() {
+            blocks.push(Block::Bullets(joining.notes.iter().map(|note| note.as_str().into()).collect()));
+        }
+        Some(Part::titled(format!("The rows are those of {}", joining.rows_of), blocks))
+    }
+}
