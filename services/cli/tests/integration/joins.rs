@@ -16,11 +16,11 @@ fn is_gold(customer: usize) -> bool {
     customer % 7 < 3
 }
 
-/// Gold customers' orders have a far higher margin.
+/// Gold customers' orders have a higher margin.
 fn orders() -> String {
     table("order_id,customer_id,weight,margin", ORDERS, |n| {
         let customer = n * 7 % CUSTOMERS;
-        format!("A{n},{customer},{}.5,{}.25", n % 11, n * 13 % 17 + if is_gold(customer) { 30 } else { 10 })
+        format!("A{n},{customer},{}.5,{}.25", n % 11, n * 13 % 23 + if is_gold(customer) { 22 } else { 10 })
     })
 }
 
@@ -83,7 +83,7 @@ fn a_joined_run_reports_its_joins_and_predicts_from_new_files() {
     site.write("new.csv", "order_id,customer_id,weight\nB1,0,2.5\nB2,3,2.5\n");
     let scored = site.assay(&["predict", "out", "customers.csv", "new.csv", "--json"]).succeeds().json();
     let margin = |row: usize| scored["rows"][row][1].as_f64().unwrap();
-    assert!(scored["rows"][0][0] == "B1" && margin(0) > margin(1) + 10.0, "{scored}");
+    assert!(scored["rows"][0][0] == "B1" && margin(0) > margin(1) + 5.0, "{scored}");
     site.assay(&["predict", "out", "new.csv"]).fails(2, "needs the table \"customers\"");
     site.write("whole.csv", "order_id,customer_id,weight,tier,churn\nB1,0,2.5,gold,yes\nB2,3,2.5,tin,yes\n");
     assert_eq!(site.assay(&["predict", "out", "whole.csv", "--json"]).succeeds().json(), scored);
@@ -93,7 +93,8 @@ fn a_joined_run_reports_its_joins_and_predicts_from_new_files() {
 fn a_server_joins_uploaded_files() {
     let site = Site::new();
     let server = Server::start(&site);
-    let upload = |name, table| server.api.post(&format!("/v1/datasets?name={name}")).body(table).gives(201)["id"].take();
+    let upload =
+        |name, table| server.api.post(&format!("/v1/datasets?name={name}")).body(table).gives(201)["id"].take();
     let mut request = Api::new_run(&upload(FILES[0], orders()), "What drives margin?");
     request["related"] = json!([upload(FILES[1], customers())]);
     let run = server.api.start(&request);

@@ -17,6 +17,6 @@ impl Report<'_> {
         if !joining.notes.is_empty() {
             blocks.push(Block::Bullets(joining.notes.iter().map(|note| note.as_str().into()).collect()));
         }
-        Some(Part::titled(format!("The rows are those of {}", joining.rows_of), blocks))
+        Some(Part::titled(format!("The rows are those of \"{}\"", joining.rows_of), blocks))
     }
 }
