@@ -107,4 +107,5 @@ pub struct Dialect {
     pub encoding: String,
     pub skip_lines: u32,
     pub header_lines: u32,
+    pub footer_lines: u32,
 }

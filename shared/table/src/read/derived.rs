@@ -25,7 +25,9 @@ impl Derived {
 
 impl Source for Derived {
     fn dialect(&self) -> Dialect {
-        self.dialect.clone()
+        // These two are known only after a scan.
+        let Dialect { encoding, footer_lines, .. } = self.inner.dialect();
+        Dialect { encoding, footer_lines, ..self.dialect.clone() }
     }
 
     fn header(&self) -> &[String] {

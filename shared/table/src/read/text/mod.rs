@@ -1,14 +1,24 @@
 //! Delimited text, in any encoding and layout.
+//!
+//! Opening looks at the start of the file: `encoding`, then `sniff` for the syntax, then `layout` for the header.
+//! A scan is a `stream` of text, which `cut` makes rows of, and from which `sieve` keeps the data.
 
-mod decode;
+mod aligned;
+mod cut;
 mod delimited;
+mod encoding;
+mod header;
 mod layout;
-mod records;
+mod notes;
+mod quoted;
+mod sample;
+mod sieve;
 mod sniff;
+mod stream;
+mod syntax;
+mod totals;
 
 pub(super) use delimited::Delimited;
 
+use super::batch::{Draft, Span};
 use super::{BATCH_CELLS, Batch, MAX_COLUMNS, Source, signature, too_wide, unusable};
-
-/// One row's cells. A ragged row has more or fewer than the header.
-type Row = Vec<String>;

@@ -2,83 +2,297 @@
 
 use std::collections::BTreeMap;
 
-use super::records::{Record, Syntax};
-use crate::parse_number;
+use assay_contracts::reading::Escape;
 
-pub(super) const SAMPLE_RECORDS: usize = 200;
+use super::aligned;
+use super::cut::Row;
+use super::sample::{Sample, Shape, is_rule, starts_comment, usual_width};
+use super::syntax::{Delimiter, Given, Syntax};
+
+const ROWS: usize = 300;
+/// Past this many cells, a few rows are enough.
+const CELLS: usize = 20_000;
+const FEW_ROWS: usize = 40;
+/// The cells of each row whose content is judged.
+const JUDGED_CELLS: usize = 12;
 /// A tie goes to the earlier one.
-const DELIMITERS: [u8; 5] = *b",;\t| ";
-const ONE_COLUMN: Syntax = Syntax { delimiter: None, quote: b'"', backslash: false };
+const USUAL: [&str; 4] = [",", ";", "\t", "|"];
+/// These are more often part of a value, so they must cut nearly every row alike.
+const RARE: [&str; 12] = ["\x1f", "\x01", "^", "~", ":", "#", "¦", "§", "，", "；", "=", ", "];
+const RARE_PRIOR: f64 = 0.8;
 
-/// The delimiter that an Excel `sep=;` line declares, and that line's length.
-pub(super) fn declared_delimiter(text: &str) -> Option<(u8, usize)> {
-    let line = ONE_COLUMN.record(text, true)?;
-    match line.cells[0].as_bytes() {
-        [s, e, p, b'=', delimiter] if [*s, *e, *p].eq_ignore_ascii_case(b"sep") => Some((*delimiter, line.bytes)),
-        _ => None,
+/// The delimiter that an Excel `sep=;` line declares.
+pub(super) fn declared_delimiter(text: &str) -> Option<String> {
+    let line = text.split(['\n', '\r']).next()?.trim_start_matches('"');
+    let mut rest = line.get(..4).filter(|start| start.eq_ignore_ascii_case("sep=")).map(|_| line[4..].chars())?;
+    let delimiter = rest.next().filter(|mark| !mark.is_alphanumeric() && *mark != '"')?;
+    match (delimiter, rest.as_str()) {
+        ('\\', "t") => Some("\t".to_owned()),
+        _ => rest.all(|mark| mark == delimiter || "\",; ".contains(mark)).then(|| delimiter.to_string()),
     }
 }
 
-pub(super) fn sniff(text: &str, ended: bool, declared: Option<u8>) -> Syntax {
-    if declared.is_none() && is_one_column_of_numbers(text, ended) {
-        return ONE_COLUMN;
+pub(super) fn sniff(sample: Sample, given: &Given) -> Syntax {
+    let sample = Sample { text: after_comments(sample.text), ..sample };
+    let lines = sample.text.split(['\n', '\r']).filter(|line| !line.trim().is_empty());
+    let lines: Vec<&str> = lines.filter(|line| !is_rule([*line].into_iter())).take(ROWS).collect();
+    let fallback = given.delimiter.clone().map_or(Delimiter::None, Delimiter::Text);
+    let mut best: Option<(f64, Syntax, Fit)> = None;
+    for (delimiter, prior) in candidates(&lines, given) {
+        let (syntax, fit) = best_quoting(sample, delimiter, given);
+        let plausible = given.delimiter.is_some() || fit.is_plausible(&syntax.delimiter, &lines);
+        let score = if plausible { prior * fit.score() } else { 0.0 };
+        if score > best.as_ref().map_or(0.0, |best| best.0) {
+            best = Some((score, syntax, fit));
+        }
     }
-    let mut best = (0.0, Syntax { delimiter: declared, ..ONE_COLUMN });
-    for delimiter in declared.map_or(DELIMITERS.to_vec(), |delimiter| vec![delimiter]) {
-        for (quote, backslash) in [(b'"', false), (b'"', true), (b'\'', false)] {
-            let in_use = if backslash { text.contains("\\\"") } else { quote == b'"' || text.contains('\'') };
-            if in_use && text.contains(char::from(delimiter)) {
-                let syntax = Syntax { delimiter: Some(delimiter), quote, backslash };
-                let score = score(syntax, &syntax.records(text, ended, SAMPLE_RECORDS));
-                if score > best.0 {
-                    best = (score, syntax);
-                }
+    let (mut syntax, fit) = best.map_or_else(|| best_quoting(sample, fallback, given), |best| (best.1, best.2));
+    syntax.padded = given.delimiter.is_none() && fit.spaced > 0 && fit.unspaced == 0;
+    let count = |byte| memchr::memchr_iter(byte, sample.text.as_bytes()).count();
+    let lone_returns = count(b'\r') - sample.text.matches("\r\n").count();
+    if lone_returns * 4 < count(b'\n') {
+        syntax.return_needs_cells = fit.width;
+    }
+    syntax
+}
+
+/// Leaves the last comment, which may be the header.
+fn after_comments(text: &str) -> &str {
+    let (mut last, mut at) = (0, 0);
+    for line in text.split_inclusive(['\n', '\r']) {
+        if starts_comment(line) {
+            last = at;
+        } else if !line.trim().is_empty() {
+            return &text[last..];
+        }
+        at += line.len();
+    }
+    text
+}
+
+/// Each with a weight for how likely it is beforehand.
+fn candidates(lines: &[&str], given: &Given) -> Vec<(Delimiter, f64)> {
+    let text = |text: &str| Delimiter::Text(text.to_owned());
+    let mut spaces = vec![(Delimiter::Blanks, RARE_PRIOR), (text(" "), RARE_PRIOR - 0.01)];
+    // Titles and remarks are not lined up with the table, and a blank-free cut serves wherever it is even.
+    let table: Vec<&str> = lines.iter().copied().skip_while(|line| !line.trim().contains("  ")).collect();
+    let body = table.iter().rposition(|line| line.trim().contains("  ")).map_or(0, |last| last + 1);
+    let words = |line: &&str| line.split_whitespace().count();
+    if table[..body].iter().any(|line| words(line) != words(&table[0])) {
+        let aligned = aligned::column_starts(lines).or_else(|| aligned::column_starts(&table[..body]));
+        spaces.extend(aligned.map(|starts| (Delimiter::Aligned(starts), RARE_PRIOR + 0.02)));
+    }
+    match given.delimiter.as_deref() {
+        Some(" ") => return spaces,
+        Some(_) => return Vec::new(),
+        None if is_one_column_of_values(lines) => return Vec::new(),
+        None => {}
+    }
+    let mut all: Vec<_> = USUAL.map(|mark| (text(mark), 1.0)).into();
+    all.extend(RARE.map(|mark| (text(mark), if mark < " " { 1.0 } else { RARE_PRIOR })));
+    // It must beat its own characters, which cut the same rows into more cells.
+    all.extend(commonest_run(lines).map(|run| (text(run), 1.12 * if run.contains('|') { 1.0 } else { RARE_PRIOR })));
+    all.extend(spaces);
+    let quote = given.quote.flatten();
+    all.retain(|(delimiter, _)| {
+        let mark = delimiter.spelling();
+        let share = if USUAL.contains(&mark) { 0 } else { lines.len() / 4 };
+        lines.iter().filter(|line| line.contains(mark)).count() > share && !mark.bytes().any(|byte| Some(byte) == quote)
+    });
+    all
+}
+
+/// A delimiter of several signs, such as `||` or `~|~`.
+fn commonest_run<'a>(lines: &[&'a str]) -> Option<&'a str> {
+    let mut counts = BTreeMap::new();
+    let runs = lines.iter().take(FEW_ROWS).flat_map(|line| line.split(|mark| !"|~^:#@$*!<>".contains(mark)).take(1000));
+    for run in runs.filter(|run| (2..=5).contains(&run.len())) {
+        *counts.entry(run).or_insert(0) += 1;
+    }
+    counts.into_iter().rev().max_by_key(|(_, count)| *count).map(|(run, _)| run)
+}
+
+/// Under a header with no delimiter, `1,5` is a number and `12:30` a time, and not two cells.
+fn is_one_column_of_values(lines: &[&str]) -> bool {
+    let is_value = |line: &&str| match Shape::of(line) {
+        Shape::Number => !line.trim().contains(' '),
+        Shape::Address => !line.contains([',', ';', '\t', '|']),
+        shape => shape != Shape::Words,
+    };
+    lines.len() > 1 && !lines[0].contains([',', ';', '\t', '|']) && lines[1..].iter().all(is_value) && {
+        // `a:b` above `1:2` is a table after all.
+        !(lines[0].contains(':') && Shape::of(lines[0]) == Shape::Words)
+    }
+}
+
+/// The usual quoting stays unless another fits better.
+fn best_quoting(sample: Sample, delimiter: Delimiter, given: &Given) -> (Syntax, Fit) {
+    let spelling = delimiter.spelling().to_owned();
+    let usual = Syntax::new(delimiter);
+    let (quote, escape) = (given.quote.unwrap_or(usual.quote), given.escape.unwrap_or(usual.escape));
+    let first = Syntax { quote, escape, ..usual };
+    let mut best = (first.clone(), Fit::of(sample, &first));
+    let mut others = Vec::new();
+    if given.quote.is_none() && best.1.apostrophes > 0 && !spelling.contains('\'') {
+        others.push(Syntax { quote: Some(b'\''), ..first.clone() });
+    }
+    if given.escape.is_none() && !spelling.contains('\\') {
+        for syntax in others.clone().into_iter().chain([first.clone()]) {
+            let escaped = |mark: &str| sample.text.contains(&format!("\\{mark}"));
+            if escaped(&spelling) || syntax.quote.is_some_and(|quote| escaped(&char::from(quote).to_string())) {
+                others.push(Syntax { escape: Escape::Backslash, ..syntax });
             }
         }
     }
-    best.1
-}
-
-/// Under a one-word header, `1,5` is a number and not two cells.
-fn is_one_column_of_numbers(text: &str, ended: bool) -> bool {
-    let lines = ONE_COLUMN.records(text, ended, SAMPLE_RECORDS);
-    let mut lines = lines.iter().filter(|line| line.filled() > 0).map(|line| &line.cells[0]);
-    lines.next().is_some_and(|header| !header.contains([',', ';', '\t', '|']))
-        && lines.all(|line| parse_number(line).is_some() && !line.trim().contains(' '))
-}
-
-/// The commonest width above one (the wider, in a tie), and how many records have it.
-pub(super) fn usual_width<'a>(records: impl IntoIterator<Item = &'a Record>) -> Option<(usize, usize)> {
-    let mut widths = BTreeMap::new();
-    for record in records.into_iter().filter(|record| record.cells.len() > 1) {
-        *widths.entry(record.cells.len()).or_insert(0) += 1;
+    for syntax in others {
+        let fit = Fit::of(sample, &syntax);
+        if fit.quoting_score() > best.1.quoting_score() {
+            best = (syntax, fit);
+        }
     }
-    widths.into_iter().max_by_key(|(_, count)| *count)
+    best
 }
 
-/// High when rows are equally wide and cells hold no leftovers of another syntax; zero when it cannot be this one.
-fn score(syntax: Syntax, records: &[Record]) -> f64 {
-    let records: Vec<&Record> = records.iter().filter(|record| record.filled() > 0).collect();
-    let Some((width, count)) = usual_width(records.iter().copied()) else { return 0.0 };
-    let even = count as f64 / records.len() as f64;
-    if records[0].cells.len() == 1 && (even < 0.5 || count < 2) {
-        return 0.0;
-    }
-    let cells: Vec<&str> = records.iter().flat_map(|record| &record.cells).map(|cell| cell.trim()).collect();
-    let share = |test: fn(&str) -> bool| cells.iter().filter(|cell| test(cell)).count() as f64 / cells.len() as f64;
-    // Spaces separate words far more often than cells.
-    if syntax.delimiter == Some(b' ') && (even < 1.0 || share(|cell| cell.parse::<f64>().is_ok()) < 0.4) {
-        return 0.0;
-    }
-    // One long cell among many is little evidence against a delimiter; two columns are little evidence for one.
-    even * (1.0 - 0.9 * share(has_leftovers)) * (1.0 - 0.2 / width as f64)
+/// How well a syntax cuts the sample.
+#[derive(Default)]
+struct Fit {
+    /// Of each row that is not blank or a comment.
+    widths: Vec<usize>,
+    /// The usual width, and the rows that have it.
+    width: usize,
+    even_rows: usize,
+    /// Rows with two cells or more that are not blank.
+    paired_rows: usize,
+    misquoted_rows: usize,
+    cells: usize,
+    quoted: usize,
+    numbers: usize,
+    /// Cells that start with one.
+    apostrophes: usize,
+    leftovers: f64,
+    /// Cells after a delimiter that do, and do not, start with a space.
+    spaced: usize,
+    unspaced: usize,
 }
 
-fn has_leftovers(cell: &str) -> bool {
-    let quoted = |quote| cell.len() > 1 && cell.starts_with(quote) && cell.ends_with(quote);
-    cell.contains([';', '\t', '|'])
-        || cell.contains("\\\"")
-        || cell.starts_with('"')
-        || quoted('\'')
-        || (cell.contains(',') && !cell.contains(", ") && parse_number(cell).is_none())
+impl Fit {
+    fn of(sample: Sample, syntax: &Syntax) -> Self {
+        let (mut fit, mut cells, mut comments) = (Self::default(), 0, Vec::new());
+        sample.each_row(syntax, |row| {
+            if row.unquoted(syntax.quote).next().is_some_and(starts_comment) {
+                comments.push(row.width());
+            } else if row.filled().next().is_some() && !is_rule(row.filled()) {
+                fit.add(row, syntax);
+            }
+            cells += row.width();
+            fit.widths.len() + comments.len() < ROWS && (cells < CELLS || fit.widths.len() < FEW_ROWS)
+        });
+        // So many are rows that start with a colour or a number sign.
+        if comments.len() > fit.widths.len() * 4 {
+            fit.paired_rows += comments.len();
+            fit.widths.append(&mut comments);
+        }
+        (fit.width, fit.even_rows) = usual_width(fit.widths.iter().copied()).unwrap_or((1, fit.widths.len()));
+        fit
+    }
+
+    fn add(&mut self, row: Row, syntax: &Syntax) {
+        let marks = row.record.marks;
+        self.widths.push(row.width());
+        self.paired_rows += usize::from(row.filled().nth(1).is_some());
+        self.misquoted_rows += usize::from(marks.stray_quote || marks.bare_quote);
+        self.cells += row.width().min(JUDGED_CELLS);
+        self.quoted += row.width() - row.unquoted(syntax.quote).count();
+        let first = row.cells().next().map(str::as_ptr);
+        for (at, cell) in row.unquoted(syntax.quote).enumerate().filter(|(_, cell)| !cell.is_empty()) {
+            if Some(cell.as_ptr()) != first {
+                *if cell.starts_with(' ') { &mut self.spaced } else { &mut self.unspaced } += 1;
+            }
+            let cell = cell.trim();
+            self.apostrophes += usize::from(cell.starts_with('\''));
+            if at < JUDGED_CELLS {
+                let is_number = is_plain_number(cell);
+                self.numbers += usize::from(is_number);
+                self.leftovers += if is_number { 0.0 } else { leftover(cell) };
+            }
+        }
+    }
+
+    fn share(&self, rows: usize) -> f64 {
+        rows as f64 / self.widths.len().max(1) as f64
+    }
+
+    /// Whether the rows could be cut like this at all, rather than be one column.
+    fn is_plausible(&self, delimiter: &Delimiter, lines: &[&str]) -> bool {
+        let (mark, rows) = (delimiter.spelling(), self.widths.len());
+        if self.width == 1 {
+            return false;
+        }
+        if USUAL.contains(&mark) {
+            let cut_rows = self.widths.iter().filter(|width| **width > 1).count();
+            return self.widths[0] > 1 || (self.even_rows > 1 && (self.share(cut_rows) >= 0.5 || self.is_block()));
+        }
+        let titles = self.widths.iter().take_while(|width| **width != self.width).count();
+        let even = self.even_rows > 1
+            && (self.even_rows + 1).min(rows - titles) * 10 >= (rows - titles) * 9
+            && self.even_rows * 3 >= rows * 2
+            && self.share(self.paired_rows) > 0.5;
+        let numeric = self.numbers * 6 >= self.cells;
+        even && (titles == 0 || (self.width > 2 && numeric))
+            && match delimiter {
+                Delimiter::Aligned(_) => true,
+                // Spaces separate words far more often than cells.
+                _ if mark == " " => {
+                    let padded = lines.iter().filter(|line| line.trim().contains("  ")).count() * 2 > lines.len();
+                    let steady = self.even_rows == rows && rows > 5 && self.width > 3;
+                    numeric || padded || steady || self.quoted * 6 >= self.cells
+                }
+                _ => mark != ":" || !lines.iter().all(|line| line.contains("://")),
+            }
+    }
+
+    /// Some wide rows in a run: a table among prose.
+    fn is_block(&self) -> bool {
+        self.width > 2 && self.widths.windows(3).any(|run| run.iter().all(|width| *width == self.width))
+    }
+
+    /// High when rows are equally wide, and cells hold no leftovers of another syntax.
+    fn quoting_score(&self) -> f64 {
+        let ragged = self.widths.iter().filter(|width| **width > 1 && **width != self.width).count();
+        (self.share(self.even_rows) + 0.3 * self.share(ragged))
+            * (1.0 - 0.9 * self.leftovers / self.cells.max(1) as f64)
+            * (1.0 - 0.4 * self.share(self.misquoted_rows))
+    }
+
+    fn score(&self) -> f64 {
+        let headed = if self.widths.first() == Some(&self.width) { 1.0 } else { 0.75 };
+        // A sign that only ever ends the line separates nothing, and two columns are little evidence.
+        let paired = if self.paired_rows == 0 { 0.5 } else { 1.0 };
+        self.quoting_score() * headed * paired * (1.0 - 0.2 / self.width as f64)
+    }
+}
+
+/// `-1.5e3`, `1,5` or `1.234,50`; not `1,2,3`.
+fn is_plain_number(cell: &str) -> bool {
+    cell.parse::<f64>().is_ok() || (cell.contains(',') && !cell.contains(' ') && Shape::of(cell) == Shape::Number)
+}
+
+/// How strongly a cell without quotes suggests that the syntax is another, from 0 to 1.
+fn leftover(cell: &str) -> f64 {
+    // In prose a space follows the sign.
+    let holds_tight = |mark: char| cell.split(mark).skip(1).any(|rest| !rest.starts_with(' '));
+    let in_apostrophes = cell.starts_with('\'') && (cell.ends_with('\'') || cell.matches('\'').count() == 1);
+    if cell.contains(['\t', '\x1f', '\x01']) || cell.starts_with('"') || cell.contains("\\\"") {
+        1.0
+    } else if holds_tight(';') || cell.contains('|') || cell.matches('"').count() > 1 && holds_tight(',') {
+        0.8
+    } else if holds_tight(',') || in_apostrophes {
+        0.6
+    } else if cell.contains(';') {
+        0.3
+    } else if cell.contains(',') {
+        0.1
+    } else {
+        0.0
+    }
 }

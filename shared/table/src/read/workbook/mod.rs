@@ -103,7 +103,7 @@ pub(super) fn open(path: &Path, format: FileFormat, options: &ReadOptions, allow
         skip_lines: options.skip_lines.or((first_row > FAR_DOWN_ROWS).then_some(first_row as u32)),
         ..options.clone()
     };
-    let text = Delimited::open(&grid.file.finish()?, &as_text);
+    let text = Delimited::open_sheet(&grid.file.finish()?, &as_text);
     let text = text.map_err(|error| about(&format!("has a sheet \"{name}\" that"), error))?;
 
     let mut source = Derived::new(Box::new(text), Some(grid.file));
