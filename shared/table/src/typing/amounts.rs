@@ -217,6 +217,7 @@ impl AmountEvidence {
             let both = self.bare_sizes.count > 0 && self.percent_sizes.count > 0;
             let known = question.known.is_some_and(|known| known.bare_fractions) && self.bare_sizes.largest <= 1.0;
             format.bare_fractions = if both { self.bare_sizes.are_fractions_of(self.percent_sizes) } else { known };
+            amounts.fractional |= format.bare_fractions;
             let reading = match (format.bare_fractions, both) {
                 (true, _) => "are about a hundredth of the percentages, so they were multiplied by 100",
                 (false, true) => "were taken to be percentages too, so none was rescaled",

@@ -1,34 +1,8 @@
-//! Files as people have them, through the public API.
+//! The plain cases of each type.
 
-use assay_contracts::profile::{ColumnProfile, ColumnType, Hint, Personal, Profile};
-use assay_table::{Error, Frame, Import, convert, profile_file};
+use assay_contracts::profile::Personal;
 
-fn import(bytes: impl AsRef<[u8]>) -> Result<(Profile, Frame), Error> {
-    let folder = tempfile::tempdir()?;
-    let (file, raw) = (folder.path().join("in"), folder.path().join("raw"));
-    std::fs::write(&file, bytes)?;
-    let profile = Import { path: &file, name: "in.csv", options: &Default::default(), known: &Default::default() }
-        .write_raw(&raw)?;
-    assert_eq!(profile, profile_file(&file, &Default::default())?);
-    Ok((profile, Frame::read(raw)?))
-}
-
-/// Each column's cells as typed, with `-` for a missing one.
-fn typed(profile: &Profile, raw: &Frame) -> Vec<Vec<String>> {
-    let cells = |column: &ColumnProfile| {
-        let converted = convert(raw.column(&column.name).unwrap(), column.kind, &column.format).unwrap().column;
-        assert_eq!(converted.missing() as u64, column.missing);
-        converted.texts().unwrap().into_iter().map(|cell| cell.unwrap_or("-".into())).collect()
-    };
-    profile.columns.iter().map(cells).collect()
-}
-
-fn one_column(name: &str, cells: &[&str]) -> (ColumnProfile, Vec<String>) {
-    let rows: String = cells.iter().map(|cell| format!("1\t{cell}\n")).collect();
-    let (mut profile, raw) = import(format!("n\t{name}\n{rows}")).unwrap();
-    let values = typed(&profile, &raw).remove(1);
-    (profile.columns.remove(1), values)
-}
+use super::*;
 
 #[test]
 fn a_type_is_decided_from_every_cell() {
@@ -54,7 +28,7 @@ fn a_type_is_decided_from_every_cell() {
     for (cells, kind, expected) in cases {
         let (column, values) = one_column("x", cells);
         assert_eq!((column.kind, values), (kind, expected.iter().map(|cell| cell.to_string()).collect()), "{cells:?}");
-        assert_eq!(column.assumptions.is_empty(), cells[0] != "$1", "{cells:?}");
+        assert_eq!(column.assumptions.is_empty(), !["$1", "EU"].contains(&cells[0]), "{cells:?}");
     }
 }
 
@@ -93,31 +67,4 @@ fn parquet_is_read_like_any_other_file() {
     let frame = Frame::new().with("x", vec![Some(1.234), None]).unwrap().with("y", vec!["2,5", "3"]).unwrap();
     let (profile, raw) = import(frame.to_parquet().unwrap()).unwrap();
     assert_eq!(typed(&profile, &raw), [["1.234", "-"], ["2.5", "3"]]);
-}
-
-#[test]
-fn each_unusable_file_gets_its_own_message() {
-    let message = |result: Result<Profile, Error>| match result {
-        Err(Error::Unusable(text)) => text,
-        other => panic!("{other:?}"),
-    };
-    let noise: Vec<u8> = (0..4000_u32).map(|n| (n * n / 7) as u8).collect();
-    let cases: [(&[u8], _); 9] = [
-        (b"", "is empty"),
-        (b"\xef\xbb\xbf \r\n,,\n", "is empty"),
-        (b"a,b\n\n", "no rows"),
-        (&noise, "binary"),
-        (b"PK\x03\x04..xl/workbook.xml", "sheet as CSV"),
-        (b"\x1f\x8b\x08", "gzip"),
-        (b"[{\"a\": 1},\n{\"a\": 2}]", "JSON"),
-        (b"<!DOCTYPE html>\n<p>", "HTML"),
-        (b"PAR1\0cut short", "Parquet"),
-    ];
-    for (bytes, expected) in cases {
-        let text = message(import(bytes).map(|(profile, _)| profile));
-        assert!(text.starts_with("in.csv ") && text.contains(expected), "{text}");
-    }
-    let folder = tempfile::tempdir().unwrap();
-    assert!(message(profile_file(folder.path(), &Default::default())).contains("is a folder"));
-    assert!(message(profile_file(folder.path().join("absent"), &Default::default())).contains("does not exist"));
 }
