@@ -190,7 +190,7 @@ impl DateEvidence {
         let timed = !is_amount && words.last().is_some_and(|word| lists(TIME_WORDS, word));
         let all_packed = packed == values && values >= TELLING_PACKED && !is_amount && !question.is_named_as_code();
         let believed = [
-            (Count::Serial, named || among_dates),
+            (Count::Serial, named || among_dates || matches!(words, [only] if lists("day week month period", only))),
             (Count::Packed, named || among_dates || all_packed || is_end("day")),
             (Count::Unix, named || timed),
         ];

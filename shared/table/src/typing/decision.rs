@@ -151,7 +151,11 @@ impl Question<'_> {
         let (name, numbers) = (self.name, &self.evidence.amounts);
         let rare_codes = numbers.code_like > 0 && numbers.code_like * 20 < numbers.cells && !self.has_codes();
         let odd = || format!("has a leading zero or too many digits in {}", counted(numbers.code_like, "cell"));
-        let why = amounts.obstacle.map(str::to_owned).or_else(|| rare_codes.then(odd))?;
+        let has_strays = self.evidence.fits(amounts.readable) && !self.are_codes(amounts);
+        let strays =
+            || format!("has {} with more than a number", counted(self.evidence.with_digits - amounts.readable, "cell"));
+        let why =
+            amounts.obstacle.map(str::to_owned).or_else(|| rare_codes.then(odd)).or_else(|| has_strays.then(strays))?;
         let sentence = format!("\"{name}\" {why}, so it was kept as text (override: --type \"{name}=float\").");
         self.evidence.fits(numbers.cells).then_some(sentence)
     }

@@ -60,3 +60,9 @@ fn a_late_cell_can_overturn_what_the_first_rows_suggested() {
     assert_eq!((values[1].as_str(), range.max.as_str(), column.distinct), ("1001", "9999", 9001));
     assert!(column.assumptions[0].contains("--decimal \"x=point\""));
 }
+
+#[test]
+fn a_column_kept_as_text_by_a_few_cells_says_so() {
+    let (column, _) = one_column("x", &cells(40, |row| if row == 9 { "3+".into() } else { row.to_string() }));
+    assert!(column.kind == Text && column.assumptions[0].contains("1 cell with more than a number"));
+}

@@ -46,6 +46,7 @@ fn two_digit_years_are_placed_and_stated() {
 fn numbers_are_dates_only_under_such_a_name_or_among_dates() {
     check("Order Date", "45356|45357", Date, "2024-03-05|2024-03-06", "spreadsheet");
     check("x", "2024-03-04|45356.5", Datetime, "2024-03-04 00:00:00|2024-03-05 12:00:00", "spreadsheet");
+    check("day", "45356", Date, "2024-03-05", "spreadsheet");
     check("created_at", "1709661900", Datetime, "2024-03-05 18:05:00", "Unix");
     check("sales to date", "45356|45357", Integer, "45356|45357", "");
 }
