@@ -113,8 +113,10 @@ fn an_automatic_answer_is_disclosed() {
     let profile = members();
     let answers = [Answer { topic: Topic::Target, choice: "tier".into(), automatic: true }];
     let fixed = Overrides::resolve(&profile, &RunOptions::default(), &answers).unwrap();
-    let plan =
-        planned(Situation { profile: &profile, goal: Goal::read("Help"), fixed, feedback: vec![] }.by_playbook());
+    let plan = planned(
+        Situation { profile: &profile, goal: Goal::read("Help"), fixed, feedback: vec![], tables: Default::default() }
+            .by_playbook(),
+    );
     assert_eq!((plan.target.as_str(), plan.task), ("tier", Task::Multiclass));
     assert!(plan.caveats[0].text.contains("without asking"));
 }

@@ -185,9 +185,12 @@ fn formats_clash(columns: &[&ColumnProfile]) -> bool {
     sure.next().is_some_and(|first| sure.any(|column| column.format != first.format))
 }
 
+/// The unit stays, so that amounts in two units are never taken for the same.
 fn respell(cells: &StringArray, column: &ColumnProfile) -> StringArray {
-    let plain =
-        |text: &str| cell::read(text, column.kind, &column.format).map_or(text.to_owned(), |value| value.render());
+    let unit = column.unit.as_ref().map(|unit| format!(" {unit}")).unwrap_or_default();
+    let plain = |text: &str| {
+        cell::read(text, column.kind, &column.format).map_or(text.to_owned(), |value| value.render() + &unit)
+    };
     cells.iter().map(|text| text.map(plain)).collect()
 }
 

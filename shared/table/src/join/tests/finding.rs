@@ -111,6 +111,13 @@ fn alike_tables_are_stacked_in_one_spelling_and_an_extract_is_not() {
 }
 
 #[test]
+fn stacked_amounts_keep_their_units() {
+    let weights = |unit: &str| csv("parcel,weight", 15, |n| format!("{unit}{n},{n}.5 {unit}"));
+    let done = joined([("north.csv", weights("kg")), ("south.csv", weights("lb"))]);
+    assert_eq!([&done.cells("weight")[0], &done.cells("weight")[15]], ["0.5 kg", "0.5 lb"]);
+}
+
+#[test]
 fn a_target_settles_the_rows_and_a_lone_table_is_not_joined() {
     let files = Files::new([orders(), customers()]);
     let bases = |target| {
