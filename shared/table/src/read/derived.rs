@@ -8,7 +8,8 @@ use crate::Result;
 
 pub(super) struct Derived {
     inner: Box<dyn Source>,
-    pub dialect: Dialect,
+    /// Applied on each call, because a scan adds to the dialect of the inner source.
+    amend: Box<dyn Fn(&mut Dialect) + Sync>,
     /// By column. They win over those of the inner source.
     pub declared: Vec<Option<Declared>>,
     /// They come before those of the inner source.
@@ -18,16 +19,16 @@ pub(super) struct Derived {
 
 impl Derived {
     /// `file` is what `inner` reads.
-    pub fn new(inner: Box<dyn Source>, file: Option<Scratch>) -> Self {
-        Self { dialect: inner.dialect(), inner, declared: Vec::new(), notes: Vec::new(), _file: file }
+    pub fn new(inner: Box<dyn Source>, file: Option<Scratch>, amend: impl Fn(&mut Dialect) + Sync + 'static) -> Self {
+        Self { inner, amend: Box::new(amend), declared: Vec::new(), notes: Vec::new(), _file: file }
     }
 }
 
 impl Source for Derived {
     fn dialect(&self) -> Dialect {
-        // These two are known only after a scan.
-        let Dialect { encoding, footer_lines, .. } = self.inner.dialect();
-        Dialect { encoding, footer_lines, ..self.dialect.clone() }
+        let mut dialect = self.inner.dialect();
+        (self.amend)(&mut dialect);
+        dialect
     }
 
     fn header(&self) -> &[String] {

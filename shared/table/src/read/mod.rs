@@ -6,6 +6,7 @@ mod columnar;
 mod derived;
 mod guard;
 mod json;
+mod members;
 mod names;
 mod packed;
 mod scratch;
@@ -74,7 +75,7 @@ fn open_within(path: &Path, options: &ReadOptions, allowance: Allowance) -> Resu
         Kind::Parquet => Box::new(columnar::Parquet::open(path, options)?),
         Kind::Text if options.sheet.is_none() => Box::new(text::Delimited::open(path, options)?),
         Kind::Text => {
-            let mut source = Derived::new(Box::new(text::Delimited::open(path, options)?), None);
+            let mut source = Derived::new(Box::new(text::Delimited::open(path, options)?), None, |_| {});
             source.notes.push("--sheet had no effect, because the file holds one table.".to_owned());
             Box::new(source)
         }

@@ -1,6 +1,5 @@
 //! Gzip and zip: unpacked to a temporary file, which is then read like any other.
 
-use std::cmp::Reverse;
 use std::fmt::Display;
 use std::fs::File;
 use std::io::{BufReader, Read, Seek};
@@ -12,10 +11,11 @@ use zip::ZipArchive;
 use zip::result::ZipError;
 
 use super::derived::Derived;
+use super::members::Members;
 use super::scratch::Scratch;
 use super::signature::{self, Kind};
 use super::{HEAD_BYTES, MAX_FILE_BYTES, Source, choice, open_within, tables_within, too_large, unusable};
-use crate::{Error, Result, thousands, words};
+use crate::{Error, Result, thousands};
 
 /// Tables seldom shrink more than fiftyfold; deflate at its best shrinks a thousandfold.
 const MAX_RATIO: u64 = 500;
@@ -23,10 +23,6 @@ const MAX_RATIO: u64 = 500;
 const FREE_BYTES: u64 = 100_000_000;
 const MAX_LAYERS: usize = 3;
 const MAX_MEMBERS: usize = 10_000;
-const TABLE_ENDINGS: [&str; 14] =
-    ["csv", "tsv", "tab", "psv", "data", "json", "jsonl", "ndjson", "parquet", "xlsx", "xlsm", "xlsb", "xls", "ods"];
-const PROSE_ENDINGS: [&str; 10] = ["md", "rst", "rtf", "names", "html", "htm", "xml", "docx", "pptx", "odt"];
-const PROSE_NAMES: [&str; 7] = ["readme", "license", "licence", "copying", "changelog", "citation", "datapackage"];
 
 pub(super) type Archive = ZipArchive<BufReader<File>>;
 
@@ -66,9 +62,8 @@ impl Allowance {
 
 pub(super) fn open_gzip(path: &Path, options: &ReadOptions, allowance: Allowance) -> Result<Box<dyn Source>> {
     let mut file = gunzip(path, allowance)?;
-    let mut source = Derived::new(open_within(&file.finish()?, options, allowance.deeper()?)?, Some(file));
-    source.dialect.packing = Some(Packing::Gzip);
-    Ok(Box::new(source))
+    let inner = open_within(&file.finish()?, options, allowance.deeper()?)?;
+    Ok(Box::new(Derived::new(inner, Some(file), |dialect| dialect.packing = Some(Packing::Gzip))))
 }
 
 pub(super) fn gzip_tables(path: &Path, allowance: Allowance) -> Result<Vec<String>> {
@@ -101,19 +96,20 @@ pub(super) fn open_zip(path: &Path, options: &ReadOptions, allowance: Allowance)
     let mut archive = archive(path)?;
     let members = Members::of(&mut archive)?;
     let (chosen, sheet) = members.choose(options.sheet.as_deref())?;
-    let name = &members.names[chosen];
+    let name = members.names[chosen].clone();
     let mut file = unzip(&mut archive, members.indexes[chosen], allowance)?;
     let inner = open_within(&file.finish()?, &ReadOptions { sheet, ..options.clone() }, allowance.deeper()?);
     let inner = inner.map_err(|error| super::about(&format!("holds \"{name}\", which"), error))?;
 
-    let mut source = Derived::new(inner, Some(file));
     let others = choice::others(&members.names, chosen);
-    source.notes.extend(choice::note("member", name, &others));
-    let dialect = &mut source.dialect;
-    dialect.packing = Some(Packing::Zip);
-    let within = |sheet: &String| format!("{name}/{sheet}");
-    dialect.sheet = Some(dialect.sheet.as_ref().map_or(name.clone(), within));
-    dialect.other_sheets = dialect.other_sheets.iter().map(within).chain(others).collect();
+    let note = choice::note("member", &name, &others);
+    let mut source = Derived::new(inner, Some(file), move |dialect| {
+        let within = |sheet: &String| format!("{name}/{sheet}");
+        dialect.packing = Some(Packing::Zip);
+        dialect.sheet = Some(dialect.sheet.as_ref().map_or(name.clone(), within));
+        dialect.other_sheets = dialect.other_sheets.iter().map(within).chain(others.iter().cloned()).collect();
+    });
+    source.notes.extend(note);
     Ok(Box::new(source))
 }
 
@@ -128,77 +124,6 @@ pub(super) fn zip_tables(path: &Path, allowance: Allowance) -> Result<Vec<String
         [_] => Ok(Vec::new()),
         _ => Ok(members.tables.iter().map(|at| members.names[*at].clone()).collect()),
     }
-}
-
-/// An archive's files, without folders and what operating systems add.
-struct Members {
-    names: Vec<String>,
-    indexes: Vec<usize>,
-    /// The positions in `names` of those that look like tables, the largest first. Never empty.
-    tables: Vec<usize>,
-}
-
-impl Members {
-    fn of(archive: &mut Archive) -> Result<Self> {
-        let (mut names, mut indexes, mut candidates) = (Vec::new(), Vec::new(), Vec::new());
-        for index in 0..archive.len() {
-            let member = archive.by_index_raw(index).map_err(damaged)?;
-            let (name, size) = (member.name().map_err(damaged)?.into_owned(), member.size());
-            let base = base_name(&name).to_lowercase();
-            if !member.is_file() || name.contains("__MACOSX") || base.starts_with(['.', '~']) {
-                continue;
-            }
-            drop(member);
-            let (stem, ending) = base.trim_end_matches(".gz").rsplit_once('.').unwrap_or((&base, ""));
-            let is_prose = PROSE_ENDINGS.contains(&ending) || PROSE_NAMES.contains(&words(stem).concat().as_str());
-            if size > 0 && !is_prose {
-                candidates.push((Reverse(size), names.len(), TABLE_ENDINGS.contains(&ending)));
-            }
-            names.push(name);
-            indexes.push(index);
-        }
-        candidates.sort_unstable();
-        let largest_named = candidates.iter().find(|(.., named)| *named).map(|(size, ..)| size.0);
-        let mut tables = Vec::new();
-        for (Reverse(size), at, named) in candidates {
-            // Beside a file that is named as a table, a smaller `notes.txt` is prose.
-            let unnamed_table = !named
-                && largest_named.is_none_or(|largest| size > largest)
-                && signature::may_be_table(&member_head(archive, indexes[at])?);
-            if named || unnamed_table {
-                tables.push(at);
-            }
-        }
-        if tables.is_empty() {
-            let held = if names.is_empty() { "nothing".to_owned() } else { choice::listed(&names) };
-            return Err(unusable(format!("is a zip archive with no table: it holds {held}. Name a file with one.")));
-        }
-        Ok(Self { names, indexes, tables })
-    }
-
-    /// The member, and the table to ask it for. `wanted` may be `MEMBER/SHEET`, or the sheet of the only table.
-    fn choose(&self, wanted: Option<&str>) -> Result<(usize, Option<String>)> {
-        let Some(wanted) = wanted else { return Ok((self.tables[0], None)) };
-        let is_wanted = |at: &usize| {
-            let base = base_name(&self.names[*at]).to_lowercase();
-            [&base, base.split('.').next().unwrap_or_default()].contains(&wanted.to_lowercase().as_str())
-        };
-        let within = |(at, name): (usize, &String)| {
-            Some((at, Some(wanted.strip_prefix(name.as_str())?.strip_prefix('/')?.to_owned())))
-        };
-        let only = (self.tables.len() == 1).then(|| self.tables[0]);
-        let is_book = |at: &usize| [".xls", ".ods", ".json"].iter().any(|ending| self.names[*at].contains(ending));
-        let own_sheet = only.filter(|at| is_book(at) && !self.names.iter().any(|name| name == wanted));
-        (self.names.iter().enumerate().find_map(within))
-            .or_else(|| own_sheet.map(|at| (at, Some(wanted.to_owned()))))
-            .or_else(|| choice::find(&self.names, wanted).map(|at| (at, None)))
-            .or_else(|| self.tables.iter().copied().find(is_wanted).map(|at| (at, None)))
-            .ok_or_else(|| choice::not_found("member", &self.names, wanted))
-    }
-}
-
-fn base_name(name: &str) -> &str {
-    name.rsplit(['/', '\\']).next().unwrap_or(name)
 }
 
 pub(super) fn archive(path: &Path) -> Result<Archive> {
@@ -246,7 +171,7 @@ pub(super) fn read_member(
     }
 }
 
-fn member_head(archive: &mut Archive, index: usize) -> Result<Vec<u8>> {
+pub(super) fn member_head(archive: &mut Archive, index: usize) -> Result<Vec<u8>> {
     head(archive.by_index(index).map_err(closed)?)
 }
 
@@ -268,6 +193,6 @@ fn closed(error: ZipError) -> Error {
     }
 }
 
-fn damaged(cause: impl Display) -> Error {
+pub(super) fn damaged(cause: impl Display) -> Error {
     unusable(format!("is damaged or cut short ({cause}). Copy or download it again."))
 }

@@ -12,6 +12,8 @@ fn every_layout_gives_the_same_table() {
         &rows[1..rows.len() - 1].replace("},", "},\n"),
         &rows.replace("},", "}]\n["),
         &format!("\u{feff}{rows}"),
+        &format!("```json\n{rows}\n```\n"),
+        &format!("// an export\n{}# the end", rows.replace("},", "}, /* a\nb */")),
         &format!(r#"{{"meta":{{"page":1}},"result":{{"count":3,"tags":["a"],"items":{rows}}}}}"#),
         &format!(r#"{{"schema":{{"fields":[{{"name":"name"}},{{"name":"n"}}],"primaryKey":["n"]}},"data":{rows}}}"#),
         r#"[["name","n"],["x",1],["y",2],["z",3]]"#,

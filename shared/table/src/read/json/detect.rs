@@ -11,15 +11,18 @@ pub(in crate::read) fn is_json(text: &str) -> bool {
     static UNMISTAKABLE: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r#"^([\[\s]*\{\s*("[^"\n]*"|'[^'\n]*')\s*:|\[\s*\[\s*["\[\d-]|[\[{]\s*\n)"#).expect("it is valid")
     });
-    let text = text.trim_start_matches([' ', '\t', '\r', '\n', '\u{1e}']);
-    if !text.starts_with(['[', '{']) {
+    let mut parser = Parser::new(text.as_bytes(), Position { offset: 0, line: 1 }, 1 << 12);
+    if !matches!(parser.peek(), Ok(Some(b'[' | b'{'))) {
         return false;
     }
-    let mut parser = Parser::new(text.as_bytes(), Position { offset: 0, line: 1 }, 1 << 12);
+    let start = &text[parser.position().offset as usize..];
     let parsed = parser.skip().is_ok();
     let rest = text.get(parser.position().offset as usize..).unwrap_or_default();
     if !parsed {
-        return rest.is_empty() || UNMISTAKABLE.is_match(text);
+        return rest.is_empty() || UNMISTAKABLE.is_match(start);
+    }
+    if matches!(parser.peek(), Ok(None)) {
+        return true;
     }
     let (same_line, below) = rest.split_once('\n').unwrap_or((rest, ""));
     let opens = |line: &str| line.trim_start_matches([' ', '\t', '\u{1e}']).starts_with(['[', '{']);
@@ -27,7 +30,7 @@ pub(in crate::read) fn is_json(text: &str) -> bool {
         "" => {
             let lines: Vec<&str> = below.lines().filter(|line| !line.trim().is_empty()).take(5).collect();
             lines.first().is_none_or(|line| opens(line))
-                || (UNMISTAKABLE.is_match(text) && (lines.len() == 1 || lines.iter().any(|line| opens(line))))
+                || (UNMISTAKABLE.is_match(start) && (lines.len() == 1 || lines.iter().any(|line| opens(line))))
         }
         "," => opens(below),
         // Anything else on the line is the next cell, unless it is the next record.

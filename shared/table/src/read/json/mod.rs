@@ -90,7 +90,13 @@ impl Document {
 }
 
 pub(super) fn tables(path: &Path) -> Result<Vec<String>> {
-    Ok(Document::open(path, None)?.tables()?.into_iter().map(|table| table.name).collect())
+    let mut tables = Document::open(path, None)?.tables()?;
+    // Beside a list of rows, an object that only resembles a table holds settings or the like.
+    let is_list = |table: &Table| matches!(table.layout, Layout::Rows(_) | Layout::Split { .. });
+    if tables.first().is_some_and(is_list) {
+        tables.retain(is_list);
+    }
+    Ok(tables.into_iter().map(|table| table.name).collect())
 }
 
 impl Json {

@@ -32,6 +32,7 @@ pub(super) struct Rows<'a> {
     ragged: u64,
     nulls: u64,
     legacy_text: bool,
+    has_comments: bool,
 }
 
 impl<'a> Rows<'a> {
@@ -51,6 +52,7 @@ impl<'a> Rows<'a> {
             ragged,
             nulls,
             legacy_text,
+            has_comments: false,
         };
         match layout {
             Layout::Stream => rows.stream(top)?,
@@ -65,6 +67,7 @@ impl<'a> Rows<'a> {
         let oddities = [
             (rows.ragged > 0).then(|| format!("{ragged} had more or fewer values than there are columns.")),
             (rows.nulls > 0).then(|| format!("Skipped {nulls} in place of a row.")),
+            rows.has_comments.then(|| "Skipped comments, which are no part of JSON.".to_owned()),
             rows.legacy_text.then(|| LEGACY_TEXT.to_owned()),
         ];
         rows.notes.extend(oddities.into_iter().flatten().chain(rows.table.notes()));
@@ -98,6 +101,7 @@ impl<'a> Rows<'a> {
             values += 1;
         }
         self.is_lines = values > 1;
+        self.has_comments |= parser.has_comments;
         Ok(())
     }
 
@@ -144,6 +148,7 @@ impl<'a> Rows<'a> {
         }
         self.table.rows += 1;
         self.legacy_text |= parser.legacy_text;
+        self.has_comments |= parser.has_comments;
         parser.record_line = None;
         Ok(())
     }

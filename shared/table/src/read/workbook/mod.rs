@@ -1,6 +1,7 @@
 //! Spreadsheets. A sheet is written out as delimited text, row for row, so that its titles, headers and totals are
 //! found by the same rules as in any other table.
 
+mod breaks;
 mod excel;
 mod grid;
 mod ods;
@@ -13,7 +14,7 @@ use std::fmt::Display;
 use std::ops::ControlFlow;
 use std::path::Path;
 
-use assay_contracts::reading::{Dialect, Escape, FileFormat, ReadOptions};
+use assay_contracts::reading::{Escape, FileFormat, ReadOptions};
 
 use self::sheet::Sheet;
 use self::value::Value;
@@ -21,7 +22,7 @@ use super::derived::Derived;
 use super::guard::guarded;
 use super::packed::Allowance;
 use super::text::Delimited;
-use super::{about, choice, unusable};
+use super::{Source, about, choice, unusable};
 use crate::{Error, Result};
 
 /// A table that starts lower than this is out of sight of the search for a header.
@@ -106,21 +107,17 @@ pub(super) fn open(path: &Path, format: FileFormat, options: &ReadOptions, allow
     let text = Delimited::open_sheet(&grid.file.finish()?, &as_text);
     let text = text.map_err(|error| about(&format!("has a sheet \"{name}\" that"), error))?;
 
-    let mut source = Derived::new(Box::new(text), Some(grid.file));
+    let text: Box<dyn Source> = if grid.has_breaks { Box::new(breaks::Restored::new(text)) } else { Box::new(text) };
+    let (name, note) = (name.clone(), choice::note("sheet", name, &others));
+    let mut source = Derived::new(text, Some(grid.file), move |dialect| {
+        (dialect.format, dialect.sheet, dialect.other_sheets) = (format, Some(name.clone()), others.clone());
+        (dialect.delimiter, dialect.quote, dialect.escape) = Default::default();
+    });
     source.declared = grid.columns.iter().map(|column| sheet.cells.declared(*column)).collect();
-    source.notes.extend(choice::note("sheet", name, &others));
+    source.notes.extend(note);
     let takes = ["--sheet", "--skip-lines", "--header-lines", "--footer-lines"];
     source.notes.extend(choice::unused(options, "a workbook", &takes));
     source.notes.extend(grid.notes.into_iter().chain(sheet.notes()));
-    source.dialect = Dialect {
-        format,
-        sheet: Some(name.clone()),
-        other_sheets: others,
-        delimiter: String::new(),
-        quote: None,
-        escape: None,
-        ..source.dialect
-    };
     Ok(source)
 }
 

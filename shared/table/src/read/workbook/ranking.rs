@@ -43,12 +43,12 @@ impl Shape {
         Ok(shape)
     }
 
-    /// Several rows with several cells each, and not sentences above all.
+    /// Several rows of several cells, or a long column, and not sentences above all.
     fn is_table(&self) -> bool {
         let (rows, wide) = (self.rows.len() as u64, self.rows.values().filter(|cells| **cells > 1).count() as u64);
         let is_prose = self.prose * 4 > self.cells && self.numbers * 10 < self.cells;
         let is_grid = wide >= 2 && wide * 2 > rows;
-        let is_series = rows > 5 && self.numbers + 2 >= rows && wide == 0;
+        let is_series = wide == 0 && ((rows > 5 && self.numbers + 2 >= rows) || (rows > 20 && !is_prose));
         rows >= LONG_ROWS || is_series || (is_grid && !is_prose)
     }
 

@@ -2,11 +2,11 @@
 //!
 //! `serde_json` rejects the `NaN` that Python writes and rounds long numbers; here a number stays as it is spelled.
 
+mod string;
+
 use std::fs::File;
 use std::io::{self, Read};
 use std::os::unix::fs::FileExt;
-
-use encoding_rs::WINDOWS_1252;
 
 use crate::read::spool::MAX_CELL_BYTES;
 use crate::read::unusable;
@@ -57,6 +57,7 @@ pub(super) struct Parser<R> {
     pub record_line: Option<u64>,
     /// Some text was not UTF-8, and was read as Windows-1252.
     pub legacy_text: bool,
+    pub has_comments: bool,
 }
 
 impl<'a> Cursor<'a> {
@@ -67,9 +68,9 @@ impl<'a> Cursor<'a> {
 
 impl<R: Read> Parser<R> {
     pub fn new(input: R, Position { offset, line }: Position, buffer_bytes: usize) -> Self {
-        let (at, end, depth, fresh, bytes, text, record_line, legacy_text) = Default::default();
+        let (at, end, depth, fresh, bytes, text, record_line, legacy_text, has_comments) = Default::default();
         let buffer = vec![0; buffer_bytes];
-        Self { input, buffer, at, end, offset, line, depth, fresh, bytes, text, record_line, legacy_text }
+        Self { input, buffer, at, end, offset, line, depth, fresh, bytes, text, record_line, legacy_text, has_comments }
     }
 
     pub fn position(&self) -> Position {
@@ -84,17 +85,40 @@ impl<R: Read> Parser<R> {
         Ok(if self.at < self.end { Some(self.buffer[self.at]) } else { None })
     }
 
-    /// The next byte that is not white space.
+    /// The next byte that is not white space, a comment or a Markdown fence.
     pub fn peek(&mut self) -> Result<Option<u8>> {
         loop {
             match self.byte()? {
                 Some(b'\n') => self.line += 1,
                 // The last is the separator of JSON text sequences.
                 Some(b' ' | b'\t' | b'\r' | 0x1e) => {}
+                Some(b'/' | b'#' | b'`') => {
+                    self.comment()?;
+                    continue;
+                }
                 other => return Ok(other),
             }
             self.at += 1;
         }
+    }
+
+    fn comment(&mut self) -> Result<()> {
+        self.has_comments = true;
+        let end: &[u8] = match (self.take()?, self.byte()?) {
+            (Some(b'/'), Some(b'*')) => b"*/",
+            (Some(b'/'), Some(b'/')) | (Some(b'`'), Some(b'`')) | (Some(b'#'), _) => b"\n",
+            _ => return Err(self.fault("a value is expected")),
+        };
+        let mut last = [0; 2];
+        while !last.ends_with(end) {
+            match self.take()? {
+                Some(byte) => last = [last[1], byte],
+                None if end == b"\n" => break,
+                None => return Err(self.fault("a comment has no end")),
+            }
+            self.line += u64::from(last[1] == b'\n');
+        }
+        Ok(())
     }
 
     pub fn eat(&mut self, byte: u8) -> Result<bool> {
@@ -170,73 +194,6 @@ impl<R: Read> Parser<R> {
             }
             _ => Err(self.fault("a value is expected")),
         }
-    }
-
-    /// From just after the opening quote.
-    fn string(&mut self) -> Result<()> {
-        self.bytes.clear();
-        // Half of a character beyond 16 bits waits here for its other half.
-        let mut units = Vec::new();
-        loop {
-            let Some(byte) = self.byte()?.filter(|byte| *byte != b'\n') else {
-                return Err(self.fault("a text has no closing quote"));
-            };
-            if self.bytes.len() + units.len() > MAX_CELL_BYTES {
-                return Err(self.too_long());
-            }
-            let mut escaped = None;
-            if byte == b'\\' {
-                self.at += 1;
-                match self.escape()? {
-                    unit @ 0x80.. => {
-                        units.push(unit);
-                        continue;
-                    }
-                    ascii => escaped = Some(ascii as u8),
-                }
-            }
-            if !units.is_empty() {
-                self.bytes.extend(String::from_utf16_lossy(&std::mem::take(&mut units)).bytes());
-            }
-            if let Some(escaped) = escaped {
-                self.bytes.push(escaped);
-            } else if byte == b'"' {
-                self.at += 1;
-                break;
-            } else {
-                let start = self.at;
-                while self.at < self.end && !matches!(self.buffer[self.at], b'"' | b'\\' | b'\n') {
-                    self.at += 1;
-                }
-                self.bytes.extend_from_slice(&self.buffer[start..self.at]);
-            }
-        }
-        self.text.clear();
-        match str::from_utf8(&self.bytes) {
-            Ok(text) => self.text.push_str(text),
-            Err(_) => {
-                self.legacy_text = true;
-                self.text.push_str(&WINDOWS_1252.decode_without_bom_handling(&self.bytes).0);
-            }
-        }
-        Ok(())
-    }
-
-    /// From just after the backslash.
-    fn escape(&mut self) -> Result<u16> {
-        let unit = match self.take()? {
-            Some(byte @ (b'"' | b'\\' | b'/' | b'\'')) => Some(u32::from(byte)),
-            Some(b'n') => Some(0x0a),
-            Some(b'r') => Some(0x0d),
-            Some(b't') => Some(0x09),
-            Some(b'b') => Some(0x08),
-            Some(b'f') => Some(0x0c),
-            Some(b'u') => [self.take()?, self.take()?, self.take()?, self.take()?]
-                .into_iter()
-                .try_fold(0, |unit, digit| Some(unit * 16 + char::from(digit?).to_digit(16)?)),
-            _ => None,
-        };
-        unit.map(|unit| unit as u16).ok_or_else(|| self.fault("a backslash starts no valid escape"))
     }
 
     fn take(&mut self) -> Result<Option<u8>> {
