@@ -5,8 +5,6 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::PathBuf;
 
-use assay_contracts::reading::{DecimalMark, ReadOptions};
-
 use super::scratch::Scratch;
 use super::{Declared, unusable};
 use crate::{Result, parse_number};
@@ -35,15 +33,12 @@ pub(super) struct Spool {
     file: Scratch,
     path: PathBuf,
     pub columns: Vec<Tally>,
-    comma_asked: bool,
 }
 
 impl Spool {
-    pub fn new(options: &ReadOptions) -> Result<Self> {
-        let mut marks = options.columns.values().map(|column| column.decimal).chain([options.decimal]);
-        let comma_asked = marks.any(|mark| mark == Some(DecimalMark::Comma));
+    pub fn new() -> Result<Self> {
         let mut file = Scratch::new()?;
-        Ok(Self { path: file.finish()?, file, columns: Vec::new(), comma_asked })
+        Ok(Self { path: file.finish()?, file, columns: Vec::new() })
     }
 
     pub fn push(&mut self, row: u64, column: usize, is_number: bool, text: &str) -> Result<()> {
@@ -58,7 +53,7 @@ impl Spool {
         tally.cells += 1;
         tally.numbers |= is_number;
         if !is_number && !tally.marked_text {
-            tally.marked_text = memchr::memchr2(b'.', b',', text.as_bytes()).is_some() && parse_number(text).is_some();
+            tally.marked_text = is_marked_amount(text);
         }
         // 64 bits of row, 32 of column, 31 of length and the flag.
         let head = u128::from(row) << 64 | (column as u128) << 32 | (text.len() as u128) << 1 | u128::from(is_number);
@@ -76,7 +71,7 @@ impl Spool {
 
     /// Where a column may be read with a decimal comma, the number 1.234 is spelled `1.2340`, which has one reading.
     pub fn spelling<'a>(&self, cell: &'a Cell) -> Cow<'a, str> {
-        let at_risk = cell.is_number && (self.comma_asked || self.columns[cell.column].marked_text);
+        let at_risk = cell.is_number && self.columns[cell.column].marked_text;
         let like_thousands = |(whole, fraction): (&str, &str)| {
             whole.trim_start_matches('-').len() <= 3
                 && fraction.len() == 3
@@ -106,4 +101,12 @@ impl Spool {
         }
         Ok(())
     }
+}
+
+/// `1,5`, `€ 1.200` or `2,5 kg`.
+fn is_marked_amount(text: &str) -> bool {
+    let is_mark = |pair: &[u8]| matches!(pair, [b'.' | b',', b'0'..=b'9']);
+    let starts_as_number =
+        || text.trim_start_matches([' ', '-', '+']).starts_with(|first: char| first.is_ascii_digit());
+    text.as_bytes().windows(2).any(is_mark) && (starts_as_number() || parse_number(text).is_some())
 }

@@ -1,4 +1,4 @@
-use assay_contracts::reading::{FileFormat, ReadOptions};
+use assay_contracts::reading::{DecimalMark, FileFormat, ReadOptions};
 use rust_xlsxwriter::{Format, Formula, Workbook, Worksheet};
 
 use crate::support::{assert_refused, read, sheet, tables, try_read, xls, zip};
@@ -135,14 +135,17 @@ fn edited(package: &[u8], from: &str, to: &str) -> Vec<u8> {
 
 #[test]
 fn a_number_cell_keeps_its_value_among_texts_with_decimal_commas() {
-    let table = read(book(|sheet| {
+    let bytes = book(|sheet| {
         sheet.write_row(0, 0, ["mixed", "plain"]).unwrap();
         sheet.write_column(1, 0, ["2,5", "3,75", "1.000,5"]).unwrap();
         sheet.write(4, 0, 1.234).unwrap();
         sheet.write_column(1, 1, [1.234, 2.345, 3.456, 4.567]).unwrap();
-    }));
-    assert_eq!(table.numbers("mixed"), [2.5, 3.75, 1000.5, 1.234]);
-    assert_eq!(table.numbers("plain"), [1.234, 2.345, 3.456, 4.567]);
+    });
+    for decimal in [None, Some(DecimalMark::Comma)] {
+        let table = try_read(&bytes, &ReadOptions { decimal, ..ReadOptions::default() }).unwrap();
+        assert_eq!(table.numbers("mixed"), [2.5, 3.75, 1000.5, 1.234]);
+        assert_eq!(table.numbers("plain"), [1.234, 2.345, 3.456, 4.567]);
+    }
 }
 
 #[test]

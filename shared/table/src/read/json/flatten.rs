@@ -1,6 +1,5 @@
 //! Turns values into cells, and the keys that lead to them into columns.
 
-use assay_contracts::reading::ReadOptions;
 use foldhash::HashMap;
 
 use super::parser::{Cursor, Scalar};
@@ -32,8 +31,8 @@ pub(super) struct Flattener {
 }
 
 impl Flattener {
-    pub fn new(options: &ReadOptions) -> Result<Self> {
-        Ok(Self { keys: vec![Key::default()], cells: Spool::new(options)?, rows: 0, repeats: 0 })
+    pub fn new() -> Result<Self> {
+        Ok(Self { keys: vec![Key::default()], cells: Spool::new()?, rows: 0, repeats: 0 })
     }
 
     /// A column that no key of a row can reach, so its name may repeat.

@@ -38,7 +38,7 @@ pub(super) struct Rows<'a> {
 impl<'a> Rows<'a> {
     pub fn read(file: &'a File, top: Position, layout: &Layout, options: &ReadOptions) -> Result<Self> {
         let (notes, is_lines, takes_header, form, places, labels, ragged, nulls, legacy_text) = Default::default();
-        let (header_lines, table) = (options.header_lines, Flattener::new(options)?);
+        let (header_lines, table) = (options.header_lines, Flattener::new()?);
         let mut rows = Self {
             file,
             header_lines,

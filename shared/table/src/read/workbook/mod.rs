@@ -86,7 +86,7 @@ pub(super) fn open(path: &Path, format: FileFormat, options: &ReadOptions, allow
             Some(wanted) => choice::find(&names, wanted).ok_or_else(|| choice::not_found("sheet", &names, wanted))?,
             None => *ranking::tables(&mut *book)?.first().ok_or_else(empty)?,
         };
-        Ok((names, chosen, Sheet::read(&mut *book, chosen, options)?))
+        Ok((names, chosen, Sheet::read(&mut *book, chosen)?))
     })?;
     let (name, others) = (&names[chosen], choice::others(&names, chosen));
     let Some(first_row) = sheet.first_row else {

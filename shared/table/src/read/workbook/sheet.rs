@@ -2,8 +2,6 @@
 
 use std::ops::ControlFlow;
 
-use assay_contracts::reading::ReadOptions;
-
 use super::value::{self, Value};
 use super::{Book, Extras, address, damaged};
 use crate::read::spool::Spool;
@@ -51,10 +49,9 @@ pub(super) struct Sheet {
 }
 
 impl Sheet {
-    pub fn read(book: &mut dyn Book, tab: usize, options: &ReadOptions) -> Result<Self> {
+    pub fn read(book: &mut dyn Book, tab: usize) -> Result<Self> {
         let (extras, gaps, errors, long_numbers) = Default::default();
-        let mut sheet =
-            Self { cells: Spool::new(options)?, extras, first_row: None, gaps, count: 0, errors, long_numbers };
+        let mut sheet = Self { cells: Spool::new()?, extras, first_row: None, gaps, count: 0, errors, long_numbers };
         if !book.tabs()[tab].has_cells {
             return Ok(sheet);
         }
