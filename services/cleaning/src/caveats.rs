@@ -1,7 +1,9 @@
 //! What a reader should know about the data.
 
+use std::collections::BTreeSet;
+
 use assay_contracts::caveat::{Caveat, CaveatKind};
-use assay_contracts::cleaning::CleanColumn;
+use assay_contracts::cleaning::{CleanColumn, Doubt};
 use assay_contracts::plan::Role;
 use assay_contracts::profile::Profile;
 use assay_table::{counted, thousands};
@@ -47,8 +49,7 @@ pub(crate) fn about_data(profile: &Profile, columns: &[CleanColumn], log: &Chang
 }
 
 pub(crate) fn rewritten_by_model(columns: &[String], log: &ChangeLog) -> Option<Caveat> {
-    let counts =
-        columns.iter().map(|name| (name, log.count(name, Rule::Placeholder) + log.count(name, Rule::Corrected)));
+    let counts = columns.iter().map(|name| (name, log.count(name, Rule::Blanked) + log.count(name, Rule::Corrected)));
     let found: Vec<_> = counts.filter(|(_, cells)| *cells > 0).collect();
     let places = listed(found.iter().map(|(name, cells)| format!("{} of \"{name}\"", counted(*cells, "cell"))));
     let text = format!(
@@ -56,6 +57,18 @@ pub(crate) fn rewritten_by_model(columns: &[String], log: &ChangeLog) -> Option<
          the findings and the model rest on the result."
     );
     (!found.is_empty()).then(|| Caveat::new(CaveatKind::DataQuality, found.iter().map(|(name, _)| *name), text))
+}
+
+/// `doubts` are about numbers and dates that may stand for "missing".
+pub(crate) fn possible_placeholders(doubts: &[Doubt]) -> Option<Caveat> {
+    let places = listed(doubts.iter().map(|doubt| format!("\"{}\" ({})", doubt.column, counted(doubt.cells, "cell"))));
+    let text = format!(
+        "A value that stands apart from the rest, such as zero, recurs in {places}. It may mean missing, but could be \
+         real, so it was kept. If it means missing, what is said about these columns is distorted: empty those cells \
+         and run again."
+    );
+    let columns = BTreeSet::from_iter(doubts.iter().map(|doubt| &doubt.column));
+    (!doubts.is_empty()).then(|| Caveat::new(CaveatKind::DataQuality, columns, text))
 }
 
 fn unlabelled(rows: u64, columns: &[CleanColumn]) -> Option<Caveat> {

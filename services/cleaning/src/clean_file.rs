@@ -1,17 +1,20 @@
-//! Cleaning alone: the playbook, with no target and no split.
+//! Cleaning alone: the built-in repairs and the playbook, with no target and no split.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use assay_agent::{StageError, Workbench, blocking};
-use assay_contracts::cleaning::Repair;
-use assay_contracts::profile::{Hint, Profile};
+use assay_contracts::cleaning::{Doubt, Gaps, Repair};
+use assay_contracts::profile::{ColumnProfile, ColumnType, Hint, Profile};
 use assay_contracts::reading::ReadOptions;
 use assay_contracts::record::Proposer;
+use assay_table::{Frame, Import, check_columns, exact_repeats};
 
+use crate::destination::Destination;
 use crate::gates::{self, Accepted};
 use crate::recipe::{self, Fault, store};
+use crate::repair::{Repairs, Scope, Subject};
 use crate::typed::Typed;
-use crate::{NewFile, playbook, profiler};
+use crate::{NewFile, explained, gaps, memory, playbook, roles, spread};
 
 #[derive(Clone, Debug, Default)]
 pub struct CleanOptions {
@@ -21,12 +24,21 @@ pub struct CleanOptions {
     /// Fill the gaps, by each column's stated strategy.
     pub impute: bool,
     /// Where to write the change log, as CSV or Parquet according to its name.
-    pub log: Option<std::path::PathBuf>,
+    pub log: Option<PathBuf>,
 }
 
 pub struct CleanedFile {
     pub profile: Profile,
     pub repairs: Vec<Repair>,
+    pub doubts: Vec<Doubt>,
+    /// Before any were imputed.
+    pub gaps: Vec<Gaps>,
+    /// Rows that are the same as an earlier one once cleaned, and the same but for their identifiers.
+    pub duplicates: u64,
+    pub duplicates_but_for_identifiers: u64,
+    /// Columns with at most one value.
+    pub constants: Vec<String>,
+    pub identifiers: Vec<String>,
 }
 
 /// Writes every data row and column of `file`, in order, to `out`, as CSV or Parquet according to its name.
@@ -36,72 +48,117 @@ pub async fn clean_file(
     options: &CleanOptions,
     out: &Path,
 ) -> Result<CleanedFile, StageError> {
-    let as_csv =
-        is_csv(&file.path, out).map_err(|fault| StageError::BadInput(format!("--out {} {fault}", out.display())))?;
-    let (profile, raw) =
-        profiler::read_file(bench, &file.path, &file.name, &options.reading, Default::default()).await?;
-    let (profile, mut typed) = blocking(move || {
-        let mut typed = Typed::new(&raw)?;
-        for column in &profile.columns {
-            typed.convert(&column.name, raw.column(&column.name)?, column.kind, &column.format)?;
-        }
-        Ok((profile, typed))
+    let out = Destination::new("--out", out, &[&file.path])?;
+    let log = options.log.as_ref().map(|log| Destination::new("--log", log, &[&file.path, &out.path])).transpose()?;
+    let (scratch, file, options) = (bench.artifacts.scratch()?, file.clone(), options.clone());
+    let impute = options.impute;
+    let (profile, keep, mut typed, doubts) = blocking(move || {
+        let raw = scratch.path().join("raw.parquet");
+        let import =
+            Import { path: &file.path, name: &file.name, options: &options.reading, known: &Default::default() };
+        let profile = import.write_raw(&raw).map_err(explained)?;
+        check_columns(&options.reading, profile.columns.iter().map(|column| &column.name)).map_err(explained)?;
+        let keep = roles::kept(&profile, &options.keep)?;
+        memory::check(&profile, memory::COPIES_ALONE, |column| is_for_recipe(column, &keep))?;
+        let mut typed = convert(&Frame::read(raw)?, &profile, &keep)?;
+        let doubts = repair(&mut typed, &profile, &keep)?;
+        Ok((profile, keep, typed, doubts))
     })
     .await?;
 
-    // An identifier is never a placeholder or a misspelling of another.
-    let repairable = profile.columns.iter().filter(|column| !column.has(Hint::Identifier));
-    let columns: Vec<String> = repairable.map(|column| column.name.clone()).collect();
+    let columns = names(&profile, |column| is_for_recipe(column, &keep));
     let table = store(bench, "typed rows", typed.select(&columns)?, &[]).await?;
     let (_, code) = playbook::recipe(&columns, &typed.kinds);
     let ran = recipe::run(bench, &code, Proposer::Playbook, &table, None).await?.map_err(Fault::fatal)?;
 
-    let out = out.to_owned();
     blocking(move || {
         gates::bounded_loss(&table.frame, &ran.table, &typed.kinds, &Accepted::new(), 0)?
             .map_err(StageError::Rejected)?;
         typed.adopt(&ran.table)?;
-        let cleaned = typed.frame.select(&profile.columns.iter().map(|column| &column.name).collect::<Vec<_>>())?;
-        let mut bytes = Vec::new();
-        if as_csv {
-            cleaned.write_csv(&mut bytes)?;
-        } else {
-            bytes = cleaned.to_parquet()?;
+        drop((table, ran));
+        let (all, identifiers) = (names(&profile, |_| true), names(&profile, |column| column.has(Hint::Identifier)));
+        let described = names(&profile, |column| !column.has(Hint::Identifier));
+        let duplicates = exact_repeats(&typed.frame.select(&all)?)? as u64;
+        let duplicates_but_for_identifiers =
+            if identifiers.is_empty() { duplicates } else { copies(&typed.frame, &described)?.max(duplicates) };
+        let constants = constants(&typed.frame, &all)?;
+        let gaps = gaps::in_a_file(&mut typed, &profile.columns, &keep, impute)?;
+        out.write(&typed.frame.select(&all)?)?;
+        if let Some(log) = log {
+            log.write(&typed.log.to_frame(&profile.columns)?)?;
         }
-        assay_artifacts::write_atomically(&out, &bytes[..])?;
-        let repairs = typed.log.repairs(&profile.columns);
-        Ok(CleanedFile { profile, repairs })
+        let repairs = typed.log.repairs(&profile.columns, |_, _| true);
+        Ok(CleanedFile {
+            profile,
+            repairs,
+            doubts,
+            gaps,
+            duplicates,
+            duplicates_but_for_identifiers,
+            constants,
+            identifiers,
+        })
     })
     .await
 }
 
-/// The error completes "--out PATH ...".
-fn is_csv(file: &Path, out: &Path) -> Result<bool, &'static str> {
-    let folder = out.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    if out.is_dir() || !folder.is_dir() {
-        return Err("is not a file in a folder that exists. Check the path.");
-    }
-    if out.canonicalize().is_ok_and(|out| file.canonicalize().is_ok_and(|file| file == out)) {
-        return Err("is the input itself. Choose another name, so that the original is kept.");
-    }
-    match out.extension().map(|ending| ending.to_ascii_lowercase()) {
-        Some(ending) if ending == "csv" => Ok(true),
-        Some(ending) if ending == "parquet" => Ok(false),
-        _ => Err("does not say which format to write. End its name with .csv or .parquet."),
-    }
+fn names(profile: &Profile, test: impl Fn(&ColumnProfile) -> bool) -> Vec<String> {
+    profile.columns.iter().filter(|column| test(column)).map(|column| column.name.clone()).collect()
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
+/// An identifier is never a placeholder or a misspelling of another.
+fn is_repairable(column: &ColumnProfile, keep: &[String]) -> bool {
+    !column.has(Hint::Identifier) && !keep.contains(&column.name)
+}
 
-    #[test]
-    fn the_output_needs_a_format_and_a_place_of_its_own() {
-        let folder = tempfile::tempdir().unwrap();
-        let file = folder.path().join("in.csv");
-        std::fs::write(&file, "a\n1\n").unwrap();
-        let verdict = |name: &str| is_csv(&file, &folder.path().join(name));
-        assert_eq!([verdict("out.CSV"), verdict("out.parquet")], [Ok(true), Ok(false)]);
-        assert!(["in.csv", "out.xlsx", "absent/out.csv", "."].map(verdict).iter().all(Result::is_err));
+fn is_for_recipe(column: &ColumnProfile, keep: &[String]) -> bool {
+    column.kind.is_text() && is_repairable(column, keep)
+}
+
+/// A kept column stays the file's own text.
+fn convert(raw: &Frame, profile: &Profile, keep: &[String]) -> assay_table::Result<Typed> {
+    let mut typed = Typed::new(raw)?;
+    for ColumnProfile { name, kind, format, .. } in &profile.columns {
+        if keep.contains(name) {
+            typed.set(name, raw.column(name)?.clone(), ColumnType::Text)?;
+        } else {
+            typed.convert(name, raw.column(name)?, *kind, format)?;
+        }
     }
+    Ok(typed)
+}
+
+fn repair(typed: &mut Typed, profile: &Profile, keep: &[String]) -> assay_table::Result<Vec<Doubt>> {
+    let subject = |column: &ColumnProfile| Subject {
+        name: column.name.clone(),
+        scope: if is_repairable(column, keep) { Scope::Everything } else { Scope::ReadOnly },
+        is_personal: column.personal.is_some(),
+    };
+    let found = Repairs::fit(typed.clone(), &Vec::from_iter(profile.columns.iter().map(subject)))?.apply(typed)?;
+    let is_amount =
+        |column: &&ColumnProfile| is_repairable(column, keep) && column.personal.is_none() && !column.has(Hint::Entity);
+    let amounts = profile.columns.iter().filter(is_amount).map(|column| &column.name);
+    let outliers = spread::outliers(typed, &Vec::from_iter(amounts), &found.placeholders)?;
+    Ok([found.placeholders, found.others, outliers].concat())
+}
+
+/// Rows that repeat an earlier one in these columns, unless so many would by chance.
+fn copies(table: &Frame, names: &[String]) -> assay_table::Result<u64> {
+    let repeats = exact_repeats(&table.select(names)?)? as f64;
+    let names: Vec<&str> = names.iter().map(String::as_str).collect();
+    let by_chance = if repeats > 0.0 { assay_table::chance_repeats(table, &names)? } else { 0.0 };
+    Ok(if repeats > 2.0 * (by_chance + by_chance.sqrt()) { repeats as u64 } else { 0 })
+}
+
+fn constants(table: &Frame, names: &[String]) -> assay_table::Result<Vec<String>> {
+    let first_rows: Vec<usize> = (0..table.len().min(100)).collect();
+    let is_constant = |column: &assay_table::Column| column.coded().map(|coded| coded.firsts.len() <= 1);
+    let mut constants = Vec::new();
+    for name in names {
+        // The first rows rule out nearly every column.
+        if is_constant(&table.column(name)?.take(&first_rows)?)? && is_constant(table.column(name)?)? {
+            constants.push(name.clone());
+        }
+    }
+    Ok(constants)
 }

@@ -3,21 +3,24 @@
 use assay_agent::{Accepted, Agent, Attempt, Conclusion, Proposal, StageError, blocking};
 use assay_contracts::Digest;
 use assay_contracts::caveat::Caveat;
-use assay_contracts::cleaning::{CleanColumn, Cleaned, FOLD, Recipe, Split, Tables};
+use assay_contracts::cleaning::{CleanColumn, Cleaned, Doubt, FOLD, Recipe, Split, Tables};
 use assay_contracts::feedback::Feedback;
 use assay_contracts::joining::Profiled;
-use assay_contracts::plan::{Plan, PlannedColumn, SplitKind};
+use assay_contracts::lineage::ArtifactKind;
+use assay_contracts::plan::{Plan, PlannedColumn, Role, SplitKind};
 use assay_contracts::profile::Profile;
 use assay_contracts::record::Proposer;
 use assay_contracts::spec::RunOptions;
 use assay_table::{Assignment, Frame, Place, counted};
 use serde_json::Value;
 
+use crate::changes::Rule;
 use crate::recipe::store;
+use crate::repair::Repairs;
 use crate::roles::{self, is_input};
 use crate::splitting::{self, Splitting};
 use crate::typed::Typed;
-use crate::{caveats, craft, novelty, target};
+use crate::{caveats, craft, gaps, memory, novelty, spread, target};
 
 pub struct Cleaner;
 
@@ -29,6 +32,8 @@ impl Agent for Cleaner {
     async fn run(&self, attempt: &Attempt) -> Result<Conclusion<Cleaned>, StageError> {
         let plan: Plan = attempt.input().await?;
         let (raw, profile) = attempt.input::<Profiled>().await?.into_table(&plan);
+        let is_in_job = |name: &str| plan.columns.iter().any(|column| column.name == name && is_input(column.role));
+        memory::check(&profile, memory::COPIES_IN_A_RUN, |column| is_in_job(&column.name))?;
         let (feedback, previous) = (attempt.feedback().await?, previous_split(attempt).await?);
         let (file, spec) = (attempt.artifacts.file(&raw).await?, attempt.spec.clone());
         let (mut work, training, others, context) = blocking(move || {
@@ -50,17 +55,22 @@ impl Agent for Cleaner {
             context,
         };
         let Accepted { proposal: Proposal { proposer, .. }, product } = attempt.propose(&recipe).await?;
+        drop(recipe);
+        let built_in = serde_json::to_vec(&work.repairs)?;
+        let built_in =
+            attempt.recorder.bytes(ArtifactKind::Output, "built-in repairs", built_in, &[&raw, &assignment]).await?;
         let craft::Fitted { code, state, outputs, table } = product;
         let (work, frames, before_recipe, seen, change_log) = blocking(move || {
             let before_recipe = work.adopt(&table, proposer)?;
-            let (frames, change_log) = (work.tables()?, work.typed.log.to_frame(&work.profile.columns)?);
+            let (frames, mut change_log) = (work.tables()?, Vec::new());
+            work.typed.log.to_frame(&work.profile.columns)?.write_csv(&mut change_log)?;
             let before_recipe = before_recipe.filter(|before| *before != frames.train);
             let seen = novelty::seen(&frames.labelled, &work.recipe_columns, &work.typed.kinds)?;
             Ok((work, frames, before_recipe, seen, change_log))
         })
         .await?;
 
-        let parents = [&raw, &assignment, &outputs[0], &outputs[1]];
+        let parents = [&raw, &assignment, &built_in, &outputs[0], &outputs[1]];
         let put = async |label, frame| Ok::<_, StageError>(store(attempt, label, frame, &parents).await?.digest);
         let tables = Tables {
             train: put("training rows", frames.train).await?,
@@ -74,9 +84,17 @@ impl Agent for Cleaner {
             unlabelled: put("unlabelled rows", frames.unlabelled).await?,
             export: put("cleaned table", frames.export).await?,
         };
-        let change_log = put("change log", change_log).await?;
+        let change_log = attempt.recorder.bytes(ArtifactKind::Output, "change log", change_log, &parents).await?;
         let formats = work.profile.columns.iter().map(|column| (column.name.clone(), column.format.clone())).collect();
-        let recipe = Recipe { code, state, columns: work.recipe_columns.clone(), formats, proposer, seen };
+        let recipe = Recipe {
+            built_in: Some(built_in),
+            code,
+            state,
+            columns: work.recipe_columns.clone(),
+            formats,
+            proposer,
+            seen,
+        };
         let cleaned = work.conclude(assignment, tables, recipe, change_log)?;
         let repaired = counted(cleaned.repairs.iter().map(|repair| repair.cells).sum(), "cell");
         attempt
@@ -100,6 +118,8 @@ struct Work {
     recipe_columns: Vec<String>,
     classes: Vec<String>,
     typed: Typed,
+    repairs: Repairs,
+    doubts: Vec<Doubt>,
     split: Splitting,
     caveats: Vec<Caveat>,
 }
@@ -131,23 +151,34 @@ impl Work {
         options: &RunOptions,
         previous: Option<(SplitKind, Assignment)>,
     ) -> Result<Self, StageError> {
-        let (mut typed, mut classes, mut relabelled) = (Typed::new(raw)?, Vec::new(), None);
-        for column in &profile.columns {
-            let cells = raw.column(&column.name)?;
-            if column.name == plan.target {
-                (classes, relabelled) = target::normalise(&mut typed, cells, column, &plan)?;
-            } else {
-                typed.convert(&column.name, cells, roles::kind_of(column, feedback), &column.format)?;
-            }
+        let (mut typed, keep) = (Typed::new(raw)?, roles::kept(&profile, &options.keep)?);
+        let (targets, others): (Vec<_>, Vec<_>) = profile.columns.iter().partition(|column| column.name == plan.target);
+        for column in others {
+            typed.convert(&column.name, raw.column(&column.name)?, roles::kind_of(column, feedback), &column.format)?;
         }
+        let (cells, is_kept) = (raw.column(&plan.target)?, keep.contains(&plan.target));
+        let target = target::normalise(&mut typed, cells, targets[0], &plan, is_kept)?;
         let split = splitting::split(&typed.frame, &plan, options, previous)?;
         let (columns, mut caveats) = roles::with_leaks(&plan, feedback, &options.include);
-        caveats.extend(relabelled);
-        let recipe_columns = (columns.iter().zip(&profile.columns))
-            .filter(|(planned, found)| is_input(planned.role) && found.personal.is_none())
-            .map(|(planned, _)| planned.name.clone())
-            .collect();
-        Ok(Self { profile, target: plan.target, columns, recipe_columns, classes, typed, split, caveats })
+        caveats.extend(target.relabelled);
+
+        let subjects = roles::subjects(&columns, &profile, &keep);
+        let training =
+            typed.excerpt(subjects.iter().map(|subject| &subject.name), &split.assignment.rows(is_training))?;
+        let repairs = Repairs::fit(training, &subjects)?;
+        let found = repairs.apply(&mut typed)?;
+        let placeholders = [target.possible_placeholders, found.placeholders].concat();
+        caveats.extend(caveats::possible_placeholders(&placeholders));
+
+        let public =
+            || columns.iter().zip(&profile.columns).filter(|(_, found)| found.personal.is_none()).map(|pair| pair.0);
+        let amounts = public().filter(|column| matches!(column.role, Role::Feature | Role::Target));
+        let outliers = spread::outliers(&typed, &Vec::from_iter(amounts.map(|column| &column.name)), &placeholders)?;
+        let doubts = [placeholders, found.others, outliers].concat();
+        let recipe_columns = public().filter(|column| is_input(column.role) && !keep.contains(&column.name));
+        let recipe_columns = recipe_columns.map(|column| column.name.clone()).collect();
+        let (classes, target) = (target.classes, plan.target);
+        Ok(Self { profile, target, columns, recipe_columns, classes, typed, repairs, doubts, split, caveats })
     }
 
     /// The rows that the recipe is fitted on, and those that it is then applied to.
@@ -196,6 +227,9 @@ impl Work {
             columns.push(CleanColumn { name, kind, role, missing, reason });
         }
         let count = |test: fn(Option<Place>) -> bool| split.assignment.rows(test).len() as u64;
+        // A run needs every column in its type, and the target's labels in one spelling.
+        let keep_prevents =
+            |name: &str, rule: Rule| !rule.is_reading() && (name != self.target || rule == Rule::Placeholder);
         Ok(Cleaned {
             rows_in: profile.rows,
             classes: self.classes,
@@ -209,7 +243,9 @@ impl Work {
             },
             tables,
             recipe,
-            repairs: typed.log.repairs(&profile.columns),
+            repairs: typed.log.repairs(&profile.columns, keep_prevents),
+            doubts: self.doubts,
+            gaps: gaps::in_a_run(&columns),
             change_log,
             caveats: [self.caveats, split.caveats, caveats::about_data(&profile, &columns, &typed.log)].concat(),
             columns,

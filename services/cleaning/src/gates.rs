@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use assay_contracts::profile::{ColumnType, ROW_ID};
-use assay_table::{CellChange, Column, Frame, diff, plain_form};
+use assay_table::{CellChange, Coded, Column, Frame, changed_rows, diff, plain_form, ungarbled};
 
 use crate::changes::Rule;
 
@@ -42,7 +42,7 @@ pub(crate) fn same_shape(before: &Frame, after: &Frame) -> Result<Frame, String>
 pub(crate) type Accepted = BTreeMap<String, BTreeSet<String>>;
 
 /// Fails a recipe that fills gaps or destroys information. Changes to a value in `accepted` are not counted again, and
-/// `slack` cells always may be. Returns the values that it changed.
+/// `slack` cells always may be. Returns the values that it blanked or rewrote.
 pub(crate) fn bounded_loss(
     before: &Frame,
     after: &Frame,
@@ -53,18 +53,21 @@ pub(crate) fn bounded_loss(
     let mut changed = Accepted::new();
     for name in before.names().into_iter().filter(|name| *name != ROW_ID) {
         let (old, new) = (before.column(name)?, after.column(name)?);
-        let changes = diff(old, new)?;
-        let rule = |change: &CellChange| Rule::of(change, kinds[name]);
+        let name_change = |old: Option<&str>, new: Option<&str>| Rule::of(old, new, kinds[name]);
+        let mut sorted = Rule::sort(&changed_rows(old, new)?, old, new, name_change)?;
+        sorted.retain(|rule, _| !matches!(rule, Rule::Spacing | Rule::Variant));
+        let rows: Vec<usize> = sorted.into_values().flatten().collect();
+        let changes = diff(&old.take(&rows)?, &new.take(&rows)?)?;
+        let rule = |change: &CellChange| name_change(change.before.as_deref(), change.after.as_deref());
         if changes.iter().any(|change| rule(change) == Rule::Filled) {
             return Ok(Err(format!("missing cells in {name:?} were filled; modeling does that inside its folds")));
         }
-        let placeholders = placeholders(changes.iter().filter(|change| rule(change) == Rule::Placeholder), new);
+        let placeholders = placeholders(changes.iter().filter(|change| rule(change) == Rule::Blanked), new);
         let is_loss = |change: &&CellChange| {
             let value = change.before.as_deref().unwrap_or_default();
             let known = accepted.get(name).is_some_and(|values| values.contains(value));
             !known
-                && (rule(change) == Rule::Corrected
-                    || (rule(change) == Rule::Placeholder && !placeholders.contains(value)))
+                && (rule(change) == Rule::Corrected || (rule(change) == Rule::Blanked && !placeholders.contains(value)))
         };
         let (lost, values) = (changes.iter().filter(is_loss).count(), old.len() - old.missing());
         if lost > slack && lost as f64 > LOSS_SHARE * values as f64 {
@@ -109,12 +112,18 @@ pub(crate) fn value_wise(training: &Frame, runs: &[(&Frame, &Frame)]) -> assay_t
         if runs.iter().all(|(before, after)| before.column(name).ok() == after.column(name).ok()) {
             continue;
         }
-        let known: BTreeSet<String> = training.texts(name)?.iter().flatten().map(|value| loosely(value)).collect();
+        let own = training.column(name)?;
+        let values = own.take(&own.coded()?.firsts)?.texts()?;
+        let known: BTreeSet<String> = values.iter().flatten().flat_map(|value| forms(value)).collect();
         let mut results = BTreeMap::new();
         for (before, after) in runs {
-            for (old, new) in before.texts(name)?.into_iter().zip(after.texts(name)?) {
-                let written = new.as_deref().filter(|_| old != new).map(loosely);
-                if written.is_some_and(|value| !known.contains(&value) && old.as_deref().map(loosely) != Some(value)) {
+            let (before, after) = (before.column(name)?, after.column(name)?);
+            let rows = Coded::of(before.coded()?.codes.into_iter().zip(after.coded()?.codes).map(Some)).firsts;
+            for (old, new) in before.take(&rows)?.texts()?.into_iter().zip(after.take(&rows)?.texts()?) {
+                let is_own = |value: String| {
+                    known.contains(&value) || old.as_deref().is_some_and(|old| forms(old).contains(&value))
+                };
+                if old != new && new.as_deref().is_some_and(|value| !is_own(loosely(value))) {
                     return Ok(Err(format!("a value was written to {name:?} that its training rows do not hold")));
                 }
                 if *results.entry(old).or_insert_with(|| new.clone()) != new {
@@ -127,6 +136,11 @@ pub(crate) fn value_wise(training: &Frame, runs: &[(&Frame, &Frame)]) -> assay_t
         }
     }
     Ok(Ok(()))
+}
+
+/// As it is, and with garbled encoding undone.
+fn forms(value: &str) -> [String; 2] {
+    [loosely(value), loosely(&ungarbled(value))]
 }
 
 /// Up to case and whitespace.

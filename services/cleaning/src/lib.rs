@@ -1,22 +1,29 @@
 //! Reads, profiles, splits and cleans the dataset.
 //!
-//! Rust types the cells, normalises the target and splits the rows. A recipe in Python, which never sees the target,
-//! then repairs the inputs, and Rust compares every cell before and after.
+//! Rust types the cells, normalises the target and splits the rows. The built-in repairs and then a recipe in Python,
+//! neither of which sees the target, mend the other columns, and Rust logs every changed cell.
 
 mod caveats;
 mod changes;
 mod clean_file;
 mod cleaner;
 mod craft;
+mod destination;
+mod gaps;
 mod gates;
+mod memory;
 mod novelty;
 mod playbook;
 mod profiler;
 mod recipe;
+mod repair;
 mod replay;
 mod roles;
 mod splitting;
+mod spread;
 mod target;
+#[cfg(test)]
+mod testing;
 mod typed;
 
 use assay_agent::StageError;

@@ -18,7 +18,8 @@ pub(crate) fn seen(labelled: &Frame, columns: &[String], kinds: &BTreeMap<String
             let range = ends.reduce(|[least, greatest], [value, _]| [least.min(value), greatest.max(value)]);
             seen.ranges.extend(range.map(|range| (name.clone(), range)));
         } else if kinds[name] == ColumnType::Category {
-            let values: BTreeSet<String> = labelled.texts(name)?.into_iter().flatten().collect();
+            let column = labelled.column(name)?;
+            let values = BTreeSet::from_iter(column.take(&column.coded()?.firsts)?.texts()?.into_iter().flatten());
             seen.categories.extend((values.len() <= MOST_CATEGORIES).then(|| (name.clone(), values)));
         }
     }

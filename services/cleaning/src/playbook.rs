@@ -10,19 +10,14 @@ use crate::craft::{Design, Step};
 const BODY: &str = r#"
 
 def fit(table):
-    return {
-        "placeholders": {name: cleaning.find_placeholders(table[name]) for name in NUMBERS},
-        "spellings": {name: cleaning.learn_spellings(table[name]) for name in CATEGORIES},
-    }
+    return {name: cleaning.learn_spellings(table[name]) for name in CATEGORIES}
 
 
 def apply(table, state):
-    for name in NUMBERS:
-        table[name] = cleaning.blank(cleaning.blank_infinite(table[name]), state["placeholders"][name])
     for name in CATEGORIES:
-        table[name] = cleaning.unify_spellings(table[name], state["spellings"][name])
+        table[name] = cleaning.unify_spellings(table[name], state[name])
     for name in TEXTS:
-        table[name] = cleaning.trim(table[name])
+        table[name] = cleaning.tidy(table[name])
     return table
 
 
@@ -30,12 +25,10 @@ cleaning.run(fit, apply)
 "#;
 
 pub(crate) fn recipe(columns: &[String], kinds: &BTreeMap<String, ColumnType>) -> (Design, String) {
-    let of =
-        |test: fn(ColumnType) -> bool| columns.iter().filter(|name| test(kinds[*name])).cloned().collect::<Vec<_>>();
+    let of = |kind| columns.iter().filter(|name| kinds[*name] == kind).cloned().collect::<Vec<_>>();
     let groups = [
-        ("NUMBERS", of(ColumnType::is_number), "Make infinities and far-out placeholders such as -999 missing."),
-        ("CATEGORIES", of(|kind| kind == ColumnType::Category), "Give each category its commonest spelling."),
-        ("TEXTS", of(|kind| kind == ColumnType::Text), "Remove spaces from both ends."),
+        ("CATEGORIES", of(ColumnType::Category), "Give each category its commonest spelling."),
+        ("TEXTS", of(ColumnType::Text), "Remove spaces from both ends, and undo garbled encoding."),
     ];
     let mut code = "\"\"\"Cleans the inputs: learnt from the training rows, then applied to each row alone.\"\"\"\n\n\
                     from assaykit import cleaning\n\n"

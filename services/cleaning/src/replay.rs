@@ -11,6 +11,7 @@ use assay_table::{Column, Frame, counted, text_key};
 
 use crate::changes::Rule;
 use crate::recipe::{self, Fault, store};
+use crate::repair::Repairs;
 use crate::roles::is_input;
 use crate::typed::Typed;
 use crate::{NewFile, listed, novelty, profiler};
@@ -48,13 +49,17 @@ pub async fn replay(
     }
     let identifier = identifier(&profile, &raw, cleaned)?;
     let (run, names) = (cleaned.clone(), needed.to_vec());
-    let (typed, mut warnings) = blocking(move || Ok(convert(&profile, &raw, &run, &names)?)).await?;
-
     let recipe = &cleaned.recipe;
+    let repairs = match &recipe.built_in {
+        Some(learnt) => bench.artifacts.get_json(learnt).await?,
+        None => Repairs::default(),
+    };
+    let (typed, mut warnings) = blocking(move || Ok(convert(&profile, &raw, &run, &repairs, &names)?)).await?;
+
     let table = store(bench, "typed new rows", typed.select(&recipe.columns)?, &[]).await?;
     let code = bench.artifacts.get_text(&recipe.code).await?;
     let ran = recipe::run(bench, &code, recipe.proposer, &table, Some(&recipe.state)).await?.map_err(Fault::fatal)?;
-    let mut inputs = typed.frame;
+    let mut inputs = typed.select(cleaned.columns.iter().filter(|column| is_input(column.role)).map(|c| &c.name))?;
     for name in &recipe.columns {
         inputs = inputs.with(name, ran.table.column(name)?.clone())?;
     }
@@ -83,23 +88,32 @@ fn identifier(profile: &Profile, raw: &Frame, cleaned: &Cleaned) -> assay_table:
     Ok(Some((column.name.clone(), cells.collect())))
 }
 
-/// The types are the run's. So are the formats, wherever the new file does not show that its own are different.
+/// Converts and applies the built-in repairs. The types are the run's.
+/// So are the formats, wherever the new file does not show that its own are different.
 fn convert(
     profile: &Profile,
     raw: &Frame,
     cleaned: &Cleaned,
+    repairs: &Repairs,
     needed: &[String],
 ) -> assay_table::Result<(Typed, Vec<String>)> {
     let (mut typed, mut warnings) = (Typed::new(raw)?, profile.notes.clone());
-    for column in cleaned.columns.iter().filter(|column| is_input(column.role)) {
+    let evidence = repairs.evidence();
+    for column in cleaned.columns.iter().filter(|column| is_input(column.role) || evidence.contains(&*column.name)) {
         let name = &column.name;
-        let Some(found) = find(profile, name) else {
+        if let Some(found) = find(profile, name) {
+            typed.convert(name, raw.column(&found.name)?, column.kind, &found.format)?;
+        } else if is_input(column.role) {
             typed.convert(name, &Column::from(vec![None::<&str>; raw.len()]), column.kind, &Default::default())?;
-            continue;
-        };
-        typed.convert(name, raw.column(&found.name)?, column.kind, &found.format)?;
-        if !needed.contains(name) {
-            continue;
+        }
+    }
+    repairs.apply(&mut typed)?;
+    for column in cleaned.columns.iter().filter(|column| needed.contains(&column.name)) {
+        let name = &column.name;
+        let Some(found) = find(profile, name) else { continue };
+        let repaired = typed.log.count_where(name, |rule| !rule.is_reading());
+        if repaired > 0 {
+            warnings.push(format!("\"{name}\" had {} repaired as in training.", counted(repaired, "cell")));
         }
         if !column.kind.is_text() {
             warnings.extend(found.assumptions.iter().cloned());

@@ -1,12 +1,44 @@
 //! The plan's roles and the profile's types, as amended by feedback.
 
+use assay_agent::StageError;
 use assay_contracts::caveat::{Caveat, CaveatKind};
 use assay_contracts::feedback::{Feedback, FeedbackKind, Fix};
 use assay_contracts::plan::{Plan, PlannedColumn, Role};
-use assay_contracts::profile::{ColumnProfile, ColumnType};
+use assay_contracts::profile::{ColumnProfile, ColumnType, Profile};
+
+use crate::repair::{Scope, Subject};
 
 pub(crate) fn is_input(role: Role) -> bool {
     matches!(role, Role::Feature | Role::Time | Role::Group)
+}
+
+/// The columns that `--keep` names, as the file spells them.
+pub(crate) fn kept(profile: &Profile, keep: &[String]) -> Result<Vec<String>, StageError> {
+    let names = || profile.columns.iter().map(|column| &column.name);
+    let find = |wanted: &String| {
+        let alike = || names().find(|name| name.to_lowercase() == wanted.trim().to_lowercase());
+        names().find(|name| *name == wanted).or_else(alike).cloned().ok_or_else(|| {
+            let names = crate::listed(names().map(|name| format!("\"{name}\"")));
+            StageError::BadInput(format!("--keep names \"{wanted}\", but there is no such column. There are {names}."))
+        })
+    };
+    keep.iter().map(find).collect()
+}
+
+/// What the built-in repairs may read and change. The target, leaks and excluded columns must not reach an input.
+pub(crate) fn subjects(columns: &[PlannedColumn], profile: &Profile, keep: &[String]) -> Vec<Subject> {
+    let subject = |(planned, found): (&PlannedColumn, &ColumnProfile)| {
+        let scope = match planned.role {
+            Role::Target | Role::Leak | Role::Excluded | Role::Constant => return None,
+            _ if keep.contains(&planned.name) => Scope::ReadOnly,
+            // The split rests on these, so a row must not take another's value.
+            Role::Identifier | Role::Group => Scope::ReadOnly,
+            Role::Time => Scope::Placeholders,
+            Role::Feature | Role::Personal => Scope::Everything,
+        };
+        Some(Subject { name: planned.name.clone(), scope, is_personal: found.personal.is_some() })
+    };
+    columns.iter().zip(&profile.columns).filter_map(subject).collect()
 }
 
 /// The latest feedback wins.

@@ -4,40 +4,41 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use assay_agent::StageError;
 use assay_contracts::caveat::{Caveat, CaveatKind};
+use assay_contracts::cleaning::Doubt;
 use assay_contracts::plan::{Plan, Task, are_strays};
 use assay_contracts::profile::{ColumnProfile, ColumnType};
-use assay_table::{CellChange, Column, counted, diff, labels};
+use assay_table::{Column, changed_rows, counted, labels};
 
 use crate::changes::Rule;
+use crate::repair::placeholders::{self, Placeholders};
+use crate::spread::Spread;
 use crate::typed::Typed;
 
-/// The same thresholds as `assaykit.cleaning.find_placeholders`, which treats the inputs.
-const MIN_OTHER_VALUES: usize = 5;
-const FAR: f64 = 3.0;
-const STEPS_APART: f64 = 10.0;
+#[derive(Default)]
+pub(crate) struct Normalised {
+    pub classes: Vec<String>,
+    /// What became of any other labels.
+    pub relabelled: Option<Caveat>,
+    pub possible_placeholders: Vec<Doubt>,
+}
 
-/// Adds the target to `typed`, as labels or as floats, and returns the classes and what became of any other labels.
+/// Adds the target to `typed`, which holds the other columns, as labels or as floats.
 pub(crate) fn normalise(
     typed: &mut Typed,
     raw: &Column,
     column: &ColumnProfile,
     plan: &Plan,
-) -> Result<(Vec<String>, Option<Caveat>), StageError> {
+    is_kept: bool,
+) -> Result<Normalised, StageError> {
     let name = &column.name;
     if plan.task == Task::Regression {
         typed.convert(name, raw, ColumnType::Float, &column.format)?;
-        let numbers = typed.frame.numbers(name)?;
-        let mut finite: Vec<f64> = numbers.iter().flatten().copied().filter(|value| value.is_finite()).collect();
-        finite.sort_by(f64::total_cmp);
-        let placeholders = find_placeholders(&finite);
-        let is_real = |value: &f64| value.is_finite() && !placeholders.contains(value);
-        finite.retain(is_real);
-        if finite.first() == finite.last() {
+        let spread = Spread::of(typed.frame.numbers(name)?.into_iter().flatten());
+        let found = if is_kept { Placeholders::default() } else { placeholders::in_target(typed, name, &spread)? };
+        if spread.without(&found.certain).counts.len() < 2 {
             return Err(unusable(name, "has fewer than two different numbers"));
         }
-        let kept: Vec<_> = numbers.into_iter().map(|value| value.filter(is_real)).collect();
-        typed.adopt(&assay_table::Frame::new().with(name, kept)?)?;
-        return Ok((Vec::new(), None));
+        return Ok(Normalised { possible_placeholders: found.apply(typed, name)?, ..Normalised::default() });
     }
 
     // For its log of markers and unreadable cells.
@@ -51,17 +52,17 @@ pub(crate) fn normalise(
         return Err(StageError::BadInput(format!("\"{name}\" has no value \"{positive}\". Check --positive.")));
     }
     let respelled = Column::from(labels.clone());
-    for change in diff(raw, &respelled)?.into_iter().filter(|change| change.after.is_some()) {
-        typed.log.add(name, respelling(&change), change);
+    let mut changed = changed_rows(raw, &respelled)?;
+    changed.retain(|row| respelled.has_value(*row));
+    for (rule, rows) in Rule::sort(&changed, raw, &respelled, respelling)? {
+        typed.log.add(name, rule, &rows, raw, &respelled)?;
     }
     let event = plan.positive.as_deref().filter(|_| classes.len() > 2);
     let caveat = event.map(|event| Caveat::new(CaveatKind::DataQuality, [name], keep_two(&mut labels, name, event)));
     let (classes, labels) = (BTreeSet::from_iter(labels.iter().flatten().cloned()), Column::from(labels));
-    for change in diff(&respelled, &labels)? {
-        typed.log.add(name, Rule::OtherLabel, change);
-    }
+    typed.log.add(name, Rule::OtherLabel, &changed_rows(&respelled, &labels)?, &respelled, &labels)?;
     typed.set(name, labels, ColumnType::Category)?;
-    Ok((classes.into_iter().collect(), caveat))
+    Ok(Normalised { classes: classes.into_iter().collect(), relabelled: caveat, ..Normalised::default() })
 }
 
 /// Leaves the event and one other class, and says how. Strays become missing; real classes are pooled.
@@ -90,47 +91,17 @@ fn keep_two(labels: &mut [Option<String>], target: &str, event: &str) -> String 
     format!("{text}: {}.", crate::listed(others.keys().map(|label| format!("\"{label}\""))))
 }
 
-fn respelling(change: &CellChange) -> Rule {
-    if change.before.as_deref().map(str::trim) == change.after.as_deref() { Rule::Spacing } else { Rule::Variant }
+fn respelling(before: Option<&str>, after: Option<&str>) -> Rule {
+    if before.map(str::trim) == after { Rule::Spacing } else { Rule::Variant }
 }
 
 fn unusable(name: &str, fault: &str) -> StageError {
     StageError::BadInput(format!("Once cleaned, the target \"{name}\" {fault}. Choose another column with --target."))
 }
 
-fn find_placeholders(sorted: &[f64]) -> Vec<f64> {
-    let runs: Vec<&[f64]> = sorted.chunk_by(|left, right| left == right).collect();
-    let [lows, inner @ .., highs] = &runs[..] else { return Vec::new() };
-    if inner.len() < MIN_OTHER_VALUES {
-        return Vec::new();
-    }
-    let (low, high, least, greatest) = (lows[0], highs[0], inner[0][0], inner[inner.len() - 1][0]);
-    let far = FAR * (greatest - least);
-    let is_nines = |value: f64| value.abs() >= 99.0 && value.abs().to_string().chars().all(|c| c == '9' || c == '.');
-    let stands_out = least - low > far || (least >= 0.0 && lows.len() >= 3);
-    let step = (greatest - least) / (inner.len() - 1) as f64;
-    let is_spike = low < -1.0 && lows.len() >= 3 && least - low > STEPS_APART * step;
-    let low_is = low < 0.0 && stands_out && (is_nines(low) || is_spike);
-    let high_is = high > 0.0 && is_nines(high) && highs.len() >= 2 && high - greatest > far;
-    [(low, low_is), (high, high_is)].into_iter().filter_map(|(value, is)| is.then_some(value)).collect()
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn only_a_clear_placeholder_is_found() {
-        let found = |low: &[f64], high: &[f64]| {
-            find_placeholders(
-                &low.iter().copied().chain((18..80).map(f64::from)).chain(high.iter().copied()).collect::<Vec<_>>(),
-            )
-        };
-        assert_eq!(found(&[-999.0], &[999.0, 999.0]), [-999.0, 999.0]);
-        assert_eq!(found(&[-77.0; 3], &[]), [-77.0]);
-        assert!(found(&[-1.0; 3], &[99.0, 99.0]).is_empty());
-        assert!(found(&[-100.0], &[999.0]).is_empty());
-    }
 
     #[test]
     fn strays_lose_their_label_and_real_classes_are_pooled() {

@@ -30,7 +30,11 @@ pub struct Cleaned {
     pub tables: Tables,
     pub recipe: Recipe,
     pub repairs: Vec<Repair>,
-    /// Parquet: one row for each changed cell, with its row id, `column`, `rule`, `before` and `after`.
+    #[serde(default)]
+    pub doubts: Vec<Doubt>,
+    #[serde(default)]
+    pub gaps: Vec<Gaps>,
+    /// CSV: a line for each change, with its `row` (the first data row is 1), `column`, `rule`, `before` and `after`.
     pub change_log: Digest,
     pub caveats: Vec<Caveat>,
 }
@@ -81,10 +85,13 @@ pub struct Tables {
 /// What cleaning a new file needs.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Recipe {
+    /// What the built-in repairs learnt from the training rows. They run before the code. It may hold personal values,
+    /// so no job mounts it.
+    pub built_in: Option<Digest>,
     pub code: Digest,
     /// What the code learnt from the training rows.
     pub state: Digest,
-    /// The columns that the code is given: the inputs, less personal data.
+    /// The columns that the code is given: the inputs, less personal data and kept columns.
     pub columns: Vec<String>,
     /// How each column's text was read.
     pub formats: BTreeMap<String, Format>,
@@ -106,6 +113,7 @@ impl Recipe {
     /// A playbook recipe that is given no column.
     pub fn new(code: Digest, state: Digest) -> Self {
         Self {
+            built_in: None,
             code,
             state,
             columns: Vec::new(),
@@ -125,6 +133,56 @@ pub struct Repair {
     pub cells: u64,
     /// None where it could show personal data.
     pub example: Option<Change>,
+    /// The flag that prevents it, if one does.
+    #[serde(rename = "override")]
+    pub prevented_by: Option<String>,
+}
+
+/// Cells that look wrong, and were left as they are.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Doubt {
+    pub column: String,
+    pub cells: u64,
+    /// In the reader's words. It holds no personal value.
+    pub reason: String,
+}
+
+/// A column's missing cells, and what is done about them.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Gaps {
+    pub column: String,
+    pub cells: u64,
+    pub strategy: Strategy,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Strategy {
+    Median,
+    Commonest,
+    OwnCategory,
+    CarriedForward,
+    Interpolated,
+    LeftEmpty,
+    /// What modeling does with an input that is not text.
+    MedianInFolds,
+    /// For the target.
+    RowsUnused,
+}
+
+impl Strategy {
+    pub fn words(self) -> &'static str {
+        match self {
+            Self::Median => "the median",
+            Self::Commonest => "the commonest value",
+            Self::OwnCategory => "a category of its own, \"missing\"",
+            Self::CarriedForward => "the last value in time, carried forward",
+            Self::Interpolated => "interpolated in time",
+            Self::LeftEmpty => "left empty",
+            Self::MedianInFolds => "the training fold's median, with a flag; boosted trees take the gap as it is",
+            Self::RowsUnused => "these rows are not learnt from",
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -1,7 +1,12 @@
 //! Compares a column before and after cleaning, cell by cell.
 
+use std::borrow::Cow;
+
 use arrow_array::Array;
+use arrow_array::cast::AsArray;
+use arrow_array::types::Int64Type;
 use arrow_schema::DataType;
+use unicode_normalization::UnicodeNormalization;
 
 use crate::{Column, Result};
 
@@ -15,14 +20,60 @@ pub struct CellChange {
 
 /// The columns have one type and one length.
 pub fn diff(before: &Column, after: &Column) -> Result<Vec<CellChange>> {
+    let rows = changed_rows(before, after)?;
+    let cells = before.take(&rows)?.texts()?.into_iter().zip(after.take(&rows)?.texts()?);
+    Ok(rows.into_iter().zip(cells).map(|(row, (before, after))| CellChange { row, before, after }).collect())
+}
+
+/// The positions that [`diff`] lists.
+pub fn changed_rows(before: &Column, after: &Column) -> Result<Vec<usize>> {
+    fn unequal<T: PartialEq>(old: impl IntoIterator<Item = T>, new: impl IntoIterator<Item = T>) -> Vec<usize> {
+        old.into_iter().zip(new).enumerate().filter(|(_, (old, new))| old != new).map(|(row, _)| row).collect()
+    }
     if before == after {
         return Ok(Vec::new());
     }
-    let pairs = before.texts()?.into_iter().zip(after.texts()?).enumerate();
-    Ok(pairs
-        .filter(|(_, (old, new))| old != new)
-        .map(|(row, (before, after))| CellChange { row, before, after })
-        .collect())
+    let whole = [before, after].map(|column| column.0.as_primitive_opt::<Int64Type>());
+    Ok(if let Some((old, new)) = before.strs().zip(after.strs()) {
+        unequal(old, new)
+    } else if let [Some(old), Some(new)] = whole {
+        unequal(old, new)
+    } else if let Some((old, new)) = before.numbers().zip(after.numbers()) {
+        unequal(old, new)
+    } else {
+        unequal(before.texts()?, after.texts()?)
+    })
+}
+
+/// Equal for two ways to write the same words: it drops case, accents, garbled encoding, what joins words, and
+/// punctuation. A sign at either end (`A-`) stays, and so does a mark before a digit (`1.5`, `1-2`).
+pub fn spelling_key(text: &str) -> String {
+    let is_kept = |c: &char| !c.is_whitespace() && !c.is_control() && !('\u{300}'..='\u{36f}').contains(c);
+    let plain: Vec<char> = ungarbled(text).nfkd().filter(is_kept).collect();
+    let matters = |at: &usize| match plain[*at] {
+        '_' | '\'' | '’' => false,
+        '.' | ',' => plain.get(at + 1).is_some_and(char::is_ascii_digit),
+        '-' => *at == 0 || plain.get(at + 1).is_none_or(char::is_ascii_digit),
+        _ => true,
+    };
+    (0..plain.len()).filter(matters).map(|at| plain[at]).collect::<String>().to_lowercase()
+}
+
+/// Undoes reading UTF-8 as Windows-1252 or Latin-1, however often that happened.
+pub fn ungarbled(text: &str) -> Cow<'_, str> {
+    let byte = |c: char| {
+        let encoded = || {
+            let mut buffer = [0; 4];
+            let (bytes, _, is_unmapped) = encoding_rs::WINDOWS_1252.encode(c.encode_utf8(&mut buffer));
+            (!is_unmapped).then(|| bytes[0])
+        };
+        u8::try_from(c).ok().or_else(encoded)
+    };
+    let undone = || String::from_utf8(text.chars().map(byte).collect::<Option<_>>()?).ok();
+    match (!text.is_ascii()).then(undone).flatten() {
+        Some(once) => ungarbled(&once).into_owned().into(),
+        None => text.into(),
+    }
 }
 
 impl Column {
@@ -76,6 +127,16 @@ mod tests {
     fn only_changed_cells_are_listed() {
         let (before, after) = (Column::from(vec![1_i64, -99, 3]), Column::from(vec![Some(1_i64), None, Some(3)]));
         assert_eq!(diff(&before, &after).unwrap(), [CellChange { row: 1, before: Some("-99".into()), after: None }]);
+    }
+
+    #[test]
+    fn spellings_of_the_same_words_share_a_key() {
+        for (one, other) in [("CafÃ©", "cafe"), ("St. John's", "st johns"), ("part_time", "Part-time.")] {
+            assert_eq!(spelling_key(one), spelling_key(other));
+        }
+        for (one, other) in [("A-", "A"), ("1.5", "15"), ("1-2", "12"), ("C++", "C")] {
+            assert_ne!(spelling_key(one), spelling_key(other));
+        }
     }
 
     #[test]

@@ -1,9 +1,10 @@
 //! Finds rows that are copies of each other.
 
-use std::collections::HashMap;
 use std::hash::Hash;
 
-use crate::{Frame, Result, text_key};
+use foldhash::{HashMap, HashMapExt};
+
+use crate::{Column, Frame, Result, text_key};
 
 /// When a row can expect this many identical partners by chance alone, identical rows are not copies.
 const CHANCE_PARTNERS: f64 = 0.5;
@@ -18,13 +19,37 @@ pub fn dense_codes<K: Hash + Eq>(keys: impl IntoIterator<Item = K>) -> Vec<usize
     keys.into_iter().map(code).collect()
 }
 
+/// Dense codes in which a gap is one more value, and text that differs only in case or spacing is the same.
+fn loose_codes(column: &Column) -> Result<Vec<usize>> {
+    let coded = column.coded()?;
+    let classes = match column.take(&coded.firsts)?.strs() {
+        Some(values) => dense_codes(values.map(|value| value.map(text_key))),
+        None => (0..coded.firsts.len()).collect(),
+    };
+    let gap = classes.iter().max().map_or(0, |last| last + 1);
+    Ok(coded.codes.iter().map(|code| classes.get(*code as usize).copied().unwrap_or(gap)).collect())
+}
+
+/// How many rows are the same as an earlier one in every column.
+pub fn exact_repeats(table: &Frame) -> Result<usize> {
+    let (mut codes, mut distinct) = (vec![0; table.len()], table.len().min(1));
+    for name in table.names() {
+        if distinct == table.len() {
+            break;
+        }
+        codes = dense_codes(codes.into_iter().zip(table.column(name)?.coded()?.codes));
+        distinct = codes.iter().max().map_or(0, |last| last + 1);
+    }
+    Ok(table.len() - distinct)
+}
+
 /// Gives rows that agree in all of `columns` the same code. None when the columns are so coarse that separate cases
 /// must often agree: a few yes-or-no answers, say.
 pub fn find_copies(table: &Frame, columns: &[&str]) -> Result<Option<Vec<usize>>> {
     let rows = table.len();
     let (mut codes, mut chance_partners) = (vec![0; rows], rows as f64);
     for name in columns {
-        let cells = dense_codes(table.texts(name)?.into_iter().map(|cell| cell.as_deref().map(text_key)));
+        let cells = loose_codes(table.column(name)?)?;
         let mut counts = vec![0.0; rows];
         cells.iter().for_each(|cell| counts[*cell] += 1.0);
         chance_partners *= counts.iter().map(|count| (count / rows as f64).powi(2)).sum::<f64>();
@@ -43,7 +68,7 @@ pub fn chance_repeats(table: &Frame, columns: &[&str]) -> Result<f64> {
     let mut expected = all_pairs;
     for name in columns {
         let mut counts = vec![0.0; table.len()];
-        let cells = dense_codes(table.texts(name)?.into_iter().map(|cell| cell.as_deref().map(text_key)));
+        let cells = loose_codes(table.column(name)?)?;
         cells.iter().for_each(|cell| counts[*cell] += 1.0);
         expected *= counts.into_iter().map(pairs).sum::<f64>() / all_pairs;
     }
@@ -61,7 +86,7 @@ mod tests {
         let table = table.with("c", column(2)).unwrap();
         let codes = find_copies(&table, &["a", "b"]).unwrap().unwrap();
         assert_eq!(codes[..30], codes[30..]);
-        assert_eq!(codes[29], 29);
+        assert_eq!((codes[29], exact_repeats(&table).unwrap()), (29, 30));
         assert_eq!(find_copies(&table, &["b", "c"]).unwrap(), None);
     }
 

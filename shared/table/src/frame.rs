@@ -61,10 +61,14 @@ impl Frame {
     fn collect(builder: ParquetRecordBatchReaderBuilder<File>) -> Result<Self> {
         let reader = builder.with_batch_size(BATCH_ROWS).build()?;
         let schema = reader.schema();
-        let batches = reader.collect::<std::result::Result<Vec<_>, _>>()?;
+        let mut pieces = vec![Vec::new(); schema.fields().len()];
+        for batch in reader {
+            pieces.iter_mut().zip(batch?.columns()).for_each(|(pieces, piece)| pieces.push(piece.clone()));
+        }
         let mut columns = Vec::new();
-        for (position, field) in schema.fields().iter().enumerate() {
-            let parts: Vec<&dyn Array> = batches.iter().map(|batch| batch.column(position).as_ref()).collect();
+        // Each column's pieces are freed once it is whole, so the table is never held twice.
+        for (pieces, field) in pieces.into_iter().zip(schema.fields()) {
+            let parts: Vec<&dyn Array> = pieces.iter().map(|piece| piece.as_ref()).collect();
             let whole = if parts.is_empty() {
                 new_empty_array(field.data_type())
             } else {

@@ -1,5 +1,6 @@
 //! Reads, types, profiles, splits and compares tables. Synchronous, and free of Python.
 
+mod cells;
 mod column;
 mod diff;
 mod duplicates;
@@ -15,9 +16,10 @@ mod summaries;
 mod typing;
 mod wording;
 
+pub use cells::Coded;
 pub use column::Column;
-pub use diff::{CellChange, diff};
-pub use duplicates::{chance_repeats, dense_codes, find_copies};
+pub use diff::{CellChange, changed_rows, diff, spelling_key, ungarbled};
+pub use duplicates::{chance_repeats, dense_codes, exact_repeats, find_copies};
 pub use error::{Error, Result};
 pub use export::spreadsheet_safe;
 pub use frame::Frame;

@@ -2,6 +2,7 @@
 
 A recipe is two functions. `fit` looks at the training rows and returns what it learnt, as JSON values. `apply` repairs
 any rows from that state alone, each row on its own. The rules here are cautious: a doubtful cell stays as it is.
+Placeholders, typos and whatever needs a second column have been repaired before a recipe sees the table.
 """
 
 import json
@@ -11,7 +12,6 @@ from collections import Counter, defaultdict
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from assaykit import job
@@ -21,17 +21,16 @@ State = dict[str, Any]
 TABLE = "table.parquet"
 STATE = "state.json"
 
-# With fewer other values than this, a column may be a set of codes, and none of them stands out.
-MIN_OTHER_VALUES = 5
-# A placeholder lies this many times the other values' range away from them.
-FAR = 3
-# One that is not all nines must recur, and lie this many of the other values' average steps below them.
-STEPS_APART = 10
-# A short code's other case is a slip only when it is this much rarer.
+# Where case, an accent or punctuation could carry meaning, a variant is a slip only when it is this much rarer.
 RARE_VARIANT = 0.1
 
-_NINES = re.compile(r"9{2,}(\.9+)?")
 _JOINER = re.compile(r"(?<=[^\W\d_])[ _-]+(?=[^\W\d_])")
+_LAST_DOT = re.compile(r"(?<=[^\W\d_])\.$")
+# Latin letters only: in other scripts a mark often makes another letter.
+_ACCENTS = re.compile(r"(?<=[a-z])[\u0300-\u036f]+")
+_PUNCTUATION = re.compile(r"(?<=[^\W\d_])[.,'\u2019](?!\s*\d)")
+# From the character that Windows-1252 shows for a byte to the one that Latin-1 does.
+_AS_LATIN = {ord(shown): byte for byte in range(0x80, 0xA0) for shown in bytes([byte]).decode("cp1252", "ignore")}
 
 
 def run(fit: Callable[[pd.DataFrame], State], apply: Callable[[pd.DataFrame, State], pd.DataFrame]) -> None:
@@ -45,48 +44,29 @@ def run(fit: Callable[[pd.DataFrame], State], apply: Callable[[pd.DataFrame, Sta
     job.write_table(TABLE, apply(job.read_table(TABLE), state))
 
 
-def trim(column: pd.Series) -> pd.Series:
-    """Removes spaces from both ends of each text."""
-    return _each_value(column, str.strip)
+def tidy(column: pd.Series) -> pd.Series:
+    """Removes spaces from both ends of each text, and undoes garbled encoding."""
+    return _each_value(column, lambda value: _ungarble(value).strip())
 
 
 def learn_spellings(column: pd.Series) -> dict[str, str]:
     """The commonest spelling of each category, keyed by what its variants share. For `unify_spellings`."""
-    variants: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    families: defaultdict[str, defaultdict[str, Counter[str]]] = defaultdict(lambda: defaultdict(Counter))
     for value, rows in sorted(column.value_counts().items()):
         text = _squeeze(value)
-        variants[_fold(text)][text] += rows
+        families[_loose_key(text)][_spelling_key(text)][text] += rows
     spellings = {}
-    for counts in variants.values():
-        usual, usual_rows = counts.most_common(1)[0]
-        for text, rows in counts.items():
-            if _spelling_key(text) == _spelling_key(usual) or rows <= RARE_VARIANT * usual_rows:
-                spellings[_spelling_key(text)] = usual
+    for family in families.values():
+        usual = max(family.values(), key=Counter.total)
+        for key, counts in family.items():
+            is_slip = counts.total() <= RARE_VARIANT * usual.total()
+            spellings[key] = (usual if is_slip else counts).most_common(1)[0][0]
     return spellings
 
 
 def unify_spellings(column: pd.Series, spellings: dict[str, str]) -> pd.Series:
-    """Gives each category its usual spelling. A new category only loses its stray spaces."""
+    """Gives each category its usual spelling. A new category is only tidied."""
     return _each_value(column, lambda value: spellings.get(_spelling_key(_squeeze(value)), _squeeze(value)))
-
-
-def find_placeholders(column: pd.Series) -> list[float]:
-    """Numbers such as -999 that stand for "missing": at most the least and the greatest value."""
-    numbers = column.to_numpy(dtype=float, na_value=np.nan)
-    values, rows = np.unique(numbers[np.isfinite(numbers)], return_counts=True)
-    if len(values) < MIN_OTHER_VALUES + 2:
-        return []
-    low, high, inner = float(values[0]), float(values[-1]), values[1:-1]
-    far = FAR * (float(inner[-1]) - float(inner[0]))
-    found = []
-    stands_out = inner[0] - low > far or (inner[0] >= 0 and rows[0] >= 3)
-    step = (float(inner[-1]) - float(inner[0])) / (len(inner) - 1)
-    is_spike = low < -1 and rows[0] >= 3 and inner[0] - low > STEPS_APART * step
-    if low < 0 and stands_out and (_is_nines(low) or is_spike):
-        found.append(low)
-    if high > 0 and _is_nines(high) and rows[-1] >= 2 and high - inner[-1] > far:
-        found.append(high)
-    return found
 
 
 def blank(column: pd.Series, values: list[Any]) -> pd.Series:
@@ -94,22 +74,31 @@ def blank(column: pd.Series, values: list[Any]) -> pd.Series:
     return column.mask(column.isin(values))
 
 
-def blank_infinite(column: pd.Series) -> pd.Series:
-    """Makes infinities missing."""
-    return blank(column, [np.inf, -np.inf])
-
-
 def _each_value(column: pd.Series, change: Callable[[str], str]) -> pd.Series:
     changed = {value: change(value) for value in column.dropna().unique()}
     return column if all(old == new for old, new in changed.items()) else column.map(changed)
 
 
+def _ungarble(text: str) -> str:
+    """Undoes reading UTF-8 as Windows-1252 or Latin-1. Real text is almost never valid UTF-8 when turned back."""
+    while not text.isascii():
+        try:
+            undone = text.translate(_AS_LATIN).encode("latin-1").decode("utf-8")
+        except UnicodeError:
+            break
+        # A real capital before a quotation mark or a dash turns into a rare letter or a loose accent.
+        if any("\u0180" <= character < "\u0370" and character not in "\u0219\u021b" for character in undone):
+            break
+        text = undone
+    return text
+
+
 def _squeeze(text: str) -> str:
-    return " ".join(text.split())
+    return " ".join(_ungarble(text).split())
 
 
 def _fold(text: str) -> str:
-    return _JOINER.sub("", unicodedata.normalize("NFKC", text)).lower()
+    return _LAST_DOT.sub("", _JOINER.sub("", unicodedata.normalize("NFKC", text))).lower()
 
 
 def _spelling_key(text: str) -> str:
@@ -117,5 +106,5 @@ def _spelling_key(text: str) -> str:
     return _fold(text) if len(text) > 2 or text.lower() == "no" else text
 
 
-def _is_nines(value: float) -> bool:
-    return _NINES.fullmatch(f"{abs(value):.15g}") is not None
+def _loose_key(text: str) -> str:
+    return _fold(_PUNCTUATION.sub("", _ACCENTS.sub("", unicodedata.normalize("NFKD", text).lower())))

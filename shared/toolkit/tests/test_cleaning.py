@@ -1,33 +1,30 @@
 import shutil
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 import pytest
 
 from assaykit import cleaning, job
 
-AGES = list(range(18, 80))
+
+def unified(values: list[str]) -> set[str]:
+    column = pd.Series(values)
+    return set(cleaning.unify_spellings(column, cleaning.learn_spellings(column)))
 
 
-@pytest.mark.parametrize(
-    ("values", "expected"),
-    [
-        ([*AGES, -999], [-999]),
-        ([*AGES, 999, 999, -99.9], [999]),
-        ([*AGES, 999, 999, -9999], [-9999, 999]),
-        ([*range(0, 2000, 7), -88, -88, -88], [-88]),
-        ([*range(20), -2, -2, -2], []),
-        ([*AGES, 99, 99], []),
-        ([*AGES, 999], []),
-        ([*AGES, -1, -1, -1, 0, 0, 0], []),
-        ([*range(-90, 90), -99, -99, -99], []),
-        ([1, 2, 3, 99, 99, 999, 999], []),
-        ([np.nan, np.inf], []),
-    ],
-)
-def test_only_a_clear_placeholder_is_found(values: list[float], expected: list[float]) -> None:
-    assert cleaning.find_placeholders(pd.Series(values)) == expected
+def test_punctuation_and_accents_merge_only_where_they_are_slips() -> None:
+    assert unified([">50K", ">50K", ">50K."]) == {">50K"}
+    assert unified(["St. John's"] * 20 + ["St Johns"] + ["M\u00e1laga"] * 20 + ["Malaga"]) == {
+        "St. John's",
+        "M\u00e1laga",
+    }
+    assert len(unified(["ros\u00e9"] * 20 + ["rose"] * 9 + ["1.5"] * 20 + ["15", "C++", "C"])) == 6
+
+
+@pytest.mark.parametrize("text", ["caf\u00e9", "it\u2019s", "\u6771\u4eac", "\u00c0 la carte", "CAF\u00c9\u201d"])
+def test_garbled_encoding_is_undone_and_real_text_stays(text: str) -> None:
+    garbled = text.encode().decode("latin-1")
+    assert cleaning.tidy(pd.Series([text, garbled, garbled.encode().decode("latin-1")])).tolist() == [text] * 3
 
 
 def test_variants_take_the_commonest_spelling_even_when_new() -> None:
@@ -50,7 +47,7 @@ def test_short_codes_and_ranges_stay_apart_unless_the_variant_is_a_slip() -> Non
 
 def test_a_column_with_no_values_passes_through() -> None:
     column = pd.Series([None, None], dtype="str")
-    assert cleaning.unify_spellings(cleaning.trim(column), cleaning.learn_spellings(column)).isna().all()
+    assert cleaning.unify_spellings(cleaning.tidy(column), cleaning.learn_spellings(column)).isna().all()
 
 
 def test_a_recipe_is_fitted_once_and_replayed_from_its_state(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
@@ -59,16 +56,16 @@ def test_a_recipe_is_fitted_once_and_replayed_from_its_state(tmp_path: Path, mon
     Path("outputs").mkdir()
 
     def fit(table: pd.DataFrame) -> cleaning.State:
-        return {"age": cleaning.find_placeholders(table["age"])}
+        return {"age": [table["age"].min()]}
 
     def apply(table: pd.DataFrame, state: cleaning.State) -> pd.DataFrame:
-        return table.assign(age=cleaning.blank(cleaning.blank_infinite(table["age"]), state["age"]))
+        return table.assign(age=cleaning.blank(table["age"], state["age"]))
 
     def gaps_after(ages: list[float]) -> list[bool]:
         pd.DataFrame({job.ROW_ID: range(len(ages)), "age": ages}).to_parquet(job.input_path(cleaning.TABLE))
         cleaning.run(fit, apply)
         return list(pd.read_parquet(job.output_path(cleaning.TABLE))["age"].isna())
 
-    assert sum(gaps_after([*AGES, -999])) == 1
+    assert sum(gaps_after([30, 40, -999])) == 1
     shutil.move(job.output_path(cleaning.STATE), job.input_path(cleaning.STATE))
-    assert gaps_after([-999, 30, np.inf]) == [True, False, True]
+    assert gaps_after([-999, 30, -9999]) == [True, False, False]

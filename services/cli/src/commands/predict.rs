@@ -36,7 +36,10 @@ pub async fn run(settings: &Settings, dir: &Path, files: &[PathBuf], options: &R
     let (replayed, mut predictions, numeric_columns) = session::with_sandbox(settings, Stage::Model, async |bench| {
         let cleaned: Cleaned = folder.output(&bench.artifacts).await?.ok_or_else(no_model)?;
         let modeled: Modeled = folder.output(&bench.artifacts).await?.ok_or_else(no_model)?;
-        for needed in [&cleaned.recipe.code, &cleaned.recipe.state, &modeled.saved_model] {
+        for needed in [&cleaned.recipe.code, &cleaned.recipe.state, &modeled.saved_model]
+            .into_iter()
+            .chain(&cleaned.recipe.built_in)
+        {
             folder.import(needed, &bench.artifacts).await?;
         }
         let bench = if is_own { bench } else { bench.distrustful() };

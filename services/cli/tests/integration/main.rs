@@ -6,6 +6,7 @@
 mod api;
 mod approval;
 mod bad_input;
+mod cleaning;
 mod dashboards;
 mod deployment;
 mod joins;

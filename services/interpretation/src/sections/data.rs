@@ -1,4 +1,4 @@
-//! What was done to the data: rows in and out, repairs and exclusions.
+//! What was done to the data: rows in and out, repairs, doubts, gaps and exclusions.
 
 use anyhow::Result;
 use assay_contracts::cleaning::{Change, CleanColumn};
@@ -18,7 +18,8 @@ const OVERRIDE: &str = " (override: ";
 impl Report<'_> {
     pub(super) fn data(&self) -> Result<Vec<Part>> {
         let rows = self.rows()?.beside(self.charts.below_the_lead(Subject::Distribution));
-        Ok(vec![rows, self.repairs()?, self.exclusions()])
+        let parts = [Some(rows), Some(self.repairs()?), self.doubts(), self.gaps(), Some(self.exclusions())];
+        Ok(parts.into_iter().flatten().collect())
     }
 
     fn rows(&self) -> Result<Part> {
@@ -56,17 +57,47 @@ impl Report<'_> {
         if repairs.is_empty() {
             return Ok(Part::titled("No cell needed repair", blocks));
         }
-        let columns =
-            [Heading::text("Column"), Heading::text("Repair"), Heading::number("Cells"), Heading::text("Example")];
+        let columns = [
+            Heading::text("Column"),
+            Heading::text("Repair"),
+            Heading::number("Cells"),
+            Heading::text("Example"),
+            Heading::text("Override"),
+        ];
         let rows = repairs.iter().map(|repair| {
             let example = repair.example.as_ref().map_or("withheld".to_owned(), example);
-            [repair.column.clone(), capitalised(&repair.rule), count(repair.cells), example]
+            [
+                repair.column.clone(),
+                capitalised(&repair.rule),
+                count(repair.cells),
+                example,
+                repair.prevented_by.clone().unwrap_or_default(),
+            ]
         });
         blocks.push(Block::Table(Table::new(columns, rows)));
         let is_single = repairs.iter().map(|repair| repair.cells).sum::<u64>() == 1;
         let heading =
             if is_single { "{data.repaired} cell was repaired" } else { "{data.repaired} cells were repaired" };
         Ok(Part::titled(self.say(heading)?, blocks))
+    }
+
+    fn doubts(&self) -> Option<Part> {
+        let doubts = &self.story.sources.cleaned.doubts;
+        let columns = [Heading::text("Column"), Heading::text("Doubt"), Heading::number("Cells")];
+        let rows = doubts.iter().map(|doubt| [doubt.column.clone(), capitalised(&doubt.reason), count(doubt.cells)]);
+        let table = vec![Block::Table(Table::new(columns, rows))];
+        (!doubts.is_empty()).then(|| Part::titled("Doubtful cells were left as they are", table))
+    }
+
+    fn gaps(&self) -> Option<Part> {
+        let gaps = &self.story.sources.cleaned.gaps;
+        let columns = [Heading::text("Column"), Heading::number("Missing"), Heading::text("In the models")];
+        let rows = gaps.iter().map(|gaps| [gaps.column.clone(), count(gaps.cells), capitalised(gaps.strategy.words())]);
+        let text = "The gaps stay empty in cleaned.parquet, and no finding rests on an imputed value. A model learns how \
+                    to fill them from its own training rows, anew in each fold.";
+        let blocks = vec![Block::Paragraph(text.into()), Block::Table(Table::new(columns, rows))];
+        let heading = format!("{} missing values", counted(gaps.len() as u64, "column has", "columns have"));
+        (!gaps.is_empty()).then(|| Part::titled(heading, blocks))
     }
 
     fn exclusions(&self) -> Part {
