@@ -14,6 +14,7 @@ pub(crate) enum Rule {
     OnlySpaces,
     Marker,
     Unreadable,
+    Unit,
     Infinite,
     Placeholder,
     ImpossibleZero,
@@ -73,6 +74,7 @@ impl Rule {
             Self::OnlySpaces => "nothing but spaces, read as missing",
             Self::Marker => "marker for a missing value",
             Self::Unreadable => "does not fit the column's type, read as missing",
+            Self::Unit => "brought to the column's unit, without any remark",
             Self::Infinite => "infinite value, read as missing",
             Self::Placeholder => "placeholder for a missing value",
             Self::ImpossibleZero => "impossible zero, read as missing",
@@ -208,7 +210,7 @@ fn may_show(column: &ColumnProfile, rule: Rule, before: &str) -> bool {
     let harmless = match column.kind {
         ColumnType::Category => true,
         ColumnType::Text => rule.is_reading() || rule == Rule::Placeholder,
-        _ if rule == Rule::Unreadable || rule.mends_text() => {
+        _ if matches!(rule, Rule::Unreadable | Rule::Unit) || rule.mends_text() => {
             let has_name = before.split_whitespace().skip(1).any(|word| word.starts_with(char::is_uppercase));
             !has_name && !before.contains('@') && before.matches(char::is_numeric).count() < 7
         }

@@ -129,11 +129,8 @@ fn convert(raw: &Frame, profile: &Profile, keep: &[String]) -> assay_table::Resu
 }
 
 fn repair(typed: &mut Typed, profile: &Profile, keep: &[String]) -> assay_table::Result<Vec<Doubt>> {
-    let subject = |column: &ColumnProfile| Subject {
-        name: column.name.clone(),
-        scope: if is_repairable(column, keep) { Scope::Everything } else { Scope::ReadOnly },
-        is_personal: column.personal.is_some(),
-    };
+    let subject =
+        |column| Subject::new(column, if is_repairable(column, keep) { Scope::Everything } else { Scope::ReadOnly });
     let found = Repairs::fit(typed.clone(), &Vec::from_iter(profile.columns.iter().map(subject)))?.apply(typed)?;
     let is_amount =
         |column: &&ColumnProfile| is_repairable(column, keep) && column.personal.is_none() && !column.has(Hint::Entity);

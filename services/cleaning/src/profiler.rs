@@ -1,7 +1,6 @@
 //! The profile stage: the user's files become a raw table and its profile, for each table whose rows may be analysed.
 
 use std::collections::BTreeMap;
-use std::path::Path;
 
 use assay_agent::{Agent, Attempt, Conclusion, StageError, Workbench, blocking};
 use assay_contracts::Digest;
@@ -10,7 +9,7 @@ use assay_contracts::lineage::ArtifactKind;
 use assay_contracts::profile::{Format, Profile};
 use assay_contracts::reading::ReadOptions;
 use assay_table::join::{Joined, Joiner};
-use assay_table::{Frame, Import, counted};
+use assay_table::{Frame, counted};
 
 use crate::{NewFile, explained};
 
@@ -75,32 +74,4 @@ pub(crate) async fn read_joined(
         Ok((profile, Frame::read(raw)?))
     })
     .await
-}
-
-async fn import(
-    file: &Path,
-    name: &str,
-    options: &ReadOptions,
-    known: BTreeMap<String, Format>,
-    raw: &Path,
-) -> Result<Profile, StageError> {
-    let (file, name, options, raw) = (file.to_owned(), name.to_owned(), options.clone(), raw.to_owned());
-    blocking(move || {
-        Import { path: &file, name: &name, options: &options, known: &known }.write_raw(&raw).map_err(explained)
-    })
-    .await
-}
-
-/// The profile and raw table of a file that is no part of a run.
-pub(crate) async fn read_file(
-    bench: &Workbench,
-    file: &Path,
-    name: &str,
-    options: &ReadOptions,
-    known: BTreeMap<String, Format>,
-) -> Result<(Profile, Frame), StageError> {
-    let scratch = bench.artifacts.scratch()?;
-    let raw = scratch.path().join("raw.parquet");
-    let profile = import(file, name, options, known, &raw).await?;
-    Ok((profile, blocking(move || Ok(Frame::read(raw)?)).await?))
 }

@@ -36,7 +36,7 @@ pub(crate) fn subjects(columns: &[PlannedColumn], profile: &Profile, keep: &[Str
             Role::Time => Scope::Placeholders,
             Role::Feature | Role::Personal => Scope::Everything,
         };
-        Some(Subject { name: planned.name.clone(), scope, is_personal: found.personal.is_some() })
+        Some(Subject::new(found, scope))
     };
     columns.iter().zip(&profile.columns).filter_map(subject).collect()
 }

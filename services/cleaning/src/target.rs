@@ -34,7 +34,8 @@ pub(crate) fn normalise(
     if plan.task == Task::Regression {
         typed.convert(name, raw, ColumnType::Float, &column.format)?;
         let spread = Spread::of(typed.frame.numbers(name)?.into_iter().flatten());
-        let found = if is_kept { Placeholders::default() } else { placeholders::in_target(typed, name, &spread)? };
+        let mut found = if is_kept { Placeholders::default() } else { placeholders::in_target(typed, name, &spread)? };
+        found.spare(&column.format.not_missing);
         if spread.without(&found.certain).counts.len() < 2 {
             return Err(unusable(name, "has fewer than two different numbers"));
         }

@@ -42,6 +42,7 @@ impl Typed {
                 self.unread.insert(name.to_owned(), Unread { raw: raw.clone(), rows });
             }
         }
+        self.log.add(name, Rule::Unit, &converted.altered, raw, &converted.column)?;
         let numbers = (converted.kind == ColumnType::Float).then(|| converted.column.numbers()).flatten();
         self.set(name, converted.column, converted.kind)?;
         let infinite = numbers.into_iter().flatten().enumerate().filter(|(_, cell)| cell.is_some_and(f64::is_infinite));

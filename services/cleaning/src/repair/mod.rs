@@ -16,6 +16,7 @@ mod zeros;
 use std::collections::{BTreeMap, BTreeSet};
 
 use assay_contracts::cleaning::Doubt;
+use assay_contracts::profile::ColumnProfile;
 use assay_table::Result;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -33,6 +34,15 @@ pub(crate) struct Subject {
     pub name: String,
     pub scope: Scope,
     pub is_personal: bool,
+    /// Values that the user or the reader has settled as not missing.
+    pub real: Vec<String>,
+}
+
+impl Subject {
+    pub fn new(column: &ColumnProfile, scope: Scope) -> Self {
+        let real = column.format.not_missing.clone();
+        Self { name: column.name.clone(), scope, is_personal: column.personal.is_some(), real }
+    }
 }
 
 /// What may be done to a column.

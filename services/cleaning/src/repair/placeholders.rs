@@ -64,6 +64,9 @@ pub(super) fn fit(training: &Typed, subjects: &[Subject]) -> Result<BTreeMap<Str
         let found = found.entry(name).or_default();
         (if is_certain { &mut found.certain } else { &mut found.doubtful }).push(0.0);
     }
+    for subject in subjects {
+        found.get_mut(&subject.name).into_iter().for_each(|found| found.spare(&subject.real));
+    }
     Ok(found)
 }
 
@@ -93,6 +96,13 @@ impl Placeholders {
     fn confirm(&mut self, suspects: &[f64]) {
         let is_shared = |value: f64| suspects.iter().filter(|other| **other == value).count() >= RECURS;
         self.certain.extend(self.doubtful.extract_if(.., |value| *value < -1.0 && is_shared(*value)));
+    }
+
+    /// Takes the numbers among `real` off both lists.
+    pub fn spare(&mut self, real: &[String]) {
+        for list in [&mut self.certain, &mut self.doubtful] {
+            list.retain(|value| !real.iter().any(|text| text.trim().parse() == Ok(*value)));
+        }
     }
 
     pub fn apply(&self, typed: &mut Typed, name: &str) -> Result<Vec<Doubt>> {

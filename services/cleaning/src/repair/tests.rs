@@ -16,7 +16,8 @@ fn read(header: &str, rows: &Rows) -> Typed {
 /// Fits on four rows in five, and applies to all after a trip through JSON.
 fn repaired(header: &str, rows: &Rows) -> (Typed, Doubts) {
     let mut typed = read(header, rows);
-    let subject = |name: &str| Subject { name: name.to_owned(), scope: Scope::Everything, is_personal: false };
+    let subject =
+        |name: &str| Subject { name: name.to_owned(), scope: Scope::Everything, is_personal: false, real: vec![] };
     let subjects: Vec<_> = header.split(',').map(subject).collect();
     let training: Vec<usize> = (0..rows.len()).filter(|row| row % 5 != 0).collect();
     let fitted = Repairs::fit(typed.excerpt(subjects.iter().map(|s| &s.name), &training).unwrap(), &subjects).unwrap();

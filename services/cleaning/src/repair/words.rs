@@ -29,7 +29,9 @@ const DOUBTFUL: [&str; 12] = [
 /// The columns of words. Where several values are bare signs (`+`, `-`, `--`), those are a scale.
 pub(super) fn fit(training: &Typed, subjects: &[Subject]) -> Result<Vec<String>> {
     let mut worded = Vec::new();
-    for Subject { name, .. } in subjects.iter().filter(|subject| subject.scope > Scope::ReadOnly) {
+    for Subject { name, .. } in
+        subjects.iter().filter(|subject| subject.scope > Scope::ReadOnly && subject.real.is_empty())
+    {
         let Some(cells) = training.frame.column(name)?.strs() else { continue };
         if !cells.flatten().any(|cell| !cell.is_empty() && cell.bytes().all(|byte| byte == b'+')) {
             worded.push(name.clone());
