@@ -66,7 +66,7 @@ fn a_run_reports_its_repairs_and_replays_them_on_a_new_file() {
     site.write("in.csv", deliveries());
     site.assay(&["run", "in.csv", "--goal", "Predict late", "--target", "late", "--out", "out", "--yes"]).succeeds();
     let report = site.read("out/report.md");
-    for words in ["another column determines", "Outlier", "The training fold", "keep"] {
+    for words in ["another column determines", "such as 88000", "The training fold", "keep"] {
         assert!(report.contains(words), "{words} is not in {report}");
     }
 
