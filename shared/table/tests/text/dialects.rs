@@ -19,6 +19,11 @@ fn delimiters_are_found() {
             "town|n|kind / New York|12|big / Ely||old / Rye|3|wet",
             "",
         ),
+        (
+            "Stock of our shops\ntown       n\nNew York  12\nEly        4\nRye        3\n",
+            "town|n / New York|12 / Ely|4 / Rye|3",
+            "(line 1)",
+        ),
         ("| a | b |\n|---|---|\n| 1 | x |\n| 2 | y |\n", "a|b / 1|x / 2|y", ""),
         ("sep=;\na;b,c\n1;2,5\n", "a|b,c / 1|2,5", "Line 1"),
         ("a,b\r\r\n1,2\r\r\n3,4\r\r\n", "a|b / 1|2 / 3|4", ""),
@@ -29,6 +34,7 @@ fn delimiters_are_found() {
 fn one_column_is_not_cut() {
     check(&[
         ("size\n1,5\n2,25\n", "size / 1,5 / 2,25", ""),
+        ("name\nByron, Ada\nPaine, Tom\n", "name / Byron, Ada / Paine, Tom", ""),
         ("start\n12:30\n13:45\n", "start / 12:30 / 13:45", ""),
         ("full name\nAda Byron\nTom Paine\n", "full name / Ada Byron / Tom Paine", ""),
         ("n\n1\n\n3\n\n", "n / 1 /  / 3", "1 empty row (line 5)"),
@@ -38,8 +44,10 @@ fn one_column_is_not_cut() {
 #[test]
 fn escapes_and_strays_are_read() {
     check(&[
+        ("a,b\n1,\x1b[1;31mred\x1b[0m\n2,y\n", "a|b / 1|red / 2|y", "2 control characters"),
         ("a,b\n1,x\\,y\n2,\\N\n", "a|b / 1|x,y / 2|\\N", ""),
         ("a,b\n\"C:\\tmp\\\",1\n\"D:\\\",2\n", "a|b / C:\\tmp\\|1 / D:\\|2", ""),
+        ("a\tb\tc\n1\t\"\tx\n2\t\"\ty\n", "a|b|c / 1|\tx\n2\t|y", "--quote none"),
         ("zip,n\n=\"0870\",1\n\"=\"\"0871\"\"\",2\n", "zip|n / 0870|1 / 0871|2", "2 rows had cells written"),
         ("a,b\n1,x\n2\0,y\x07\n\x1a", "a|b / 1|x / 2|y", "Removed 3 control characters (first on line 3)"),
         ("a,b\n1,\"x\ny\"\n2,\"open\n3,z\n", "a|b / 1|x\ny / 2|\"open / 3|z", "never closes (line 4)"),

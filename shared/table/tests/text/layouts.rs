@@ -11,6 +11,7 @@ fn a_header_is_told_from_data() {
         ("a,yes\nb,yes\nc,no\nd,yes\n", "column_1|column_2 / a|yes / b|yes / c|no / d|yes", "looks like data"),
         ("land,2023,2024\nb,2,9\n", "land|2023|2024 / b|2|9", ""),
         ("x,y\nr1,5,6\nr2,7,8\n", "column_1|x|y / r1|5|6 / r2|7|8", ""),
+        (",0\n0,1.5\n1,2.5\n", "column_1|0 / 0|1.5 / 1|2.5", ""),
         ("a,b\n1,2,\n3,4,\n", "a|b / 1|2 / 3|4", ""),
         ("a,a,\n1,2,3\n4,5,6\n", "a|a_2|column_3 / 1|2|3 / 4|5|6", "already in use"),
     ]);
@@ -63,6 +64,7 @@ fn a_total_must_add_up() {
         ("firm,n\nAcme,5\nBolt,7\nTotal,12\n", "firm|n / Acme|5 / Bolt|7", "below the table (line 4)"),
         ("firm,n\nAcme,5\nBolt,7\nTotal,9\n", "firm|n / Acme|5 / Bolt|7 / Total|9", "not the sums"),
         ("firm,n\nAcme,5\nTotal,9\nBolt,7\n", "firm|n / Acme|5 / Total|9 / Bolt|7", "not the sums"),
+        ("id,word\n1,a\n2,b\n3,sum\n", "id|word / 1|a / 2|b / 3|sum", ""),
         ("Ort;n\nA;1.200\nB;950\nSumme;2.150\n", "Ort|n / A|1.200 / B|950", "totals"),
         ("城市,n\n北京,5\n上海,7\n合计,12\n", "城市|n / 北京|5 / 上海|7", "totals"),
         ("k,n\na,1\nb,2\nc,4\n,7\n", "k|n / a|1 / b|2 / c|4", "(line 5)"),
@@ -78,10 +80,11 @@ fn a_total_must_add_up() {
 #[test]
 fn what_follows_the_table_is_reported() {
     check(&[
+        ("a,b,c,d\nAl Fox,1,2,3\nBo Day,4,5,6\nCy Ray,,,\n", "a|b|c|d / Al Fox|1|2|3 / Bo Day|4|5|6 / Cy Ray|||", ""),
         ("a,b\n1,x\n2,y\n\nSource: our survey\n", "a|b / 1|x / 2|y", "remarks below the table (line 5)"),
         ("a,b\nx,1\ny,2\n\nStaff list\nwho,age\nAl,30\n", "a|b / x|1 / y|2", "--skip-lines 5 reads it"),
         ("a,b\nx,1\n\nPage two\na,b\ny,2\n", "a|b / x|1 / y|2", "1 repeat of the header (line 5)"),
-        ("a,b\nx,1\n\ny,2\n", "a|b / x|1 / y|2", "1 empty row (line 3)"),
+        ("a,b\nx,1\n\ny,2000\nz,3\n", "a|b / x|1 / y|2000 / z|3", "1 empty row (line 3)"),
     ]);
 }
 

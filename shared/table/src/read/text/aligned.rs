@@ -31,9 +31,16 @@ pub(super) fn column_starts(lines: &[&str]) -> Option<Vec<usize>> {
 /// Cuts the line at `from`, and returns where it ends. A word goes whole to the column that holds its middle.
 pub(super) fn cut(starts: &[usize], text: &str, from: usize, spans: &mut Vec<Span>) -> usize {
     let end = memchr::memchr2(b'\n', b'\r', &text.as_bytes()[from..]).map_or(text.len(), |length| from + length);
+    let line = &text[from..end];
+    let mut gaps = line.chars().enumerate().filter(|(at, _)| starts.binary_search(&(at + 1)).is_ok());
+    // A title or a remark runs across the gaps.
+    if !line.trim().contains("  ") && gaps.any(|(_, character)| character != ' ') {
+        spans.push((from as u32, end as u32));
+        return end;
+    }
     spans.resize(starts.len() + 1, (0, 0));
     let (mut at, mut position) = (from, 0);
-    for word in text[from..end].split(' ') {
+    for word in line.split(' ') {
         let length = word.chars().count();
         if length > 0 {
             let span = &mut spans[starts.partition_point(|start| *start <= position + length / 2)];

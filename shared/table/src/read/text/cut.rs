@@ -6,6 +6,7 @@
 use assay_contracts::reading::Escape;
 
 use super::quoted::{self, Quoted};
+use super::search::{BLOCK, next_stop, stops_in};
 use super::syntax::{Delimiter, Syntax, after_line_end};
 use super::{MAX_COLUMNS, Span, aligned};
 
@@ -54,7 +55,7 @@ impl<'a> Row<'a> {
 
     /// The cells that are not blank, trimmed.
     pub fn filled(self) -> impl Iterator<Item = &'a str> + Clone {
-        self.cells().map(str::trim).filter(|cell| !cell.is_empty())
+        self.cells().map(trim).filter(|cell| !cell.is_empty())
     }
 
     /// The cells that stand in the text as they are, with no quote before them.
@@ -63,6 +64,15 @@ impl<'a> Row<'a> {
             let cell = self.text.get(start as usize..end as usize)?;
             (start == 0 || Some(self.text.as_bytes()[start as usize - 1]) != quote).then_some(cell)
         })
+    }
+}
+
+/// Spares most cells the search for Unicode's spaces.
+#[inline]
+fn trim(cell: &str) -> &str {
+    match cell.as_bytes() {
+        [b'!'..=b'~', .., b'!'..=b'~'] | [b'!'..=b'~'] | [] => cell,
+        _ => cell.trim(),
     }
 }
 
@@ -92,7 +102,7 @@ impl Record {
             at = cutter.after_blanks(at);
         }
         loop {
-            if let Some(delimiter) = cutter.plain {
+            if let Some(delimiter) = cutter.plain.filter(|_| bytes.get(at) != Some(&b'"')) {
                 at = self.cut_plain_cells(bytes, at, delimiter);
             }
             let end = self.cut_cell(cutter, at)?;
@@ -107,14 +117,20 @@ impl Record {
     /// The quick way, for cells that start as a word or a number does and end in the delimiter. Returns where the
     /// first other cell starts.
     fn cut_plain_cells(&mut self, bytes: &[u8], mut at: usize, delimiter: u8) -> usize {
-        while self.spans.len() < MAX_COLUMNS && bytes.get(at).is_some_and(|first| !matches!(first, b' ' | b'"' | b'='))
-        {
-            let end = next_stop(bytes, at, delimiter, delimiter);
-            if bytes.get(end) != Some(&delimiter) {
-                break;
+        let mut block_start = at;
+        while let Some(block) = bytes[block_start..].first_chunk() {
+            let mut stops = stops_in(block, delimiter);
+            while stops != 0 {
+                let end = block_start + stops.trailing_zeros() as usize;
+                if bytes[end] != delimiter || matches!(bytes[at], b' ' | b'"' | b'=') || self.spans.len() >= MAX_COLUMNS
+                {
+                    return at;
+                }
+                self.spans.push((at as u32, end as u32));
+                at = end + 1;
+                stops &= stops - 1;
             }
-            self.spans.push((at as u32, end as u32));
-            at = end + 1;
+            block_start += BLOCK;
         }
         at
     }
@@ -278,21 +294,4 @@ impl<'a> Cutter<'a> {
                     || self.starts_delimiter(at + 1)
             })
     }
-}
-
-/// The next `one`, `other`, or control character up to a carriage return; or the end. Most cells are too short for
-/// `memchr` to pay, so this tests the eight bytes of a word at once.
-fn next_stop(bytes: &[u8], mut at: usize, one: u8, other: u8) -> usize {
-    const ONES: u64 = u64::from_le_bytes([1; 8]);
-    // The lowest high bit that this sets marks the first byte below `bound`.
-    let below = |word: u64, bound: u8| word.wrapping_sub(ONES * u64::from(bound)) & !word;
-    while let Some(word) = bytes[at..].first_chunk().copied().map(u64::from_le_bytes) {
-        let equal = |byte: u8| below(word ^ (ONES * u64::from(byte)), 1);
-        let stops = (equal(one) | equal(other) | below(word, b'\r' + 1)) & (ONES << 7);
-        if stops != 0 {
-            return at + stops.trailing_zeros() as usize / 8;
-        }
-        at += 8;
-    }
-    at + bytes[at..].iter().take_while(|byte| **byte > b'\r' && **byte != one && **byte != other).count()
 }

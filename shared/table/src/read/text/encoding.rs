@@ -130,7 +130,7 @@ fn guess(sample: &[u8], beyond_ascii: usize) -> &'static Encoding {
         invalid += usize::from(!chunk.invalid().is_empty());
     }
     // Legacy text is seldom valid UTF-8 by chance, so this is UTF-8 with, at worst, a few damaged bytes.
-    if valid >= invalid * 4 {
+    if valid >= invalid * 4 || (valid > invalid && valid >= 8) {
         return UTF_8;
     }
     let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);

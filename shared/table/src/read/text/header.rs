@@ -59,7 +59,7 @@ pub(super) fn continues(upper: &Line, lower: &Line, below: &[&Line]) -> bool {
     }
     let merged = merged_labels(upper, lower);
     let corner = shares_corner(upper, lower) && rows.iter().all(|row| !row.cell(0).is_empty());
-    if merged > 0 && !upper.is_lone() || merged > 0 && upper.cell(0).is_empty() {
+    if merged > 0 && (!upper.is_lone() || upper.cell(0).is_empty()) {
         let all_words = !lower.has_values() && columns.beside(lower).next().is_none();
         return columns.are_named_by(lower)
             || (corner && (has_repeats(lower) || lower.cell(0) == upper.cell(0)))

@@ -153,13 +153,14 @@ impl<'a> Page<'a> {
                 || (at < 3 && is_prose && !next.has_values() && self.names_columns(at + 1));
         }
         let is_merged = line.filled > 1 && line.is_lone() && !next.is_lone() && !next.has_values();
-        let is_wider_comment = line.cells.len() > self.width && first != "#";
+        let fits = line.cells.len() == self.width || (line.filled > 2 && line.extent() == next.extent());
+        let is_misfit = !fits && (narrow || first != "#");
         (line.filled == 1 && !first.is_empty() && (self.usual_fill > 1 || narrow))
             || (is_merged && (first.contains(' ') || self.is_set_apart(at) || self.names_columns(at + 1)))
             || line.filled * 2 < self.usual_fill
             || (narrow && self.is_set_apart(at))
             || (first.ends_with(':') && line.filled == 2 && self.usual_fill > 2)
-            || (line.is_comment() && (narrow || is_wider_comment || self.is_commented_out(at)))
+            || (line.is_comment() && (is_misfit || self.is_commented_out(at)))
     }
 
     /// A comment as wide as the table is its header, unless another header follows.
@@ -230,7 +231,8 @@ fn is_data(row: &Line, below: &[&Line]) -> bool {
     }
     if alike + labels == 0 {
         let recurs = |(at, cell): &(usize, &str)| {
-            below.iter().filter(|other| other.cell(*at) == *cell && other.cell(0) != row.cell(0)).count() > 1
+            let times = below.iter().filter(|other| other.cell(*at) == *cell && other.cell(0) != row.cell(0)).count();
+            times > 1 && times * 4 > below.len()
         };
         return row.entries().take(row.shapes().len()).filter(recurs).count() * 2 >= row.filled.max(2);
     }
@@ -243,5 +245,7 @@ fn numbers_the_columns(row: &Line, below: &[&Line], alike: usize) -> bool {
         let numbers: Vec<i64> = line.cells.iter().filter_map(|cell| cell.trim().parse().ok()).collect();
         numbers.len() >= alike.max(2) && numbers.windows(2).all(|pair| pair[0].checked_add(1) == Some(pair[1]))
     };
-    counts_up(row) && !below.first().is_some_and(|next| counts_up(next))
+    // pandas writes `,0` above one unnamed column and its row labels.
+    let is_series = row.cells == ["", "0"] && below.iter().all(|line| !line.cell(0).is_empty());
+    is_series || (counts_up(row) && !below.first().is_some_and(|next| counts_up(next)))
 }

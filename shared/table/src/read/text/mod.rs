@@ -12,6 +12,7 @@ mod layout;
 mod notes;
 mod quoted;
 mod sample;
+mod search;
 mod sieve;
 mod sniff;
 mod stream;

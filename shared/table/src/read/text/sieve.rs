@@ -133,7 +133,8 @@ impl<'a> Sieve<'a> {
     /// A comment or a drawn line. `#12` or `#N/A` may well start a row.
     fn is_aside(&self, row: Row, first: &str) -> bool {
         if !starts_comment(first) {
-            return (self.layout.width > 1 || first == "```") && is_rule(row.filled());
+            let drawn = !first.starts_with(|sign: char| sign.is_ascii_alphanumeric()) && is_rule(row.filled());
+            return drawn && (self.layout.width > 1 || first == "```");
         }
         let spaced = first.trim_start_matches(['#', '/']).chars().next().is_none_or(|next| next == ' ');
         let at_start = row.cells().next().is_some_and(starts_comment) && !self.repeats_header(row);
@@ -187,13 +188,15 @@ impl<'a> Sieve<'a> {
 
     fn may_be_header(&self, line: &Line) -> bool {
         let (layout, is_words) = (self.layout, |shape: &Shape| matches!(shape, Shape::Words | Shape::Year));
-        let misplaced: BTreeSet<&str> = layout.columns.beside(line).map(|(cell, ..)| cell).collect();
+        let misplaced = layout.columns.beside(line).filter(|(_, shape, typed)| *shape == Shape::Words && typed.pure);
+        let misplaced: BTreeSet<&str> = misplaced.map(|(cell, ..)| cell).collect();
         let enough = misplaced.len() > 1 || self.kept_after_gap == 0 || !self.held.is_empty();
-        let other_width = self.named > 0 && line.cells.len() != layout.width && !line.has_values();
+        let ragged = self.tally.short.count + self.tally.long.count > 0;
+        let other_width = self.named > 0 && !ragged && line.cells.len() != layout.width && !line.has_values();
         line.shapes().iter().filter(|shape| is_words(shape)).count() == line.filled.min(line.shapes().len())
             && line.shapes().contains(&Shape::Words)
             && enough
-            && (layout.columns.are_named_by(line) || other_width)
+            && ((!misplaced.is_empty() && layout.columns.are_named_by(line)) || other_width)
     }
 
     /// Whether `row` is the first of a table under `last`.
@@ -228,7 +231,7 @@ impl<'a> Sieve<'a> {
             let after_total = self.held[..start - 1].iter().any(|held| held.role == Role::Total);
             let is_footer = match held.role {
                 Role::Total => true,
-                Role::Remark => held.after_gap || after_total || self.kept_remarks == 0 || held.line.cells.len() == 1,
+                Role::Remark => held.after_gap || after_total || self.reads_as_remark(&held.line),
                 Role::Header => held.line.filled * 2 <= self.layout.usual_fill,
                 Role::Bare => (self.adds_up)(held.line.number)?,
                 Role::Labelled => held.after_gap || after_total || self.is_unlike_data(&held.line),
@@ -243,13 +246,22 @@ impl<'a> Sieve<'a> {
         Ok(())
     }
 
+    /// A name with nothing beside it is a row, and so is a line like others that were.
+    fn reads_as_remark(&self, line: &Line) -> bool {
+        let text = line.cell(0);
+        let is_sentence = text.split(' ').count() > 3 || text.contains(':') || !text.starts_with(char::is_alphanumeric);
+        let misplaced = self.layout.columns.typed(0).is_some();
+        line.cells.len() == 1 || (self.kept_remarks == 0 && (is_sentence || misplaced || line.filled > 1))
+    }
+
     /// Whether a row with a total's label has it where values belong, or leaves out most of what rows have.
     fn is_unlike_data(&self, line: &Line) -> bool {
         let words = line.shapes().iter().filter(|shape| **shape == Shape::Words).count();
         let misplaced = self.layout.columns.beside(line).any(|(cell, ..)| totals::is_label(cell));
         let is_grand = line.entries().any(|(_, cell)| cell.eq_ignore_ascii_case("grand total") || cell.ends_with(':'));
         let thin = line.filled + 1 < self.layout.usual_fill || line.filled == 1;
-        words == 1 && (misplaced || is_grand || (thin && self.tally.kept_totals.count == 0))
+        let one_word = line.entries().any(|(_, cell)| totals::is_label(cell) && !cell.contains(' '));
+        words == 1 && (misplaced || is_grand || (thin && one_word && self.tally.kept_totals.count == 0))
     }
 
     /// Data follows the held rows, so they are data too, unless they add up.
@@ -278,7 +290,9 @@ impl<'a> Sieve<'a> {
         self.count(row.line, marks, row.width(), long);
         if marks.inner_lines > 0 && width > 1 {
             let delimiters: usize = row.cells().map(|cell| cell.matches(self.delimiter).count()).sum();
-            if delimiters == marks.inner_lines as usize * (width - 1) && (width > 3 || marks.inner_lines > 2) {
+            if delimiters == marks.inner_lines as usize * (width - 1)
+                && (width > 3 || marks.inner_lines > 2 || self.delimiter != ",")
+            {
                 self.tally.swallowing.add(row.line);
             }
         }

@@ -74,12 +74,12 @@ fn after_comments(text: &str) -> &str {
 fn candidates(lines: &[&str], given: &Given) -> Vec<(Delimiter, f64)> {
     let text = |text: &str| Delimiter::Text(text.to_owned());
     let mut spaces = vec![(Delimiter::Blanks, RARE_PRIOR), (text(" "), RARE_PRIOR - 0.01)];
-    // Titles and remarks are not lined up with the table, and a blank-free cut serves wherever it is even.
+    // Titles and remarks are not lined up with the table. Where every line has as many words, blanks are enough.
     let table: Vec<&str> = lines.iter().copied().skip_while(|line| !line.trim().contains("  ")).collect();
     let body = table.iter().rposition(|line| line.trim().contains("  ")).map_or(0, |last| last + 1);
     let words = |line: &&str| line.split_whitespace().count();
-    if table[..body].iter().any(|line| words(line) != words(&table[0])) {
-        let aligned = aligned::column_starts(lines).or_else(|| aligned::column_starts(&table[..body]));
+    if body * 3 >= lines.len() * 2 && table[..body].iter().any(|line| words(line) != words(&table[0])) {
+        let aligned = [&table[..body], lines].into_iter().filter_map(aligned::column_starts).max_by_key(Vec::len);
         spaces.extend(aligned.map(|starts| (Delimiter::Aligned(starts), RARE_PRIOR + 0.02)));
     }
     match given.delimiter.as_deref() {
@@ -209,7 +209,7 @@ impl Fit {
                 *if cell.starts_with(' ') { &mut self.spaced } else { &mut self.unspaced } += 1;
             }
             let cell = cell.trim();
-            self.apostrophes += usize::from(cell.starts_with('\''));
+            self.apostrophes += usize::from(cell.starts_with('\'') && cell != "''");
             if at < JUDGED_CELLS {
                 let is_number = is_plain_number(cell);
                 self.numbers += usize::from(is_number);
@@ -230,15 +230,20 @@ impl Fit {
         }
         if USUAL.contains(&mark) {
             let cut_rows = self.widths.iter().filter(|width| **width > 1).count();
-            return self.widths[0] > 1 || (self.even_rows > 1 && (self.share(cut_rows) >= 0.5 || self.is_block()));
+            // One comma below a lone name is more likely prose than a table of one row.
+            let repeated = self.even_rows > 1 || (mark != "," && rows == 2);
+            // And so is `Byron, Ada` on every line.
+            let prose = mark == "," && self.width == 2 && self.spaced >= cut_rows && self.numbers == 0;
+            return self.widths[0] > 1 || (repeated && !prose && (self.share(cut_rows) >= 0.5 || self.is_block()));
         }
         let titles = self.widths.iter().take_while(|width| **width != self.width).count();
         let even = self.even_rows > 1
             && (self.even_rows + 1).min(rows - titles) * 10 >= (rows - titles) * 9
             && self.even_rows * 3 >= rows * 2
             && self.share(self.paired_rows) > 0.5;
+        let is_aligned = matches!(delimiter, Delimiter::Aligned(_));
         let numeric = self.numbers * 6 >= self.cells;
-        even && (titles == 0 || (self.width > 2 && numeric))
+        even && (titles == 0 || is_aligned || (self.width > 2 && numeric))
             && match delimiter {
                 Delimiter::Aligned(_) => true,
                 // Spaces separate words far more often than cells.
@@ -282,7 +287,8 @@ fn leftover(cell: &str) -> f64 {
     // In prose a space follows the sign.
     let holds_tight = |mark: char| cell.split(mark).skip(1).any(|rest| !rest.starts_with(' '));
     let in_apostrophes = cell.starts_with('\'') && (cell.ends_with('\'') || cell.matches('\'').count() == 1);
-    if cell.contains(['\t', '\x1f', '\x01']) || cell.starts_with('"') || cell.contains("\\\"") {
+    if cell.contains(['\t', '\x1f', '\x01']) || cell.starts_with('"') || cell.contains("\\\"") || cell.contains("\"\"")
+    {
         1.0
     } else if holds_tight(';') || cell.contains('|') || cell.matches('"').count() > 1 && holds_tight(',') {
         0.8

@@ -236,7 +236,8 @@ impl<'a> Stream<'a> {
             return;
         }
         let fresh = self.text.split_off(from);
-        for (at, character) in fresh.char_indices() {
+        let mut characters = fresh.char_indices();
+        while let Some((at, character)) = characters.next() {
             if !character.is_ascii() || !is_control(character as u8) || delimiter.contains(character) {
                 self.text.push(character);
             } else if character == '\x1e' && delimiter == UNIT_SEPARATOR {
@@ -247,9 +248,18 @@ impl<'a> Stream<'a> {
                 if self.repairs.first_control.is_none() {
                     self.repairs.first_control = Some(self.line_of(self.text.len()));
                 }
+                if character == '\x1b' {
+                    characters.by_ref().take(colour_code_length(&fresh[at + 1..])).for_each(drop);
+                }
                 // These stand between words.
                 self.text.extend(matches!(character, '\x0b' | '\x0c' | '\x1c'..='\x1f').then_some(' '));
             }
         }
     }
+}
+
+/// Of a terminal's `[1;31m` at the start of `text`, which follows an escape character.
+fn colour_code_length(text: &str) -> usize {
+    let after = text.strip_prefix('[').map(|rest| rest.trim_start_matches(|c: char| c.is_ascii_digit() || c == ';'));
+    after.and_then(|after| after.strip_prefix('m')).map_or(0, |after| text.len() - after.len())
 }

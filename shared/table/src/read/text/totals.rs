@@ -22,11 +22,15 @@ pub(super) fn is_label(cell: &str) -> bool {
     {
         return false;
     }
+    if cell.is_ascii() {
+        let mut words = cell.as_bytes().split(|byte| !byte.is_ascii_alphabetic()).filter(|word| !word.is_empty());
+        return words.next().is_some_and(is_ascii_total_word) || words.next_back().is_some_and(is_ascii_total_word);
+    }
     let mut words = cell.split(|character: char| !character.is_alphabetic()).filter(|word| !word.is_empty());
     words.next().is_some_and(is_total_word) || words.next_back().is_some_and(is_total_word)
 }
 
-fn is_total_word(word: &str) -> bool {
+fn is_ascii_total_word(word: &[u8]) -> bool {
     const ASCII: &[&str] = &[
         "total",
         "totals",
@@ -61,12 +65,16 @@ fn is_total_word(word: &str) -> bool {
         "toplam",
         "jumlah",
     ];
+    word.len() >= 3 && ASCII.iter().any(|known| known.as_bytes().eq_ignore_ascii_case(word))
+}
+
+fn is_total_word(word: &str) -> bool {
     const OTHER: &[&str] = &["итого", "итог", "всего", "разом", "σύνολο", "összesen", "yhteensä", "ogółem", "المجموع"];
     // These languages write no space before the word.
     const ENDINGS: &[&str] =
         &["合计", "总计", "小计", "汇总", "合計", "総計", "總計", "小計", "集計", "합계", "소계", "총계"];
     if word.is_ascii() {
-        return ASCII.iter().any(|known| known.eq_ignore_ascii_case(word));
+        return is_ascii_total_word(word.as_bytes());
     }
     OTHER.iter().any(|known| known.len() == word.len() && word.chars().flat_map(char::to_lowercase).eq(known.chars()))
         || ENDINGS.iter().any(|ending| word.ends_with(ending))
@@ -78,7 +86,7 @@ pub(super) fn is_labelled(row: Row) -> bool {
 
 /// Numbers alone, with the first cell blank: how a sum under a column looks.
 pub(super) fn is_bare(row: Row) -> bool {
-    row.cells().next().is_some_and(|first| first.trim().is_empty())
+    row.cells().next().is_some_and(|first| first.bytes().all(|byte| byte == b' '))
         && row.filled().all(|cell| parse_number(cell).is_some())
 }
 
@@ -152,7 +160,9 @@ impl Sums {
     /// Whether `row` holds the sums, or the means, of the rows since `mark`. Some of its numbers may be rates.
     fn explain(&self, mark: &Self, row: Row) -> bool {
         let (mut numbers, mut sums, mut means) = (0, 0, 0);
-        for (at, (cell, now)) in row.cells().zip(&self.columns).enumerate() {
+        // A number before the label is a key, such as a year.
+        let label = row.cells().position(|cell| is_label(cell.trim())).unwrap_or(0);
+        for (at, (cell, now)) in row.cells().zip(&self.columns).enumerate().skip(label) {
             let then = mark.columns.get(at).copied().unwrap_or_default();
             let Some(stated) = readings(cell).filter(|stated| stated[0] != 0.0) else { continue };
             let count = (now.count - then.count) as f64;
