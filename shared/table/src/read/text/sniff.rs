@@ -79,7 +79,9 @@ fn candidates(lines: &[&str], given: &Given) -> Vec<(Delimiter, f64)> {
     let body = table.iter().rposition(|line| line.trim().contains("  ")).map_or(0, |last| last + 1);
     let words = |line: &&str| line.split_whitespace().count();
     if body * 3 >= lines.len() * 2 && table[..body].iter().any(|line| words(line) != words(&table[0])) {
-        let aligned = [&table[..body], lines].into_iter().filter_map(aligned::column_starts).max_by_key(Vec::len);
+        // A first line with no padding is the header if it has a word for each column, and otherwise a title.
+        let whole = aligned::column_starts(lines).filter(|starts| words(&lines[0]) == starts.len() + 1);
+        let aligned = aligned::column_starts(&table[..body]).into_iter().chain(whole).max_by_key(Vec::len);
         spaces.extend(aligned.map(|starts| (Delimiter::Aligned(starts), RARE_PRIOR + 0.02)));
     }
     match given.delimiter.as_deref() {
