@@ -21,7 +21,7 @@ const FAR: f64 = 3.0;
 const APART: f64 = 10.0;
 const RECURS: usize = 3;
 const MOST_AT_ONE_END: usize = 3;
-/// Blanked in later rows too, if they would be far from the training rows.
+/// Blanked in later rows too, if the training rows lie far from them or hold no negative value.
 const CUSTOMARY: [f64; 4] = [-999.0, -9999.0, -99999.0, -999999.0];
 /// In days from 1970: 0001-01-01, 1753-01-01, 1800-01-01, 1899-12-30, 1899-12-31, 1900-01-01, 1904-01-01, 1970-01-01,
 /// 2099-12-31, 2999-12-31, 9999-01-01 and 9999-12-31. They are where calendars of programs begin and end.
@@ -144,7 +144,7 @@ fn among_numbers(spread: &Spread) -> Placeholders {
         rest = &rest[usize::from(is_low.is_some())..rest.len() - usize::from(is_high.is_some())];
     }
     let unseen = CUSTOMARY.into_iter().filter(|value| rest.first().is_some_and(|least| *value < least.0));
-    let far = unseen.filter(|value| judge_low((*value, 1), rest) == Some(true) && !found.doubtful.contains(value));
+    let far = unseen.filter(|value| judge_low((*value, RECURS), rest) == Some(true) && !found.doubtful.contains(value));
     found.certain.extend(Vec::from_iter(far.filter(|value| !found.certain.contains(value))));
     found
 }
