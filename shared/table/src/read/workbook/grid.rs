@@ -2,7 +2,6 @@
 
 use std::collections::HashMap;
 
-use super::breaks;
 use super::sheet::{Odd, Sheet};
 use crate::read::scratch::Scratch;
 use crate::read::{MAX_COLUMNS, too_wide};
@@ -12,8 +11,6 @@ pub(super) struct Grid {
     pub file: Scratch,
     /// The sheet's column for each column of the file.
     pub columns: Vec<usize>,
-    /// Line breaks inside cells were hidden.
-    pub has_breaks: bool,
     pub notes: Vec<String>,
 }
 
@@ -55,7 +52,7 @@ pub(super) fn write(sheet: &Sheet) -> Result<Grid> {
         in_heading: true,
         filled: 0,
     };
-    let (mut strays, mut has_breaks) = (Odd::default(), false);
+    let mut strays = Odd::default();
     sheet.cells.replay(|cell| {
         let Some(at) = columns.binary_search(&cell.column).ok().filter(|_| cell.row < end_row) else {
             strays.count(cell.row, cell.column);
@@ -72,9 +69,6 @@ pub(super) fn write(sheet: &Sheet) -> Result<Grid> {
         } else {
             slot.extend(["\"", &text.replace('"', "\"\""), "\""]);
         }
-        if memchr::memchr2(b'\n', b'\r', slot.as_bytes()).is_some() {
-            (*slot, has_breaks) = (breaks::hidden(slot), true);
-        }
         if let Some((last_row, last_column)) = merged.get(&(cell.row as u32, cell.column as u32)) {
             let end = columns.partition_point(|column| *column <= *last_column as usize);
             writer.spans.push(Span { first: at, end: end.max(at + 1), last_row: u64::from(*last_row) });
@@ -86,7 +80,7 @@ pub(super) fn write(sheet: &Sheet) -> Result<Grid> {
     if writer.filled > 0 {
         notes.push(format!("Filled {} from the merged cells that cover them.", counted(writer.filled, "cell")));
     }
-    Ok(Grid { file: writer.file, columns, has_breaks, notes })
+    Ok(Grid { file: writer.file, columns, notes })
 }
 
 impl Writer {

@@ -1,7 +1,6 @@
 //! Spreadsheets. A sheet is written out as delimited text, row for row, so that its titles, headers and totals are
 //! found by the same rules as in any other table.
 
-mod breaks;
 mod excel;
 mod grid;
 mod ods;
@@ -22,7 +21,7 @@ use super::derived::Derived;
 use super::guard::guarded;
 use super::packed::Allowance;
 use super::text::Delimited;
-use super::{Source, about, choice, unusable};
+use super::{about, choice, unusable};
 use crate::{Error, Result};
 
 /// A table that starts lower than this is out of sight of the search for a header.
@@ -107,9 +106,8 @@ pub(super) fn open(path: &Path, format: FileFormat, options: &ReadOptions, allow
     let text = Delimited::open_sheet(&grid.file.finish()?, &as_text);
     let text = text.map_err(|error| about(&format!("has a sheet \"{name}\" that"), error))?;
 
-    let text: Box<dyn Source> = if grid.has_breaks { Box::new(breaks::Restored::new(text)) } else { Box::new(text) };
     let (name, note) = (name.clone(), choice::note("sheet", name, &others));
-    let mut source = Derived::new(text, Some(grid.file), move |dialect| {
+    let mut source = Derived::new(Box::new(text), Some(grid.file), move |dialect| {
         (dialect.format, dialect.sheet, dialect.other_sheets) = (format, Some(name.clone()), others.clone());
         (dialect.delimiter, dialect.quote, dialect.escape) = Default::default();
     });
