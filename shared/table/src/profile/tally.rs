@@ -9,6 +9,7 @@ use super::summary::{Steps, Summary};
 use crate::personal::Signs;
 use crate::typing::cell::{self, Reader, Value};
 use crate::typing::evidence::Evidence;
+use crate::typing::number;
 
 /// What one column may keep, so that all of them together stay within a bound.
 #[derive(Clone, Copy)]
@@ -65,17 +66,17 @@ impl Tally {
     }
 
     pub fn observe<'a>(&mut self, cells: impl Iterator<Item = &'a str>) {
-        for text in cells.map(cell::trim).filter(|text| !text.is_empty()) {
+        // A column's cells lie far apart, and a tight loop lets the processor fetch many at once.
+        let mut texts = Vec::with_capacity(cells.size_hint().0);
+        texts.extend(cells.map(cell::trim).filter(|text| !text.is_empty()));
+        for text in texts {
             let position = match self.counting.as_mut().map(|counting| counting.get_mut(text)) {
                 Some(Some(spelling)) => {
                     spelling.times += 1;
                     spelling.position
                 }
                 Some(None) => self.add_spelling(text),
-                None => {
-                    self.examine(text, 1);
-                    self.summarise(text, 1)
-                }
+                None => self.examine_and_summarise(text),
             };
             self.steps.observe(position);
         }
@@ -96,6 +97,18 @@ impl Tally {
     }
 
     #[inline]
+    fn examine_and_summarise(&mut self, text: &str) -> Option<f64> {
+        let number = number::read(text);
+        if self.evidence.observe_parsed(text, number.as_ref(), 1, &self.missing) {
+            self.signs.observe(text, 1);
+        }
+        let Some(value) = number.as_ref().and_then(|number| self.reader.read_parsed(number)) else {
+            return self.summarise(text, 1);
+        };
+        self.summary.observe(Ok(value), 1);
+        value.position()
+    }
+
     fn examine(&mut self, text: &str, times: u64) {
         if self.evidence.observe(text, times, &self.missing) {
             self.signs.observe(text, times);

@@ -77,7 +77,7 @@ pub(super) struct Amounts {
 
 impl AmountEvidence {
     #[inline]
-    pub fn observe(&mut self, text: &str, number: Number, times: u64) {
+    pub fn observe(&mut self, text: &str, number: &Number, times: u64) {
         let value = number.value(false);
         self.cells += times;
         let open_before = self.marks.open;
@@ -101,7 +101,7 @@ impl AmountEvidence {
             self.bits += times * u64::from(value == 0.0 || value == 1.0);
             self.bare_sizes.observe(value, times);
         } else {
-            self.observe_dress(text, number, times);
+            self.observe_dress(text, number.clone(), times);
         }
     }
 

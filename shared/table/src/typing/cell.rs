@@ -92,6 +92,15 @@ impl Reader {
         !matches!(self.reads, Reads::Text { .. } | Reads::Booleans)
     }
 
+    /// A short cut for a cell that is parsed already. None if [`Self::read`] must decide.
+    #[inline]
+    pub fn read_parsed(&self, number: &Number) -> Option<Value<'static>> {
+        match &self.reads {
+            Reads::Numbers(amounts) if self.missing.is_empty() => amounts.value(number),
+            _ => None,
+        }
+    }
+
     #[inline]
     pub fn read<'a>(&self, cell: &'a str) -> Result<Value<'a>, Absence> {
         let text = trim(cell);

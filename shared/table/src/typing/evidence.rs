@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::amounts::AmountEvidence;
 use super::dates::DateEvidence;
+use super::number::Number;
 use super::truth::Truths;
 use super::{markers, moment, number};
 
@@ -34,11 +35,17 @@ impl Evidence {
     /// `text` is trimmed and not blank, and `missing` are the user's own markers. Returns whether it is a value.
     #[inline]
     pub fn observe(&mut self, text: &str, times: u64, missing: &[String]) -> bool {
+        self.observe_parsed(text, number::read(text).as_ref(), times, missing)
+    }
+
+    /// As [`Self::observe`], for a cell that has been tried as a number.
+    #[inline]
+    pub fn observe_parsed(&mut self, text: &str, number: Option<&Number>, times: u64, missing: &[String]) -> bool {
         self.filled += times;
         if missing.iter().any(|marker| marker == text) {
             return false;
         }
-        if let Some(number) = number::read(text) {
+        if let Some(number) = number {
             if number.is_bare() {
                 self.dates.observe_number(number.value(false), times);
             }

@@ -69,7 +69,7 @@ pub(super) fn product(value: f64, factor: f64) -> f64 {
 }
 
 /// `text` has no space at its ends.
-#[inline]
+#[inline(always)]
 pub(crate) fn read(text: &str) -> Option<Number> {
     match plain(text) {
         None if text.len() > LONGEST => None,
@@ -80,7 +80,7 @@ pub(crate) fn read(text: &str) -> Option<Number> {
 }
 
 /// `-12.5`, as nearly every number is written.
-#[inline]
+#[inline(always)]
 fn plain(text: &str) -> Option<Number> {
     const TENS: [f64; 16] = [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15];
     let bytes = text.as_bytes();
