@@ -26,14 +26,18 @@ pub(crate) fn about_data(profile: &Profile, columns: &[CleanColumn], log: &Chang
         let text = format!("The file was not a plain table. {}", profile.notes.join(" "));
         caveats.push(Caveat::general(CaveatKind::DataQuality, text));
     }
-    let personal = |used: bool| {
-        let found = profile.columns.iter().zip(columns).filter(|(_, column)| is_used(column) == used);
+    let personal = |has_role: fn(Role) -> bool| {
+        let found = profile.columns.iter().zip(columns).filter(|(_, column)| has_role(column.role));
         found.filter_map(|(found, _)| Some((&found.name, found.personal?.noun()))).collect::<Vec<_>>()
     };
     let outcomes = [
-        (personal(false), "It was kept out of the analysis and the report, but the run's data files still hold it."),
         (
-            personal(true),
+            personal(|role| !is_input(role) && role != Role::Target),
+            "It was kept out of the analysis and the report, but the run's data files still hold it.",
+        ),
+        (personal(is_input), "What was found was replaced by numbered tokens before the analysis; detection can miss."),
+        (
+            personal(|role| role == Role::Target),
             "It was used because of --include, so the report may show it and a language model may have seen it.",
         ),
     ];

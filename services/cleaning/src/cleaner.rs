@@ -1,9 +1,11 @@
 //! The cleaning stage: type, split, run the recipe, and publish the tables.
 
+use std::collections::BTreeMap;
+
 use assay_agent::{Accepted, Agent, Attempt, Conclusion, Proposal, StageError, blocking};
 use assay_contracts::Digest;
 use assay_contracts::caveat::Caveat;
-use assay_contracts::cleaning::{CleanColumn, Cleaned, Doubt, FOLD, Recipe, Split, Tables};
+use assay_contracts::cleaning::{CleanColumn, Cleaned, Doubt, FOLD, Mask, Masking, Recipe, Split, Tables};
 use assay_contracts::feedback::Feedback;
 use assay_contracts::joining::Profiled;
 use assay_contracts::lineage::ArtifactKind;
@@ -11,7 +13,7 @@ use assay_contracts::plan::{Plan, PlannedColumn, Role, SplitKind};
 use assay_contracts::profile::Profile;
 use assay_contracts::record::Proposer;
 use assay_contracts::spec::RunOptions;
-use assay_table::{Assignment, Frame, Place, counted};
+use assay_table::{Assignment, Frame, Place, Tokens, counted};
 use serde_json::Value;
 
 use crate::changes::Rule;
@@ -20,7 +22,7 @@ use crate::repair::Repairs;
 use crate::roles::{self, is_input};
 use crate::splitting::{self, Splitting};
 use crate::typed::Typed;
-use crate::{caveats, craft, gaps, memory, novelty, spread, target};
+use crate::{caveats, craft, gaps, masking, memory, novelty, spread, target};
 
 pub struct Cleaner;
 
@@ -86,6 +88,10 @@ impl Agent for Cleaner {
         };
         let change_log = attempt.recorder.bytes(ArtifactKind::Output, "change log", change_log, &parents).await?;
         let formats = work.profile.columns.iter().map(|column| (column.name.clone(), column.format.clone())).collect();
+        let masking = match frames.tokens {
+            Some(map) => Some(Masking { columns: work.masks.clone(), tokens: put("token map", map).await? }),
+            None => None,
+        };
         let recipe = Recipe {
             built_in: Some(built_in),
             code,
@@ -94,6 +100,7 @@ impl Agent for Cleaner {
             formats,
             proposer,
             seen,
+            masking,
         };
         let cleaned = work.conclude(assignment, tables, recipe, change_log)?;
         let repaired = counted(cleaned.repairs.iter().map(|repair| repair.cells).sum(), "cell");
@@ -116,6 +123,7 @@ struct Work {
     target: String,
     columns: Vec<PlannedColumn>,
     recipe_columns: Vec<String>,
+    masks: BTreeMap<String, Mask>,
     classes: Vec<String>,
     typed: Typed,
     repairs: Repairs,
@@ -132,6 +140,7 @@ struct Frames {
     labelled: Frame,
     unlabelled: Frame,
     export: Frame,
+    tokens: Option<Frame>,
 }
 
 fn is_training(place: Option<Place>) -> bool {
@@ -178,7 +187,8 @@ impl Work {
         let recipe_columns = public().filter(|column| is_input(column.role) && !keep.contains(&column.name));
         let recipe_columns = recipe_columns.map(|column| column.name.clone()).collect();
         let (classes, target) = (target.classes, plan.target);
-        Ok(Self { profile, target, columns, recipe_columns, classes, typed, repairs, doubts, split, caveats })
+        let masks = masking::masks(&profile.columns, &columns);
+        Ok(Self { profile, target, columns, recipe_columns, masks, classes, typed, repairs, doubts, split, caveats })
     }
 
     /// The rows that the recipe is fitted on, and those that it is then applied to.
@@ -199,7 +209,9 @@ impl Work {
 
     fn tables(&self) -> assay_table::Result<Frames> {
         let assignment = &self.split.assignment;
-        let inputs = self.typed.select(self.columns.iter().filter(|column| is_input(column.role)).map(|c| &c.name))?;
+        let mut tokens = Tokens::default();
+        let inputs = self.columns.iter().filter(|column| is_input(column.role)).map(|column| &column.name);
+        let inputs = masking::inputs(self.typed.frame.clone(), inputs, &self.masks, &mut tokens)?;
         let whole = (inputs.clone().with(&self.target, self.typed.frame.column(&self.target)?.clone())?)
             .with(FOLD, assignment.to_frame()?.column(FOLD)?.clone())?;
         let held_back = assignment.rows(is_held_back);
@@ -210,6 +222,7 @@ impl Work {
             labelled: whole.take(&assignment.rows(|place| place.is_some()))?,
             unlabelled: inputs.take(&assignment.rows(|place| place.is_none()))?,
             export: self.typed.frame.select(&self.columns.iter().map(|column| &column.name).collect::<Vec<_>>())?,
+            tokens: (!self.masks.is_empty()).then(|| tokens.to_frame()).transpose()?,
         })
     }
 

@@ -11,6 +11,7 @@ mod craft;
 mod destination;
 mod gaps;
 mod gates;
+mod masking;
 mod memory;
 mod novelty;
 mod playbook;

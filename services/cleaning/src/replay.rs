@@ -2,19 +2,19 @@
 
 use assay_agent::{StageError, Workbench, blocking};
 use assay_contracts::Digest;
-use assay_contracts::cleaning::Cleaned;
+use assay_contracts::cleaning::{Cleaned, Masking};
 use assay_contracts::joining::Joining;
 use assay_contracts::plan::Role;
 use assay_contracts::profile::{ColumnProfile, Profile};
 use assay_contracts::reading::ReadOptions;
-use assay_table::{Column, Frame, counted, text_key};
+use assay_table::{Column, Frame, Tokens, counted, text_key};
 
 use crate::changes::Rule;
 use crate::recipe::{self, Fault, store};
 use crate::repair::Repairs;
 use crate::roles::is_input;
 use crate::typed::Typed;
-use crate::{NewFile, listed, novelty, profiler};
+use crate::{NewFile, listed, masking, novelty, profiler};
 
 #[derive(Clone, Debug)]
 pub struct Replayed {
@@ -59,7 +59,14 @@ pub async fn replay(
     let table = store(bench, "typed new rows", typed.select(&recipe.columns)?, &[]).await?;
     let code = bench.artifacts.get_text(&recipe.code).await?;
     let ran = recipe::run(bench, &code, recipe.proposer, &table, Some(&recipe.state)).await?.map_err(Fault::fatal)?;
-    let mut inputs = typed.select(cleaned.columns.iter().filter(|column| is_input(column.role)).map(|c| &c.name))?;
+    let (masks, mut tokens) = match &recipe.masking {
+        Some(Masking { columns, tokens }) => {
+            (columns.clone(), Tokens::from_frame(&Frame::read(bench.artifacts.file(tokens).await?)?)?)
+        }
+        None => Default::default(),
+    };
+    let names = cleaned.columns.iter().filter(|column| is_input(column.role)).map(|column| &column.name);
+    let mut inputs = masking::inputs(typed.frame, names, &masks, &mut tokens)?;
     for name in &recipe.columns {
         inputs = inputs.with(name, ran.table.column(name)?.clone())?;
     }
@@ -98,7 +105,8 @@ fn convert(
     needed: &[String],
 ) -> assay_table::Result<(Typed, Vec<String>)> {
     let (mut typed, mut warnings) = (Typed::new(raw)?, profile.notes.clone());
-    let evidence = repairs.evidence();
+    let mut evidence = repairs.evidence();
+    evidence.extend(cleaned.recipe.masking.iter().flat_map(|masking| masking.columns.keys().map(String::as_str)));
     for column in cleaned.columns.iter().filter(|column| is_input(column.role) || evidence.contains(&*column.name)) {
         let name = &column.name;
         if let Some(found) = find(profile, name) {

@@ -138,7 +138,7 @@ impl<'a> Situation<'a> {
         let time = fixed.time.or(own_time).or(added_time);
         let group = fixed.group.or(own_group.or(guessed("group", &design.group)?).filter(|group| Some(*group) != time));
         time.map(roles::check_time).transpose()?;
-        group.map(|column| roles::check_group(self, column)).transpose()?;
+        group.map(roles::check_group).transpose()?;
 
         let mut exclusions = Vec::new();
         for exclusion in &own.exclusions {

@@ -29,7 +29,7 @@ pub(crate) fn assign(situation: &Situation, cast: &Cast, column: &ColumnProfile)
         (Role::Group, Some("It tells which rows belong together".to_owned()))
     } else if situation.fixed.includes(column) {
         (Role::Feature, None)
-    } else if let Some(personal) = column.personal {
+    } else if let Some(personal) = column.personal.filter(|_| !column.has(Hint::MentionsPeople)) {
         guess(Role::Personal, &format!("It seems to hold {}", personal.noun()))
     } else if situation.fixed.exclude.contains(&name.as_str()) {
         (Role::Excluded, Some("It was left out with --exclude".to_owned()))
@@ -60,13 +60,7 @@ pub(crate) fn check_time(column: &ColumnProfile) -> Result<(), String> {
     check_parts(column, "--time")
 }
 
-pub(crate) fn check_group(situation: &Situation, column: &ColumnProfile) -> Result<(), String> {
-    if let Some(personal) = column.personal.filter(|_| !situation.fixed.includes(column)) {
-        let (name, noun) = (&column.name, personal.noun());
-        return Err(format!(
-            "\"{name}\" seems to hold {noun}. To let the analysis see it as --group, add --include \"{name}\"."
-        ));
-    }
+pub(crate) fn check_group(column: &ColumnProfile) -> Result<(), String> {
     check_parts(column, "--group")
 }
 

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use crate::Digest;
 use crate::caveat::Caveat;
 use crate::plan::{Role, SplitKind};
-use crate::profile::{ColumnType, Format};
+use crate::profile::{ColumnType, Format, Personal};
 use crate::record::Proposer;
 
 /// The int64 column that gives each labelled row its cross-validation fold, from 0. With a time split the folds are
@@ -96,8 +96,26 @@ pub struct Recipe {
     /// How each column's text was read.
     pub formats: BTreeMap<String, Format>,
     pub proposer: Proposer,
-    #[serde(default)]
     pub seen: Seen,
+    /// None if no input holds personal data.
+    pub masking: Option<Masking>,
+}
+
+/// How personal values became tokens in every table but the export.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Masking {
+    pub columns: BTreeMap<String, Mask>,
+    /// Parquet: each value and its token. No job mounts it.
+    pub tokens: Digest,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Mask {
+    /// Each cell is one token.
+    Cells(Personal),
+    /// Free text keeps its other words.
+    Mentions,
 }
 
 /// What the labelled rows held in the recipe's columns, once cleaned. A new file is compared with it.
@@ -120,6 +138,7 @@ impl Recipe {
             formats: BTreeMap::new(),
             proposer: Proposer::Playbook,
             seen: Seen::default(),
+            masking: None,
         }
     }
 }

@@ -215,7 +215,7 @@ pub struct Analysis {
     /// Among several tables, the one whose rows are analysed
     #[arg(long, value_name = "TABLE")]
     rows_of: Option<String>,
-    /// The key that joins two tables (repeats)
+    /// The key that joins two tables; with < for =, the dates that limit a summary (repeats)
     #[arg(long, value_name = "TABLE.COL=TABLE.COL")]
     join: Vec<String>,
     /// Sizes the model search

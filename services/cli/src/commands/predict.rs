@@ -39,6 +39,7 @@ pub async fn run(settings: &Settings, dir: &Path, files: &[PathBuf], options: &R
         for needed in [&cleaned.recipe.code, &cleaned.recipe.state, &modeled.saved_model]
             .into_iter()
             .chain(&cleaned.recipe.built_in)
+            .chain(cleaned.recipe.masking.as_ref().map(|masking| &masking.tokens))
         {
             folder.import(needed, &bench.artifacts).await?;
         }
