@@ -63,7 +63,10 @@ impl Agent for Interpreter {
         for (name, page) in [("report.html", render::html(&document)?), ("report.md", render::markdown(&document))] {
             pages.insert(name.to_owned(), attempt.recorder.bytes(ArtifactKind::Report, name, page, &parents).await?);
         }
-        let mut attachments = BTreeMap::from([("cleaned.parquet".to_owned(), sources.cleaned.tables.export.clone())]);
+        let mut attachments = BTreeMap::from([
+            ("cleaned.parquet".to_owned(), sources.cleaned.tables.export.clone()),
+            ("changes.csv".to_owned(), sources.cleaned.change_log.clone()),
+        ]);
         attachments.extend(sources.scored().map(|scored| ("scored.csv".to_owned(), scored.clone())));
 
         attempt.progress(story.tally()).await;
