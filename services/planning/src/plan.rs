@@ -137,6 +137,11 @@ impl<'a> Situation<'a> {
         }
         let time = fixed.time.or(own_time).or(added_time);
         let group = fixed.group.or(own_group.or(guessed("group", &design.group)?).filter(|group| Some(*group) != time));
+        if let Some(ColumnProfile { name, .. }) =
+            group.filter(|group| fixed.group.is_none() && group.personal.is_some())
+        {
+            return Err(format!("\"{name}\" holds personal data, so only the user can make it the group"));
+        }
         time.map(roles::check_time).transpose()?;
         group.map(roles::check_group).transpose()?;
 
