@@ -120,7 +120,7 @@ async fn previous_split(attempt: &Attempt) -> Result<Option<(SplitKind, Assignme
 /// The stage's state between its jobs. Nothing here touches the store or the sandbox.
 struct Work {
     profile: Profile,
-    target: String,
+    target: Option<String>,
     columns: Vec<PlannedColumn>,
     recipe_columns: Vec<String>,
     masks: BTreeMap<String, Mask>,
@@ -161,12 +161,17 @@ impl Work {
         previous: Option<(SplitKind, Assignment)>,
     ) -> Result<Self, StageError> {
         let (mut typed, keep) = (Typed::new(raw)?, roles::kept(&profile, &options.keep)?);
-        let (targets, others): (Vec<_>, Vec<_>) = profile.columns.iter().partition(|column| column.name == plan.target);
+        let (targets, others): (Vec<_>, Vec<_>) =
+            profile.columns.iter().partition(|column| column.name == plan.target_name());
         for column in others {
             typed.convert(&column.name, raw.column(&column.name)?, roles::kind_of(column, feedback), &column.format)?;
         }
-        let (cells, is_kept) = (raw.column(&plan.target)?, keep.contains(&plan.target));
-        let target = target::normalise(&mut typed, cells, targets[0], &plan, is_kept)?;
+        let target = match targets.first() {
+            Some(column) => {
+                target::normalise(&mut typed, raw.column(&column.name)?, column, &plan, keep.contains(&column.name))?
+            }
+            None => target::Normalised::default(),
+        };
         let split = splitting::split(&typed.frame, &plan, options, previous)?;
         let (columns, mut caveats) = roles::with_leaks(&plan, feedback, &options.include);
         caveats.extend(target.relabelled);
@@ -212,13 +217,16 @@ impl Work {
         let mut tokens = Tokens::default();
         let inputs = self.columns.iter().filter(|column| is_input(column.role)).map(|column| &column.name);
         let inputs = masking::inputs(self.typed.frame.clone(), inputs, &self.masks, &mut tokens)?;
-        let whole = (inputs.clone().with(&self.target, self.typed.frame.column(&self.target)?.clone())?)
-            .with(FOLD, assignment.to_frame()?.column(FOLD)?.clone())?;
+        let mut whole = inputs.clone();
+        if let Some(target) = &self.target {
+            whole = whole.with(target, self.typed.frame.column(target)?.clone())?;
+        }
+        let whole = whole.with(FOLD, assignment.to_frame()?.column(FOLD)?.clone())?;
         let held_back = assignment.rows(is_held_back);
         Ok(Frames {
             train: whole.take(&assignment.rows(is_training))?,
             holdout_inputs: inputs.take(&held_back)?,
-            holdout_labels: self.typed.select([&self.target])?.take(&held_back)?,
+            holdout_labels: self.typed.select(&self.target)?.take(&held_back)?,
             labelled: whole.take(&assignment.rows(|place| place.is_some()))?,
             unlabelled: inputs.take(&assignment.rows(|place| place.is_none()))?,
             export: self.typed.frame.select(&self.columns.iter().map(|column| &column.name).collect::<Vec<_>>())?,
@@ -241,8 +249,9 @@ impl Work {
         }
         let count = |test: fn(Option<Place>) -> bool| split.assignment.rows(test).len() as u64;
         // A run needs every column in its type, and the target's labels in one spelling.
-        let keep_prevents =
-            |name: &str, rule: Rule| !rule.is_reading() && (name != self.target || rule == Rule::Placeholder);
+        let keep_prevents = |name: &str, rule: Rule| {
+            !rule.is_reading() && (Some(name) != self.target.as_deref() || rule == Rule::Placeholder)
+        };
         Ok(Cleaned {
             rows_in: profile.rows,
             classes: self.classes,

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use assay_agent::StageError;
 use assay_contracts::caveat::{Caveat, CaveatKind};
-use assay_contracts::plan::{Plan, Role, SplitKind, Task};
+use assay_contracts::plan::{Plan, Role, SplitKind};
 use assay_contracts::spec::RunOptions;
 use assay_table::{Assignment, Case, Error, Frame, chance_repeats, counted, dense_codes, find_copies, text_key};
 
@@ -25,7 +25,7 @@ pub(crate) fn split(
     previous: Option<(SplitKind, Assignment)>,
 ) -> Result<Splitting, StageError> {
     let (copies, mut caveats) = copies(table, plan)?;
-    let plain = if plan.task == Task::Regression { SplitKind::Random } else { SplitKind::Stratified };
+    let plain = if plan.task.has_classes() { SplitKind::Stratified } else { SplitKind::Random };
     let attempt = |kind| assign(table, plan, kind, &copies, options.seed);
     let (flag, asked, column) = match plan.split {
         SplitKind::Time => ("--time", options.time.is_some(), plan.time.as_ref()),
@@ -92,8 +92,9 @@ fn copies(table: &Frame, plan: &Plan) -> Result<(Vec<usize>, Vec<Caveat>), Error
 
 fn assign(table: &Frame, plan: &Plan, kind: SplitKind, copies: &[usize], seed: u32) -> Result<Assignment, Error> {
     let rows = table.len();
-    let labels = table.texts(&plan.target)?;
-    let classes = if plan.task == Task::Regression { vec![0; rows] } else { dense_codes(&labels) };
+    // With no target, every row takes part.
+    let labels = plan.target.as_ref().map_or_else(|| Ok(vec![Some(String::new()); rows]), |name| table.texts(name))?;
+    let classes = if plan.task.has_classes() { dense_codes(&labels) } else { vec![0; rows] };
     let groups = match plan.group.as_ref().filter(|_| kind == SplitKind::Group) {
         Some(name) => table.texts(name)?,
         None => vec![None; rows],
@@ -108,7 +109,7 @@ fn assign(table: &Frame, plan: &Plan, kind: SplitKind, copies: &[usize], seed: u
     let assignment =
         if kind == SplitKind::Time { Assignment::by_time(&cases)? } else { Assignment::shuffled(&cases, seed)? };
     let training = assignment.rows(|place| place.is_some_and(|place| !place.held_back));
-    if training.iter().map(|row| &labels[*row]).collect::<BTreeSet<_>>().len() < 2 {
+    if plan.target.is_some() && training.iter().map(|row| &labels[*row]).collect::<BTreeSet<_>>().len() < 2 {
         return Err(Error::Unusable("The training rows would all have the same target value.".to_owned()));
     }
     Ok(assignment)

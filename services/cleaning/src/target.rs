@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use assay_agent::StageError;
 use assay_contracts::caveat::{Caveat, CaveatKind};
 use assay_contracts::cleaning::Doubt;
-use assay_contracts::plan::{Plan, Task, are_strays};
+use assay_contracts::plan::{Plan, are_strays};
 use assay_contracts::profile::{ColumnProfile, ColumnType};
 use assay_table::{Column, changed_rows, counted, labels};
 
@@ -31,7 +31,7 @@ pub(crate) fn normalise(
     is_kept: bool,
 ) -> Result<Normalised, StageError> {
     let name = &column.name;
-    if plan.task == Task::Regression {
+    if !plan.task.has_classes() {
         typed.convert(name, raw, ColumnType::Float, &column.format)?;
         let spread = Spread::of(typed.frame.numbers(name)?.into_iter().flatten());
         let mut found = if is_kept { Placeholders::default() } else { placeholders::in_target(typed, name, &spread)? };

@@ -21,7 +21,17 @@ const MANIFEST: &str = "manifest.json";
 const ARTIFACTS: &str = "artifacts";
 pub const REPORT: &str = "report.html";
 /// Everything that a run may write beside the manifest.
-const FILES: [&str; 6] = [REPORT, "report.md", RESULT_FILE, "cleaned.parquet", "changes.csv", "scored.csv"];
+const FILES: [&str; 9] = [
+    REPORT,
+    "report.md",
+    RESULT_FILE,
+    "cleaned.parquet",
+    "changes.csv",
+    "scored.csv",
+    "forecast.csv",
+    "segments.csv",
+    "breakdown.csv",
+];
 const WRITES_AT_ONCE: usize = 8;
 
 pub fn default_for(dataset_name: &str, run: &RunId) -> PathBuf {

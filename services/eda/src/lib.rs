@@ -1,95 +1,38 @@
-//! The exploration stage: gates for leaks and wrong types, then hypotheses under one family-wise correction.
+//! The exploration stage: what the data says before any model is built.
 
+mod breakdown;
 mod caveats;
+mod drivers;
 mod findings;
 mod gates;
+mod history;
 mod hypothesis;
 mod leaks;
 mod survey;
 mod wrong_type;
 
 use assay_agent::{Agent, Attempt, Conclusion, Job, JobError, StageError};
-use assay_contracts::cleaning::Cleaned;
-use assay_contracts::exploration::{Bucket, Exploration, FindingStatus, GroupStat};
 use assay_contracts::modeling::Problem;
-use assay_contracts::plan::Plan;
+use assay_contracts::outputs::Explored;
+use assay_contracts::plan::{Plan, Task};
 use assay_contracts::record::{Proposer, StepRecord};
-use assay_contracts::wording::thousands;
-use serde::Deserialize;
 use serde::de::DeserializeOwned;
-
-use crate::findings::Tested;
-use crate::gates::Screened;
-use crate::hypothesis::Hypothesis;
-use crate::survey::Survey;
 
 const RESULT: &str = "result.json";
 
 pub struct Explorer;
 
-#[derive(Deserialize)]
-struct Described {
-    overall: GroupStat,
-    distribution: Vec<Bucket>,
-    class: Option<String>,
-    tests: Vec<Tested>,
-}
-
 impl Agent for Explorer {
-    type Output = Exploration;
+    type Output = Explored;
 
     const PROMPTS: &'static [&'static str] = &survey::PROMPTS;
 
-    async fn run(&self, attempt: &Attempt) -> Result<Conclusion<Exploration>, StageError> {
-        let (plan, cleaned): (Plan, Cleaned) = (attempt.input().await?, attempt.input().await?);
-        let problem = Problem::new(&plan, &cleaned, attempt.spec.options.seed);
-
-        attempt.progress("looking for leaks and wrong types").await;
-        let (left_out, mut caveats) = match gates::screen(attempt, &cleaned, &problem).await? {
-            Screened::SendBack(feedback) => return Ok(Conclusion::SendBack(feedback)),
-            Screened::Continue { left_out, caveats } => (left_out, caveats),
-        };
-        let problem = problem.without(&left_out);
-
-        attempt.progress("testing each input against the target").await;
-        let job = built_in(include_str!("../jobs/each_input.py"), &problem)
-            .input("labelled.parquet", &cleaned.tables.labelled)
-            .json("hypotheses.json", &Hypothesis::each_input(&problem));
-        let described: Described = run_step(attempt, "test each input", job).await?;
-        let mut families = vec![(Proposer::Playbook, described.tests)];
-
-        let mut figures = Vec::new();
-        let survey = Survey::new(attempt, &cleaned, &problem).await?;
-        if let Some(accepted) = attempt.propose_by_model(&survey).await? {
-            figures = accepted.product.figures;
-            if !accepted.product.hypotheses.is_empty() {
-                let job = built_in(include_str!("../jobs/held_back.py"), &problem)
-                    .input("inputs.parquet", &cleaned.tables.holdout_inputs)
-                    .input("labels.parquet", &cleaned.tables.holdout_labels)
-                    .json("hypotheses.json", &accepted.product.hypotheses);
-                match try_step(attempt, "test on held-back rows", job).await? {
-                    Ok(tests) => families.push((Proposer::Model, tests)),
-                    Err(_) => caveats.push(caveats::untested_hypotheses()),
-                }
-            }
-        }
-
-        let judged = findings::judge(families);
-        caveats.extend(caveats::about_target(&problem, &described.distribution));
-        caveats.extend(caveats::about_dependence(&problem, judged.unsettled));
-        let confirmed = judged.findings.iter().filter(|finding| finding.status == FindingStatus::Confirmed).count();
-        let summary =
-            format!("{} of {} hypotheses confirmed", thousands(confirmed as u64), thousands(judged.tests.len() as u64));
-        attempt.progress(summary).await;
-        Ok(Conclusion::Passed(Exploration {
-            overall: described.overall,
-            distribution: described.distribution,
-            class: described.class,
-            findings: judged.findings,
-            tests: judged.tests,
-            figures,
-            left_out,
-            caveats,
+    async fn run(&self, attempt: &Attempt) -> Result<Conclusion<Explored>, StageError> {
+        Ok(Conclusion::Passed(match attempt.input::<Plan>().await?.task {
+            Task::Binary | Task::Multiclass | Task::Regression => return drivers::run(attempt).await,
+            Task::Forecast => Explored::History(Box::new(history::run(attempt).await?)),
+            Task::Explain => Explored::Breakdown(Box::new(breakdown::run(attempt).await?)),
+            Task::Segmentation => Explored::Nothing,
         }))
     }
 }

@@ -24,7 +24,7 @@ pub fn of(report: &Report) -> Result<Analysis> {
         inputs: modeled.inputs.clone(),
         split: sources.cleaned.split.kind,
     });
-    Ok(Analysis {
+    let mut analysis = Analysis {
         plan: Some(sources.plan.clone()),
         answer: Some(answer),
         columns: sources.cleaned.columns.clone(),
@@ -32,7 +32,9 @@ pub fn of(report: &Report) -> Result<Analysis> {
         model,
         forecast: None,
         caveats: report.caveats(),
-    })
+    };
+    report.story.telling.iter().try_for_each(|telling| telling.complete(report, &mut analysis))?;
+    Ok(analysis)
 }
 
 fn findings(report: &Report) -> Result<Vec<FindingLine>> {
@@ -45,7 +47,7 @@ fn findings(report: &Report) -> Result<Vec<FindingLine>> {
             None => evidence.fill(&playbook::finding(numbered, evidence).text)?.plain(),
         };
         lines.push(FindingLine {
-            columns: finding.columns.iter().chain([&sources.plan.target]).cloned().collect(),
+            columns: finding.columns.iter().chain(&sources.plan.target).cloned().collect(),
             text,
             status: finding.status,
             effect: finding.effect,

@@ -12,8 +12,9 @@ pub fn gather(story: &Story) -> Vec<Caveat> {
     let raised = raised.chain(sources.exploration.iter().flat_map(|exploration| &exploration.caveats));
     let raised = raised.chain(sources.modeled.iter().flat_map(|modeled| &modeled.caveats));
 
-    let mut caveats = missing_stages(story);
-    for caveat in raised {
+    let own = story.telling.as_ref().map(|telling| telling.caveats());
+    let mut caveats = if own.is_some() { Vec::new() } else { missing_stages(story) };
+    for caveat in raised.chain(own.iter().flatten()) {
         match caveats.iter_mut().find(|kept| kept.kind == caveat.kind && kept.text == caveat.text) {
             Some(kept) => {
                 let new: Vec<_> = caveat.columns.iter().filter(|name| !kept.columns.contains(name)).cloned().collect();
@@ -30,7 +31,7 @@ pub fn gather(story: &Story) -> Vec<Caveat> {
 pub fn no_cause(story: &Story) -> Option<Caveat> {
     let text = "These patterns show what goes together, not what causes what. Changing a column may not change the \
         outcome; only a trial can tell.";
-    (!story.found_nothing()).then(|| Caveat::general(CaveatKind::Assumption, text))
+    (!story.found_nothing() && story.telling.is_none()).then(|| Caveat::general(CaveatKind::Assumption, text))
 }
 
 fn missing_stages(story: &Story) -> Vec<Caveat> {

@@ -17,6 +17,7 @@ mod render;
 mod sections;
 mod sources;
 mod story;
+mod tasks;
 #[cfg(test)]
 mod tests;
 mod wording;
@@ -68,6 +69,9 @@ impl Agent for Interpreter {
             ("changes.csv".to_owned(), sources.cleaned.change_log.clone()),
         ]);
         attachments.extend(sources.scored().map(|scored| ("scored.csv".to_owned(), scored.clone())));
+
+        let own = story.telling.iter().flat_map(|telling| telling.attachments());
+        attachments.extend(own.map(|(name, file)| (name.to_owned(), file)));
 
         attempt.progress(story.tally()).await;
         Ok(Conclusion::Passed(Draft { analysis: analysis::of(&report)?, pages, attachments }))

@@ -101,7 +101,7 @@ impl Writing<'_> {
             "goal": sources.spec.goal,
             "task": sources.plan.task,
             "unanswered": sources.plan.unanswered,
-            "model_has_skill": story.skilled().is_some(),
+            "model_has_skill": story.has_skill(),
             "found_nothing": story.found_nothing(),
             "ranked_list": sources.scored().is_some(),
             "findings": Vec::from_iter(findings),

@@ -9,6 +9,9 @@ use crate::narrative::{FindingText, Narrative};
 use crate::story::{Numbered, Story};
 
 pub fn narrative(story: &Story, evidence: &Evidence) -> Narrative {
+    if let Some(telling) = &story.telling {
+        return telling.narrative(evidence);
+    }
     Narrative {
         headline: headline(story, evidence),
         summary: summary(story, evidence),

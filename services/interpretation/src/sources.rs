@@ -9,6 +9,7 @@ use assay_contracts::exploration::Exploration;
 use assay_contracts::feedback::{Feedback, FeedbackKind};
 use assay_contracts::joining::Profiled;
 use assay_contracts::modeling::{Modeled, Problem};
+use assay_contracts::outputs::{Built, Explored};
 use assay_contracts::plan::{Answer, Plan};
 use assay_contracts::profile::Profile;
 use assay_contracts::record::{AttemptRecord, StepRecord};
@@ -20,6 +21,10 @@ pub struct Sources {
     pub profile: Profile,
     pub plan: Plan,
     pub cleaned: Cleaned,
+    /// None if the stage failed.
+    pub explored: Option<Explored>,
+    pub built: Option<Built>,
+    /// The same, for the tasks that predict a class or a number.
     pub exploration: Option<Exploration>,
     pub modeled: Option<Modeled>,
     /// The digests of the documents above.
@@ -35,7 +40,9 @@ pub struct Sources {
 
 impl Sources {
     pub async fn load(attempt: &Attempt) -> Result<Self, StageError> {
-        let exploration: Option<Exploration> = attempt.optional_input().await?;
+        let (explored, built): (Option<Explored>, Option<Built>) =
+            (attempt.optional_input().await?, attempt.optional_input().await?);
+        let exploration = explored.clone().and_then(Explored::drivers);
         let mut figure_code = BTreeMap::new();
         for figure in exploration.iter().flat_map(|exploration| &exploration.figures) {
             figure_code.insert(figure.code.clone(), attempt.artifacts.get_text(&figure.code).await?);
@@ -54,7 +61,9 @@ impl Sources {
             plan,
             cleaned: attempt.input().await?,
             exploration,
-            modeled: attempt.optional_input().await?,
+            modeled: built.clone().and_then(Built::predictor),
+            explored,
+            built,
             outputs: attempt.task.inputs.clone(),
             feedback: attempt.feedback().await?,
             answers: attempt.answers().await?,

@@ -7,6 +7,7 @@ use assay_contracts::plan::Role;
 
 use crate::format::counted;
 use crate::sources::Sources;
+use crate::tasks::{self, Telling};
 
 const MAX_SHOWN: usize = 5;
 const MAX_EXPLORATORY: usize = 2;
@@ -18,6 +19,8 @@ pub struct Story<'a> {
     /// The confirmed findings that were merged or left out.
     pub others: Vec<Numbered<'a>>,
     pub leaks: Vec<Leak<'a>>,
+    /// For a task that predicts neither a class nor a number.
+    pub telling: Option<Box<dyn Telling + 'a>>,
 }
 
 pub struct Numbered<'a> {
@@ -62,7 +65,7 @@ impl<'a> Story<'a> {
         let others = others.map(|(finding, number)| Numbered { number, finding, merged: Vec::new() }).collect();
         let shown =
             clusters.into_iter().zip(1..).map(|((finding, merged), number)| Numbered { number, finding, merged });
-        Self { sources, shown: shown.collect(), others, leaks: leaks(sources) }
+        Self { sources, shown: shown.collect(), others, leaks: leaks(sources), telling: tasks::telling(sources) }
     }
 
     /// The model, if it beat the baseline on the held-back rows.
@@ -76,7 +79,14 @@ impl<'a> Story<'a> {
     }
 
     pub fn found_nothing(&self) -> bool {
-        self.skilled().is_none() && self.lead().is_none()
+        match &self.telling {
+            Some(telling) => telling.found_nothing(),
+            None => self.skilled().is_none() && self.lead().is_none(),
+        }
+    }
+
+    pub fn has_skill(&self) -> bool {
+        self.skilled().is_some() || self.telling.as_ref().is_some_and(|telling| telling.has_skill())
     }
 
     pub fn all_findings(&self) -> impl Iterator<Item = &Numbered<'a>> {
@@ -86,6 +96,7 @@ impl<'a> Story<'a> {
     /// The stage's one-line summary.
     pub fn tally(&self) -> String {
         match self.shown.len() {
+            _ if self.telling.is_some() => "report written".to_owned(),
             0 => "report written, with no finding to show".to_owned(),
             shown => format!("report written around {}", counted(shown as u64, "finding", "findings")),
         }

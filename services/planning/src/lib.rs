@@ -57,7 +57,7 @@ impl Agent for Planner {
             Outcome::Planned(mut plan) => {
                 plan.caveats.extend(tables::caveats(view, &plan));
                 let verb = if plan.task == Task::Regression { "estimate" } else { "predict" };
-                attempt.progress(format!("{verb} {}", plan.target)).await;
+                attempt.progress(format!("{verb} {}", plan.target_name())).await;
                 Conclusion::Passed(*plan)
             }
             Outcome::Unsure(question) => {

@@ -60,9 +60,14 @@ impl<'a> Situation<'a> {
         let is_noun = |text: &str| text.len() <= LONGEST_NOUN && text.chars().all(|c| c.is_lowercase() || c == ' ');
         Ok(Outcome::Planned(Box::new(Plan {
             task: choice.task,
-            target: target.name.clone(),
+            target: Some(target.name.clone()),
             positive: choice.positive,
-            metric: if choice.task == Task::Regression { Metric::Rmse } else { Metric::LogLoss },
+            metric: Some(if choice.task.has_classes() { Metric::LogLoss } else { Metric::Rmse }),
+            horizon: None,
+            aggregate: None,
+            focus: None,
+            segments: None,
+            policy: None,
             time: cast.time.map(|column| column.name.clone()),
             group: cast.group.map(|column| column.name.clone()),
             split,

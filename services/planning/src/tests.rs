@@ -77,7 +77,7 @@ fn role(plan: &Plan, name: &str) -> Role {
 #[test]
 fn a_goal_that_names_a_column_gives_a_whole_plan() {
     let plan = plan_for("Which of our members are about to cancel?");
-    assert_eq!((plan.target.as_str(), plan.task, plan.split), ("Cancelled", Task::Binary, SplitKind::Stratified));
+    assert_eq!((plan.target_name(), plan.task, plan.split), ("Cancelled", Task::Binary, SplitKind::Stratified));
     assert_eq!((plan.positive.as_deref(), plan.row_noun.as_str(), plan.ranks_rows), (Some("yes"), "members", true));
     let roles = ["member_id", "email", "country", "empty", "fee"].map(|name| role(&plan, name));
     assert_eq!(roles, [Role::Identifier, Role::Personal, Role::Constant, Role::Constant, Role::Feature]);
@@ -117,7 +117,7 @@ fn an_automatic_answer_is_disclosed() {
         Situation { profile: &profile, goal: Goal::read("Help"), fixed, feedback: vec![], tables: Default::default() }
             .by_playbook(),
     );
-    assert_eq!((plan.target.as_str(), plan.task), ("tier", Task::Multiclass));
+    assert_eq!((plan.target_name(), plan.task), ("tier", Task::Multiclass));
     assert!(plan.caveats[0].text.contains("without asking"));
 }
 
@@ -131,7 +131,7 @@ fn flags_override_every_guess() {
         ..targeting("stars")
     };
     let plan = planned(outcome(&members(), "Who will cancel?", options));
-    assert_eq!((plan.target.as_str(), plan.task, plan.split), ("stars", Task::Regression, SplitKind::Group));
+    assert_eq!((plan.target_name(), plan.task, plan.split), ("stars", Task::Regression, SplitKind::Group));
     assert_eq!([role(&plan, "member_id"), role(&plan, "tier")], [Role::Feature, Role::Excluded]);
 }
 

@@ -128,6 +128,7 @@ pub enum Direction {
 /// `problem.json`: what every exploration and modeling job is told about its tables.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Problem {
+    /// Empty for segmentation.
     pub target: String,
     /// Empty for a numeric target.
     pub classes: Vec<String>,
@@ -157,7 +158,7 @@ impl Problem {
             _ => None,
         };
         Self {
-            target: plan.target.clone(),
+            target: plan.target_name().to_owned(),
             classes: cleaned.classes.clone(),
             positive,
             inputs: inputs.map(|column| Input { name: column.name.clone(), kind: column.kind }).collect(),

@@ -9,13 +9,25 @@ use crate::joining::Joining;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Plan {
     pub task: Task,
-    pub target: String,
+    /// The column to predict, or the measure to forecast or break down. None for segmentation.
+    pub target: Option<String>,
     /// For a binary task, the class that counts as the event, spelled as in the file.
     pub positive: Option<String>,
-    pub metric: Metric,
+    /// None where nothing is predicted.
+    pub metric: Option<Metric>,
     pub time: Option<String>,
     pub group: Option<String>,
     pub split: SplitKind,
+    /// Set for a forecast. Its `group`, if any, names several series.
+    pub horizon: Option<Horizon>,
+    /// How the target's values combine within a period or a segment. Set for a forecast and a breakdown.
+    pub aggregate: Option<Aggregate>,
+    /// Set for a breakdown.
+    pub focus: Option<Focus>,
+    /// The number of segments, if the user gave one.
+    pub segments: Option<u32>,
+    /// How a binary prediction will be acted on, if the user said.
+    pub policy: Option<Policy>,
     /// How several tables were made into one. None for a lone table.
     pub joining: Option<Joining>,
     /// Every column of the table, in order.
@@ -37,6 +49,72 @@ pub enum Task {
     Binary,
     Multiclass,
     Regression,
+    Forecast,
+    Segmentation,
+    /// Breaks a measure down by segment and period.
+    Explain,
+}
+
+impl Task {
+    pub fn has_classes(self) -> bool {
+        matches!(self, Self::Binary | Self::Multiclass)
+    }
+}
+
+impl Plan {
+    /// Empty for segmentation, and no column has that name.
+    pub fn target_name(&self) -> &str {
+        self.target.as_deref().unwrap_or_default()
+    }
+}
+
+/// How far a forecast looks past the last period with a value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Horizon {
+    pub periods: u32,
+    pub period: Period,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Period {
+    Hour,
+    Day,
+    Week,
+    Month,
+    Quarter,
+    Year,
+    /// The time column holds plain numbers, such as years or week numbers, and their usual gap is one period.
+    Step,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Aggregate {
+    Sum,
+    Mean,
+}
+
+/// What a breakdown ranks by.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Focus {
+    /// Losses, or the lowest values.
+    Low,
+    High,
+    /// What moved between two periods.
+    Change,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "type", rename_all = "snake_case", deny_unknown_fields)]
+pub enum Policy {
+    /// This many of the table's rows can be acted on.
+    Capacity { rows: u64 },
+    /// This share of them, from 0 to 1.
+    Share { share: f64 },
+    /// The cost of each mistake, in any one unit.
+    Costs { miss: f64, false_alarm: f64 },
 }
 
 /// Whether the labels beyond a target's two main ones are few enough to be slips, given the rows with any label.

@@ -3,8 +3,8 @@
 use schemars::{Schema, schema_for};
 
 use crate::envelope::Envelope;
-use crate::{approval, cleaning, control, exploration, feedback, job, joining, llm, modeling};
-use crate::{notice, plan, record, report, result, spec, stage};
+use crate::{approval, cleaning, control, feedback, job, joining, llm, modeling};
+use crate::{notice, outputs, plan, record, report, result, spec, stage};
 
 /// Each schema with its path below `schemas/`, less the `.json`.
 pub fn all() -> Vec<(&'static str, Schema)> {
@@ -15,9 +15,9 @@ pub fn all() -> Vec<(&'static str, Schema)> {
         ("artifacts/attempt-record", schema_for!(record::AttemptRecord)),
         ("artifacts/cleaned", schema_for!(cleaning::Cleaned)),
         ("artifacts/draft", schema_for!(report::Draft)),
-        ("artifacts/exploration", schema_for!(exploration::Exploration)),
+        ("artifacts/explored", schema_for!(outputs::Explored)),
         ("artifacts/feedback", schema_for!(feedback::Feedback)),
-        ("artifacts/modeled", schema_for!(modeling::Modeled)),
+        ("artifacts/built", schema_for!(outputs::Built)),
         ("artifacts/plan", schema_for!(plan::Plan)),
         ("artifacts/profiled", schema_for!(joining::Profiled)),
         ("artifacts/prompt", schema_for!(llm::Prompt)),

@@ -67,8 +67,8 @@ stage_outputs! {
     Profile => crate::joining::Profiled,
     Plan => crate::plan::Plan,
     Clean => crate::cleaning::Cleaned,
-    Explore => crate::exploration::Exploration,
-    Model => crate::modeling::Modeled,
+    Explore => crate::outputs::Explored,
+    Model => crate::outputs::Built,
     Interpret => crate::report::Draft,
     Publish => crate::report::Publication,
 }

@@ -22,9 +22,14 @@ const ROLES: [(&str, Role); 6] = [
 fn plan() -> Plan {
     Plan {
         task: Task::Binary,
-        target: "left".into(),
+        target: Some("left".into()),
         positive: Some("Yes".into()),
-        metric: Metric::LogLoss,
+        metric: Some(Metric::LogLoss),
+        horizon: None,
+        aggregate: None,
+        focus: None,
+        segments: None,
+        policy: None,
         time: None,
         group: None,
         split: SplitKind::Stratified,

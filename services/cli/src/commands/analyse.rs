@@ -102,7 +102,7 @@ pub async fn plan(settings: &Settings, analysis: Analysis) -> Result<()> {
 fn print_plan(plan: Plan) -> Result<()> {
     let event = plan.positive.as_ref().map(|label| format!(", counting {label:?} as the event")).unwrap_or_default();
     let (task, split) = (terminal::word(&plan.task), terminal::word(&plan.split));
-    let heading = format!("\nPredict {:?} ({task}{event}), with a {split} split.", plan.target);
+    let heading = format!("\nPredict {:?} ({task}{event}), with a {split} split.", plan.target_name());
     for line in [heading].into_iter().chain(plan.assumptions.clone()).chain(plan.unanswered) {
         terminal::print(terminal::plain(line))?;
     }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use assay_contracts::TenantId;
 use assay_contracts::cleaning::Cleaned;
-use assay_contracts::modeling::Modeled;
+use assay_contracts::outputs::Built;
 use assay_contracts::plan::Plan;
 use assay_contracts::reading::ReadOptions;
 use assay_contracts::stage::Stage;
@@ -35,7 +35,7 @@ pub async fn run(settings: &Settings, dir: &Path, files: &[PathBuf], options: &R
 
     let (replayed, mut predictions, numeric_columns) = session::with_sandbox(settings, Stage::Model, async |bench| {
         let cleaned: Cleaned = folder.output(&bench.artifacts).await?.ok_or_else(no_model)?;
-        let modeled: Modeled = folder.output(&bench.artifacts).await?.ok_or_else(no_model)?;
+        let modeled = folder.output(&bench.artifacts).await?.and_then(Built::predictor).ok_or_else(no_model)?;
         for needed in [&cleaned.recipe.code, &cleaned.recipe.state, &modeled.saved_model]
             .into_iter()
             .chain(&cleaned.recipe.built_in)

@@ -70,7 +70,7 @@ pub fn distribution(story: &Story, evidence: &Evidence, exploration: &Exploratio
     let (plan, mut buckets) = (&story.sources.plan, Vec::from_iter(&exploration.distribution));
     let commonest = *buckets.iter().max_by_key(|bucket| bucket.rows)?;
     let total = buckets.iter().map(|bucket| bucket.rows).sum::<u64>() as f64;
-    let target = wording::target(&plan.target);
+    let target = wording::target(plan.target_name());
     let (spec, key, label) = if plan.task == Task::Regression {
         let counts: Vec<u64> = buckets.iter().map(|bucket| bucket.rows).collect();
         let spec = spec::histogram(&counts, &buckets.first()?.label, &buckets.last()?.label);
@@ -88,7 +88,8 @@ pub fn distribution(story: &Story, evidence: &Evidence, exploration: &Exploratio
         let key = if buckets.len() > MAX_BARS { "Rarer classes are in the table." } else { "" };
         (spec::bars(&Vec::from_iter(bars), None), key, wording::quoted(&commonest.label))
     };
-    let columns = [Heading::text(&plan.target), Heading::number(capitalised(&plan.row_noun)), Heading::number("Share")];
+    let columns =
+        [Heading::text(plan.target_name()), Heading::number(capitalised(&plan.row_noun)), Heading::number("Share")];
     let rows =
         buckets.iter().map(|bucket| [bucket.label.clone(), count(bucket.rows), share(bucket.rows as f64 / total)]);
     let title = match (plan.task, evidence.fill("{overall.rate} of {data.noun} {event.did}")) {

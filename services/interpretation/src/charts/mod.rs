@@ -2,7 +2,7 @@
 
 mod groups;
 mod model;
-mod spec;
+pub mod spec;
 
 use std::collections::BTreeMap;
 
@@ -26,6 +26,8 @@ pub enum Subject {
     Performance,
     Importance,
     Distribution,
+    /// One of a [`crate::tasks::Telling`], by its position.
+    Own(usize),
 }
 
 pub struct Charts {
@@ -37,6 +39,9 @@ pub struct Charts {
 impl Charts {
     pub fn plan(story: &Story, evidence: &Evidence) -> Result<Self> {
         let mut figures = BTreeMap::new();
+        if let Some(telling) = &story.telling {
+            figures.extend((0..).map(Subject::Own).zip(telling.figures(evidence)?));
+        }
         if let Some(exploration) = &story.sources.exploration {
             for shown in &story.shown {
                 figures.insert(Subject::Finding(shown.number), groups::finding(story, evidence, exploration, shown)?);
@@ -53,6 +58,7 @@ impl Charts {
         let headline_is_a_finding =
             story.lead().is_some() && (story.sources.plan.task == Task::Binary || story.skilled().is_none());
         let wanted = [
+            Some(Subject::Own(0)),
             headline_is_a_finding.then_some(Subject::Finding(1)),
             Some(Subject::Performance),
             Some(Subject::Distribution),

@@ -59,7 +59,7 @@ pub fn performance(story: &Story, evidence: &Evidence, modeled: &Modeled) -> Res
                 .collect();
             bars.sort_by(|left, right| right.value.total_cmp(&left.value));
             let columns = [
-                Heading::text(&story.sources.plan.target),
+                Heading::text(story.sources.plan.target_name()),
                 Heading::number("Named correctly"),
                 Heading::number(capitalised(noun)),
             ];

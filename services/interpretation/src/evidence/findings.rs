@@ -50,7 +50,7 @@ pub fn is_concentrated(finding: &Finding) -> bool {
 
 pub(super) fn add(evidence: &mut Evidence, story: &Story, exploration: &Exploration) {
     let (plan, artifact) = (&story.sources.plan, &story.sources.outputs[&Stage::Explore]);
-    let (noun, target, overall) = (&plan.row_noun, &plan.target, &exploration.overall);
+    let (noun, target, overall) = (&plan.row_noun, plan.target_name(), &exploration.overall);
     let mut all = evidence.under("overall", artifact, overall.rows);
     all.add("rows", Value::count(overall.rows), format!("{noun} with a known {target}"));
     if let Some((class, events)) = exploration.class.as_ref().zip(overall.events) {
@@ -73,7 +73,7 @@ fn add_finding(evidence: &mut Evidence, story: &Story, &Numbered { number, findi
         (format!("finding.{number}"), Scale::of(finding), wording::columns(&finding.columns));
     let measure = match &finding.class {
         Some(class) => event(story, class).rate,
-        None => format!("average {}", wording::target(&plan.target)),
+        None => format!("average {}", wording::target(plan.target_name())),
     };
 
     let mut whole = evidence.under(&prefix, artifact, finding.rows);

@@ -60,31 +60,31 @@ pub enum Unit {
 }
 
 impl Value {
-    fn number(unit: Unit, number: f64, text: String) -> Self {
+    pub fn number(unit: Unit, number: f64, text: String) -> Self {
         Self { unit, numbers: vec![number], text, trend: None }
     }
 
-    fn words(text: impl Into<String>) -> Self {
+    pub fn words(text: impl Into<String>) -> Self {
         Self { unit: Unit::Words, numbers: Vec::new(), text: text.into(), trend: None }
     }
 
-    fn count(number: u64) -> Self {
+    pub fn count(number: u64) -> Self {
         Self::number(Unit::Count, number as f64, format::count(number))
     }
 
-    fn share(share: f64) -> Self {
+    pub fn share(share: f64) -> Self {
         Self::number(Unit::Share, share, format::share(share))
     }
 
-    fn fraction(part: u64, whole: u64) -> Self {
+    pub fn fraction(part: u64, whole: u64) -> Self {
         Self::share(part as f64 / whole as f64)
     }
 
-    fn amount(amount: f64) -> Self {
+    pub fn amount(amount: f64) -> Self {
         Self::number(Unit::Amount, amount, format::amount(amount))
     }
 
-    fn interval(unit: Unit, ends: Interval, show: impl Fn(f64) -> String) -> Self {
+    pub fn interval(unit: Unit, ends: Interval, show: impl Fn(f64) -> String) -> Self {
         let text = format!("95% interval {}", format::span(&show(ends[0]), &show(ends[1])));
         Self { unit, numbers: ends.into(), text, trend: None }
     }
@@ -99,13 +99,13 @@ impl Evidence {
         self.get(key).is_some()
     }
 
-    fn under(&mut self, prefix: &str, artifact: &Digest, rows: u64) -> Entries<'_> {
+    pub fn under(&mut self, prefix: &str, artifact: &Digest, rows: u64) -> Entries<'_> {
         Entries { evidence: self, prefix: prefix.to_owned(), artifact: artifact.clone(), rows }
     }
 }
 
 /// Adds facts that share a key prefix, an artifact and their rows.
-struct Entries<'a> {
+pub struct Entries<'a> {
     evidence: &'a mut Evidence,
     prefix: String,
     artifact: Digest,
@@ -113,7 +113,7 @@ struct Entries<'a> {
 }
 
 impl Entries<'_> {
-    fn add(&mut self, name: &str, value: Value, label: impl AsRef<str>) {
+    pub fn add(&mut self, name: &str, value: Value, label: impl AsRef<str>) {
         let (key, label) = (format!("{}.{name}", self.prefix), format::capitalised(label.as_ref()));
         self.evidence.facts.push(Fact { key, label, value, rows: self.rows, artifact: self.artifact.clone() });
     }
@@ -139,6 +139,7 @@ pub fn gather(story: &Story) -> Evidence {
     if let Some(modeled) = &story.sources.modeled {
         model::add(&mut evidence, story, modeled);
     }
+    story.telling.iter().for_each(|telling| telling.add_evidence(&mut evidence));
     evidence
 }
 
@@ -147,12 +148,16 @@ fn add_data(evidence: &mut Evidence, story: &Story) {
     let (artifact, noun) = (&story.sources.outputs[&Stage::Clean], &plan.row_noun);
     let mut data = evidence.under("data", artifact, cleaned.rows_in);
     data.add("noun", Value::words(noun), "what the rows are, as a plural");
-    data.add("target", Value::words(wording::target(&plan.target)), "the column that the goal is about");
+    data.add("target", Value::words(wording::target(plan.target_name())), "the column that the goal is about");
     data.add("rows", Value::count(cleaned.rows_in), format!("{noun} in the file"));
     data.add("columns", Value::count(cleaned.columns.len() as u64), "columns in the file");
     data.add("train", Value::count(cleaned.split.train_rows), format!("{noun} that the model could learn from"));
     data.add("held_back", Value::count(cleaned.split.holdout_rows), format!("{noun} held back for testing"));
-    data.add("unlabelled", Value::count(cleaned.split.unlabelled_rows), format!("{noun} with no {}", plan.target));
+    data.add(
+        "unlabelled",
+        Value::count(cleaned.split.unlabelled_rows),
+        format!("{noun} with no {}", plan.target_name()),
+    );
     let repaired = cleaned.repairs.iter().map(|repair| repair.cells).sum();
     data.add("repaired", Value::count(repaired), "cells that cleaning changed");
 
@@ -169,7 +174,7 @@ fn add_data(evidence: &mut Evidence, story: &Story) {
 
 fn event(story: &Story, class: &str) -> wording::Event {
     let (plan, classes) = (&story.sources.plan, &story.sources.cleaned.classes);
-    wording::Event::new(&plan.row_noun, &plan.target, class, classes)
+    wording::Event::new(&plan.row_noun, plan.target_name(), class, classes)
 }
 
 fn add_event(entries: &mut Entries, story: &Story, class: &str) {

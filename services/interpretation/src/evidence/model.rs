@@ -15,7 +15,7 @@ const MIN_IMPORTANCE: f64 = 0.05;
 
 pub(super) fn add(evidence: &mut Evidence, story: &Story, modeled: &Modeled) {
     let (plan, artifact) = (&story.sources.plan, &story.sources.outputs[&Stage::Model]);
-    let (noun, target, evaluation) = (&plan.row_noun, &plan.target, &modeled.evaluation);
+    let (noun, target, evaluation) = (&plan.row_noun, plan.target_name(), &modeled.evaluation);
     let mut model = evidence.under("model", artifact, evaluation.rows);
     model.add("rows", Value::count(evaluation.rows), format!("held-back {noun} that the model was tested on"));
     model.add("inputs", Value::count(modeled.inputs.len() as u64), "columns that the model reads");

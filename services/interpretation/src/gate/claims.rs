@@ -22,13 +22,13 @@ const LINKS: &[&str] = &[
 pub fn check(sentence: &Sentence, story: &Story) -> Result<(), String> {
     let text = sentence.text();
     check_claims(&text)?;
-    if story.skilled().is_none()
+    if !story.has_skill()
         && let Some(phrase) = asserted(&text, SKILL)
     {
         return Err(format!("{phrase:?} claims skill, but no model beat the baseline on the held-back rows"));
     }
     let supports = |key: &str| {
-        ["finding.", "input."].iter().any(|prefix| key.starts_with(prefix))
+        ["answer.", "finding.", "input."].iter().any(|prefix| key.starts_with(prefix))
             || key.starts_with("model.") && story.skilled().is_some()
     };
     if !sentence.facts().any(|fact| supports(&fact.key))

@@ -30,14 +30,15 @@ impl Report<'_> {
             (SplitKind::Group, Some(group)) => format!("All rows with the same {group} were kept on one side."),
             _ => "They were picked at random.".to_owned(),
         };
-        let mut text = self
-            .say(
-                "Models learnt from {data.train} {data.noun}; {data.held_back} were held back to test the chosen one.",
-            )?
-            .and(how)
-            .and("The cleaned table is cleaned.parquet.");
+        let learnt =
+            "Models learnt from {data.train} {data.noun}; {data.held_back} were held back to test the chosen one.";
+        let uses = match &self.story.telling {
+            Some(telling) => telling.use_of_rows(self.evidence)?,
+            None => self.say(learnt)?.and(how),
+        };
+        let mut text = uses.and("The cleaned table is cleaned.parquet.");
         if split.unlabelled_rows > 0 {
-            text = text.and(self.say("{data.noun} with no {data.target} ({data.unlabelled}) were used for neither.")?);
+            text = text.and(self.say("{data.noun} with no {data.target} ({data.unlabelled}) were not used.")?);
         }
         let mut blocks = vec![Block::Paragraph(text)];
         if !sources.profile.notes.is_empty() {

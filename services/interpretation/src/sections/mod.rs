@@ -34,13 +34,18 @@ impl Report<'_> {
         let sources = self.story.sources;
         let next = Part::titled("What to do next", vec![Block::Steps(self.prose.next_steps.clone())]);
         let section = |id, title, parts| Section { id, title, collapsed: false, parts };
-        let sections = vec![
-            section("findings", "Findings", self.findings()?),
-            section("model", "The model in plain terms", self.model()?),
+        let mut sections = match &self.story.telling {
+            Some(telling) => telling.sections(self)?,
+            None => vec![
+                section("findings", "Findings", self.findings()?),
+                section("model", "The model in plain terms", self.model()?),
+            ],
+        };
+        sections.extend([
             section("data", "What was done to the data", self.joins().into_iter().chain(self.data()?).collect()),
             section("caveats", "Caveats", self.caveat_parts()),
             Section { collapsed: true, ..section("method", "Method and provenance", self.provenance()) },
-        ];
+        ]);
         let mut summary = self.prose.summary.clone();
         if let Some(unanswered) = &sources.plan.unanswered {
             summary = summary.and(Text::strong("Not answered:")).and(sentence(unanswered));
@@ -66,7 +71,7 @@ impl Report<'_> {
         all
     }
 
-    fn say(&self, template: &str) -> Result<Text> {
+    pub fn say(&self, template: &str) -> Result<Text> {
         Ok(self.evidence.fill(template)?)
     }
 

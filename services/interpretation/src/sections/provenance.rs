@@ -31,36 +31,35 @@ fn proposer(proposer: Proposer) -> String {
 impl Report<'_> {
     pub(super) fn provenance(&self) -> Vec<Part> {
         let candidates = self.story.sources.modeled.as_ref().map(|modeled| self.candidates(modeled));
-        let parts = [
-            Some(self.plan()),
-            candidates,
-            self.tests(),
-            Some(self.columns()),
-            Some(self.work()),
-            Some(self.digests()),
-        ];
-        parts.into_iter().flatten().collect()
+        let own = self.story.telling.iter().flat_map(|telling| telling.method());
+        let parts = [candidates, self.tests(), Some(self.columns()), Some(self.work()), Some(self.digests())];
+        [self.plan()].into_iter().chain(own).chain(parts.into_iter().flatten()).collect()
     }
 
     fn plan(&self) -> Part {
         let sources = self.story.sources;
         let (plan, split) = (&sources.plan, &sources.cleaned.split);
         let task = match (plan.task, &plan.positive) {
-            (Task::Binary, Some(class)) => format!("Predict whether {} is {}.", plan.target, wording::quoted(class)),
-            (Task::Regression, _) => format!("Estimate the number {}.", plan.target),
-            _ => format!("Predict which of {} classes {} is.", sources.cleaned.classes.len(), plan.target),
+            (Task::Binary, Some(class)) => {
+                format!("Predict whether {} is {}.", plan.target_name(), wording::quoted(class))
+            }
+            (Task::Regression, _) => format!("Estimate the number {}.", plan.target_name()),
+            (Task::Forecast, _) => format!("Forecast {}.", plan.target_name()),
+            (Task::Explain, _) => format!("Break {} down.", plan.target_name()),
+            (Task::Segmentation, _) => format!("Group the {} by their traits.", plan.row_noun),
+            _ => format!("Predict which of {} classes {} is.", sources.cleaned.classes.len(), plan.target_name()),
         };
-        let mut lines = vec![
-            task,
-            format!(
+        let mut lines = vec![task];
+        if self.story.telling.is_none() {
+            lines.push(format!(
                 "A {} split, with seed {}: {} training rows in {} folds, and {} held back.",
                 name_of(split.kind),
                 sources.spec.options.seed,
                 count(split.train_rows),
                 split.folds,
                 count(split.holdout_rows)
-            ),
-        ];
+            ));
+        }
         lines.extend(sources.answers.iter().map(|answer| {
             let how = if answer.automatic { "--yes took the best option, unread" } else { "a person answered" };
             format!("The goal did not settle the {}; {how}: {}.", name_of(answer.topic), answer.choice)

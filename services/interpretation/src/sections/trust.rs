@@ -44,6 +44,9 @@ impl Report<'_> {
     }
 
     fn performance(&self) -> Result<Text> {
+        if let Some(telling) = &self.story.telling {
+            return telling.performance(self.evidence);
+        }
         let Some(modeled) = &self.story.sources.modeled else {
             return Ok(
                 Text::strong("A partial answer.").and("No model was built, so nothing was tested as a prediction.")

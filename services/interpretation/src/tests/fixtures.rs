@@ -104,6 +104,8 @@ pub fn sources(task: Task, column: &str, label: &str) -> Sources {
             "repairs": [{"column": column, "rule": "stray spaces", "cells": 3, "example": {"before": format!(" \
             {label}"), "after": label}}],
         })),
+        explored: None,
+        built: None,
         exploration: Some(from(json!({
             "overall": overall, "class": class, "findings": findings, "tests": tests, "figures": [], "left_out": [],
             "caveats": [],

@@ -1,0 +1,1 @@
+//! A breakdown reconciles, and finds where a measure concentrates.

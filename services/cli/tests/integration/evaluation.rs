@@ -1,0 +1,1 @@
+//! What is said about a model holds on rows that it has not seen.

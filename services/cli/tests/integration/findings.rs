@@ -1,0 +1,1 @@
+//! Findings, confounding and leaks, through a whole run.

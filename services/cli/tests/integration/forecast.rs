@@ -1,0 +1,1 @@
+//! Forecasts, through a whole run.

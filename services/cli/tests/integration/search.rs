@@ -1,0 +1,1 @@
+//! The model search copes with awkward targets and failing candidates.

@@ -1,0 +1,1 @@
+//! Segments, through a whole run.

@@ -1,0 +1,8 @@
+//! The report of a breakdown.
+
+use super::Telling;
+use crate::sources::Sources;
+
+pub fn telling(_sources: &Sources) -> Option<Box<dyn Telling + '_>> {
+    None
+}
