@@ -149,7 +149,7 @@ fn next_steps(story: &Story, evidence: &Evidence) -> Vec<String> {
             {data.target}.",
             );
         }
-        (None, _) => {}
+        _ => {}
     }
     if story.found_nothing() && sources.modeled.is_some() {
         steps.push("Do not rank or select {data.noun} by these columns: they did not clearly beat a plain guess.");

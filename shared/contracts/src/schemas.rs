@@ -3,7 +3,7 @@
 use schemars::{Schema, schema_for};
 
 use crate::envelope::Envelope;
-use crate::{approval, cleaning, control, feedback, job, joining, llm, modeling};
+use crate::{approval, cleaning, control, feedback, job, joining, llm};
 use crate::{notice, outputs, plan, record, report, result, spec, stage};
 
 /// Each schema with its path below `schemas/`, less the `.json`.
