@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use assay_agent::StageError;
 use assay_contracts::caveat::{Caveat, CaveatKind};
-use assay_contracts::plan::{Plan, Role, SplitKind};
+use assay_contracts::plan::{Plan, Role, SplitKind, Task};
 use assay_contracts::spec::RunOptions;
 use assay_table::{Assignment, Case, Error, Frame, chance_repeats, counted, dense_codes, find_copies, text_key};
 
@@ -37,6 +37,12 @@ pub(crate) fn split(
         other => other.into(),
     };
     let (kind, mut assignment) = match (attempt(plan.split), column) {
+        // A random split would let a forecast see its own future.
+        (Err(Error::Unusable(text)), Some(name)) if plan.task == Task::Forecast => {
+            return Err(StageError::BadInput(format!(
+                "\"{name}\" gives too short a history to forecast from. {text} Add periods, or change --time."
+            )));
+        }
         (Err(Error::Unusable(text)), Some(name)) if asked => {
             return Err(StageError::BadInput(format!(
                 "The rows cannot be split by \"{name}\". {text} Drop or change {flag}."

@@ -1,7 +1,7 @@
 //! What the playbook or a model proposes, and what a model is told.
 
 use assay_agent::{Brief, Craft, Proposal, StageError, Verdict};
-use assay_contracts::plan::Task;
+use assay_contracts::plan::{Aggregate, Focus, Horizon, Policy, Task};
 use assay_contracts::profile::ColumnProfile;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -13,21 +13,31 @@ use crate::{PROMPT, Situation, playbook};
 const SHOWN_LEVELS: usize = 8;
 const SHOWN_CHARACTERS: usize = 40;
 
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Design {
     /// The column to predict or explain; null when the goal does not make it clear.
     pub target: Option<String>,
     /// Columns that could be the target, best first.
     pub candidates: Vec<String>,
-    /// Null lets the target's values decide.
+    /// Null leaves it to the goal's wording and the target's values.
     pub task: Option<Task>,
     /// For a binary task, the value that counts as the event; null lets the values decide.
     pub positive: Option<String>,
     /// The column that orders the rows, if they are a series in time.
     pub time: Option<String>,
-    /// The column that names an entity with several rows.
+    /// The column that names an entity with several rows, or in a forecast the series.
     pub group: Option<String>,
+    /// For a forecast. Null, here and in the next four, leaves it to the built-in rules.
+    pub horizon: Option<Horizon>,
+    /// For a forecast or a breakdown.
+    pub aggregate: Option<Aggregate>,
+    /// For a breakdown.
+    pub focus: Option<Focus>,
+    /// The number of segments, if the goal states it.
+    pub segments: Option<u32>,
+    /// The capacity or the costs, if the goal states them.
+    pub policy: Option<Policy>,
     pub exclusions: Vec<Exclusion>,
     /// What the rows are, as a lowercase plural.
     pub row_noun: String,
@@ -61,6 +71,8 @@ impl Craft for Situation<'_> {
             "fixed": {
                 "target": name(fixed.target), "task": fixed.task, "positive": fixed.positive, "time": name(fixed.time),
                 "group": name(fixed.group), "include": fixed.include, "exclude": fixed.exclude,
+                "horizon": fixed.horizon, "period": fixed.period, "aggregate": fixed.aggregate,
+                "segments": fixed.segments, "policy": fixed.policy,
             },
             "feedback": self.feedback,
         });

@@ -25,7 +25,7 @@ const NEGATED_WORDS: usize = 2;
 #[derive(Debug)]
 pub(crate) struct Goal {
     pub text: String,
-    words: Vec<String>,
+    pub words: Vec<String>,
     /// The stems of the words that may describe the outcome.
     pub outcome: Vec<String>,
     /// The stems that the goal uses only after a negation.
@@ -156,23 +156,5 @@ impl Goal {
 
     pub fn asks_for_yes_or_no(&self) -> bool {
         self.ranks_rows() || self.says(&["whether", "likely", "risk", "chance", "probability"])
-    }
-
-    /// What the goal asks for that classification and regression cannot give.
-    pub fn beyond_reach(&self) -> Vec<&'static str> {
-        let ahead =
-            ["next day", "next week", "next month", "next quarter", "next year", "tomorrow", "future", "coming"];
-        let forecast =
-            self.says(&["forecast", "forecasts", "forecasting"]) || self.says(&ahead) && !self.asks_for_yes_or_no();
-        let segments = self.says(&["segmentation", "cluster", "clusters", "clustering", "personas", "into segments"])
-            || self.words.first().is_some_and(|word| lists("segment group", word))
-            || self.says(&["segment", "group", "divide", "split"]) && self.says(&["into"]);
-        let breakdown = self.says(&["breakdown", "break down", "broken down", "where are we", "where do we"]);
-        let parts = [
-            (forecast, "a forecast of future periods"),
-            (segments, "a division of the rows into segments"),
-            (breakdown, "a breakdown of a total"),
-        ];
-        parts.into_iter().filter_map(|(asked, part)| asked.then_some(part)).collect()
     }
 }

@@ -1,21 +1,31 @@
 //! Turns a goal into a typed plan, or a question.
 
+mod cast;
 mod design;
+mod disclosure;
 mod goal;
+mod horizon;
+mod inputs;
+mod intent;
+mod measure;
+mod numbers;
 mod overrides;
 mod plan;
 mod playbook;
+mod policy;
+mod questions;
 mod roles;
 mod tables;
 mod target;
 mod task;
 #[cfg(test)]
 mod tests;
+mod timing;
 
 use assay_agent::{Agent, Attempt, Conclusion, StageError};
 use assay_contracts::feedback::{Feedback, FeedbackKind};
 use assay_contracts::joining::Profiled;
-use assay_contracts::plan::{Plan, Task};
+use assay_contracts::plan::{Plan, Task, Topic};
 use assay_contracts::profile::Profile;
 
 use crate::goal::Goal;
@@ -56,12 +66,23 @@ impl Agent for Planner {
         Ok(match attempt.propose(&situation).await?.product {
             Outcome::Planned(mut plan) => {
                 plan.caveats.extend(tables::caveats(view, &plan));
-                let verb = if plan.task == Task::Regression { "estimate" } else { "predict" };
-                attempt.progress(format!("{verb} {}", plan.target_name())).await;
+                let verb = match plan.task {
+                    Task::Binary | Task::Multiclass => "predict",
+                    Task::Regression => "estimate",
+                    Task::Forecast => "forecast",
+                    Task::Segmentation => "segment",
+                    Task::Explain => "break down",
+                };
+                attempt.progress(format!("{verb} {}", plan.target.as_ref().unwrap_or(&plan.row_noun))).await;
                 Conclusion::Passed(*plan)
             }
             Outcome::Unsure(question) => {
-                attempt.progress("the target is not clear").await;
+                let topic = match question.topic {
+                    Topic::Target => "target",
+                    Topic::Task => "task",
+                    Topic::Time => "time column",
+                };
+                attempt.progress(format!("the {topic} is not clear")).await;
                 Conclusion::Ask(question)
             }
         })

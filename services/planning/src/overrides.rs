@@ -1,20 +1,28 @@
 //! What the user has settled, by flag or by answer, matched to the file's columns.
 
-use assay_contracts::plan::{Answer, Task, Topic};
+use assay_contracts::plan::{Aggregate, Answer, Period, Policy, Task, Topic};
 use assay_contracts::profile::{ColumnProfile, Profile};
 use assay_contracts::spec::RunOptions;
+
+use crate::intent::Kind;
 
 #[derive(Default)]
 pub(crate) struct Overrides<'a> {
     pub target: Option<&'a ColumnProfile>,
-    /// The target is the best option of a question that nobody read.
-    pub target_is_automatic: bool,
+    /// The questions whose best option was taken unread.
+    pub automatic: Vec<Topic>,
     pub time: Option<&'a ColumnProfile>,
     pub group: Option<&'a ColumnProfile>,
     pub include: Vec<&'a str>,
     pub exclude: Vec<&'a str>,
     pub task: Option<Task>,
+    pub kind: Option<Kind>,
     pub positive: Option<String>,
+    pub horizon: Option<u32>,
+    pub period: Option<Period>,
+    pub aggregate: Option<Aggregate>,
+    pub segments: Option<u32>,
+    pub policy: Option<Policy>,
 }
 
 impl<'a> Overrides<'a> {
@@ -23,17 +31,25 @@ impl<'a> Overrides<'a> {
         let all = |flag, names: &[String]| {
             names.iter().map(|name| Ok(find(profile, flag, name)?.name.as_str())).collect::<Result<Vec<_>, String>>()
         };
-        let answer = answers.iter().rfind(|answer| answer.topic == Topic::Target).filter(|_| options.target.is_none());
-        let answered = answer.map(|answer| find(profile, "The answer", &answer.choice)).transpose()?;
+        let answer = |topic| answers.iter().rfind(|answer| answer.topic == topic);
+        let answered = |topic| answer(topic).map(|answer| find(profile, "The answer", &answer.choice)).transpose();
+        let kind = flagged_kind(options)?.or_else(|| Kind::named(&answer(Topic::Task)?.choice));
+        let is_automatic = |topic: &Topic| answer(*topic).is_some_and(|answer| answer.automatic);
         let resolved = Self {
-            target: one("--target", &options.target)?.or(answered),
-            target_is_automatic: answer.is_some_and(|answer| answer.automatic),
-            time: one("--time", &options.time)?,
+            target: one("--target", &options.target)?.or(answered(Topic::Target)?),
+            automatic: [Topic::Target, Topic::Task, Topic::Time].into_iter().filter(is_automatic).collect(),
+            time: one("--time", &options.time)?.or(answered(Topic::Time)?),
             group: one("--group", &options.group)?,
             include: all("--include", &options.include)?,
             exclude: all("--exclude", &options.exclude)?,
-            task: options.task,
+            task: options.task.or(kind.and_then(Kind::task)),
+            kind,
             positive: options.positive.clone(),
+            horizon: options.horizon,
+            period: options.period,
+            aggregate: options.aggregate,
+            segments: options.segments,
+            policy: options.policy,
         };
         resolved.refuse_contradictions()?;
         Ok(resolved)
@@ -60,6 +76,26 @@ impl<'a> Overrides<'a> {
     /// A flag gives the column a role other than target.
     pub fn reserves(&self, column: &ColumnProfile) -> bool {
         self.exclude.contains(&column.name.as_str()) || [self.time, self.group].contains(&Some(column))
+    }
+}
+
+/// The kind of analysis that the flags call for.
+fn flagged_kind(options: &RunOptions) -> Result<Option<Kind>, String> {
+    let claims = [
+        ("--task", options.task.map(Kind::of)),
+        ("--horizon", options.horizon.map(|_| Kind::Forecast)),
+        ("--period", options.period.map(|_| Kind::Forecast)),
+        ("--segments", options.segments.map(|_| Kind::Segmentation)),
+        ("--positive", options.positive.as_ref().map(|_| Kind::Prediction)),
+        ("--capacity or --costs", options.policy.map(|_| Kind::Prediction)),
+    ];
+    let mut claims = claims.into_iter().filter_map(|(flag, kind)| Some((flag, kind?)));
+    let Some((flag, kind)) = claims.next() else { return Ok(None) };
+    match claims.find(|claim| claim.1 != kind) {
+        Some((other, rival)) => {
+            Err(format!("{flag} asks for {}, but {other} is for {}. Drop one of them.", kind.noun(), rival.noun()))
+        }
+        None => Ok(Some(kind)),
     }
 }
 

@@ -1,20 +1,23 @@
 //! The gates: a design becomes a plan only through here, whoever proposed it.
 
 use assay_agent::check_free_text;
-use assay_contracts::caveat::{Caveat, CaveatKind};
-use assay_contracts::plan::{Metric, Plan, PlannedColumn, Question, Role, SplitKind, Task, Topic};
-use assay_contracts::profile::{ColumnProfile, Hint};
+use assay_contracts::plan::{Aggregate, Focus, Metric, Plan, PlannedColumn, Policy, Question, Role, SplitKind, Task};
+use assay_contracts::profile::ColumnProfile;
 use assay_contracts::record::Proposer;
+use assay_contracts::spec::SEGMENTS;
 use assay_table::counted;
 
+use crate::cast::Cast;
 use crate::design::Design;
+use crate::disclosure::Notes;
+use crate::intent::Kind;
 use crate::overrides::find;
-use crate::roles::{self, Cast};
-use crate::task::{self, MIN_ROWS};
-use crate::{Situation, playbook};
+use crate::{Situation, horizon, inputs, measure, playbook, policy, roles, task};
 
 const LONGEST_SENTENCE: usize = 300;
 const LONGEST_NOUN: usize = 30;
+/// On average; fewer describe nothing.
+const ROWS_PER_SEGMENT: u64 = 5;
 
 #[derive(Debug)]
 pub(crate) enum Outcome {
@@ -28,218 +31,201 @@ impl<'a> Situation<'a> {
     }
 
     pub fn plan(&self, design: &Design, proposer: Proposer) -> Result<Outcome, String> {
-        if self.profile.rows < MIN_ROWS {
-            let rows = counted(self.profile.rows, "row");
-            return Err(format!("The file has only {rows}, and an analysis needs at least {MIN_ROWS}. Add more rows."));
-        }
         let own = playbook::design(self);
-        let proposed = self.column("target", &design.target)?;
-        let target = match (self.fixed.target, proposed) {
+        let own_kind = own.task.map_or(Kind::Prediction, Kind::of);
+        let kind = self.fixed.kind.or(design.task.map(Kind::of)).unwrap_or(own_kind);
+        if self.profile.rows < kind.fewest_rows() {
+            let (rows, noun, fewest) = (counted(self.profile.rows, "row"), kind.noun(), kind.fewest_rows());
+            return Err(format!("The file has only {rows}, and {noun} needs at least {fewest}. Add more rows."));
+        }
+        let target = match (self.fixed.target, self.column("target", &design.target)?) {
+            (Some(fixed), _) if kind == Kind::Segmentation && own_kind != kind => {
+                return Err(format!("the target is settled: {}", fixed.name));
+            }
+            _ if kind == Kind::Segmentation => None,
             (Some(fixed), Some(other)) if fixed != other => {
                 return Err(format!("the target is settled: {}", fixed.name));
             }
-            (Some(fixed), _) => fixed,
+            (Some(fixed), _) => Some(fixed),
             (None, Some(column)) if self.fixed.reserves(column) => {
                 return Err(format!("the user gave \"{}\" another role", column.name));
             }
-            (None, Some(column)) if own.target.as_ref().is_none_or(|name| *name == column.name) => column,
+            (None, Some(column)) if own.target.as_ref().is_none_or(|name| *name == column.name) => Some(column),
             // The model is unsure, or reads the goal otherwise than its wording suggests.
-            (None, _) => return self.question(design, &own).map(Outcome::Unsure),
+            (None, _) => return self.ask_target(kind, design, &own).map(Outcome::Unsure),
         };
-        let cast = self.cast(target, design, &own, proposer)?;
-        let choice = task::choose(self, target, design.task, design.positive.as_deref())?;
-        let columns = self.roles(&cast, proposer)?;
-        let split = match (cast.time, cast.group) {
-            (Some(_), _) => SplitKind::Time,
-            (None, Some(_)) => SplitKind::Group,
-            _ if choice.task == Task::Regression => SplitKind::Random,
-            _ => SplitKind::Stratified,
-        };
-        let (mut assumptions, caveats) = self.disclosures(&cast, &columns, proposer);
-        assumptions.extend(self.tables.assumption(target).into_iter().chain(choice.assumptions));
+        // A model that leaves the task open gets the one that its target allows.
+        let kind = if design.task.is_none() { self.possible_kind(target) } else { kind };
+        let task = kind.task().or(design.task.filter(|task| task.is_supervised()));
+        let choice = target.map(|target| task::choose(self, target, task, design.positive.as_deref())).transpose()?;
+        let question = self.ask_task(self.possible_kind(target), kind, target).or_else(|| self.ask_time(kind, target));
+        if let Some(question) = question {
+            return Ok(Outcome::Unsure(question));
+        }
+
+        let mut notes = Notes::default();
+        self.disclose_reading(kind, target, proposer, &mut notes);
+        let cast = self.cast(kind, target, design, &mut notes)?;
+        let columns = self.roles(&cast)?;
+        self.disclose_cast(&cast, &columns, &mut notes);
+        inputs::warn_of_hindsight(self, &cast, &columns, &mut notes);
+        notes.assumptions.extend(target.and_then(|target| self.tables.assumption(target)));
+        let (task, positive) = choice.map_or((Task::Segmentation, None), |choice| {
+            notes.assumptions.extend(choice.assumptions);
+            (choice.task, choice.positive)
+        });
+        self.disclose_unanswered(&cast, &mut notes);
+        let horizon = cast.time.filter(|_| kind == Kind::Forecast).map(|time| {
+            let is_series = self.profile.rows * 4 <= time.distinct * cast.group.map_or(1, |group| group.distinct) * 5;
+            horizon::choose(self, time, is_series, design.horizon, &mut notes)
+        });
         let is_noun = |text: &str| text.len() <= LONGEST_NOUN && text.chars().all(|c| c.is_lowercase() || c == ' ');
         Ok(Outcome::Planned(Box::new(Plan {
-            task: choice.task,
-            target: Some(target.name.clone()),
-            positive: choice.positive,
-            metric: Some(if choice.task.has_classes() { Metric::LogLoss } else { Metric::Rmse }),
-            horizon: None,
-            aggregate: None,
-            focus: None,
-            segments: None,
-            policy: None,
+            task,
+            target: target.map(|column| column.name.clone()),
+            positive,
+            metric: match task {
+                Task::Binary | Task::Multiclass => Some(Metric::LogLoss),
+                Task::Regression | Task::Forecast => Some(Metric::Rmse),
+                Task::Segmentation | Task::Explain => None,
+            },
+            horizon: horizon.transpose()?,
+            aggregate: self.aggregate(&cast, design, &mut notes)?,
+            focus: (kind == Kind::Explain).then(|| self.focus(&cast, design, &mut notes)),
+            segments: if kind == Kind::Segmentation { self.segments(design, &mut notes)? } else { None },
+            policy: self.policy(task, design, &mut notes)?,
             time: cast.time.map(|column| column.name.clone()),
             group: cast.group.map(|column| column.name.clone()),
-            split,
+            split: split(&cast, task),
             joining: self.tables.joining.cloned(),
             columns,
             row_noun: self.printable(&design.row_noun).filter(|noun| is_noun(noun)).unwrap_or(own.row_noun),
-            ranks_rows: design.ranks_rows || own.ranks_rows,
-            unanswered: self.unanswered(target).or_else(|| self.printable(design.unanswered.as_ref()?)),
-            assumptions,
-            caveats,
+            ranks_rows: kind == Kind::Prediction && (design.ranks_rows || own.ranks_rows),
+            unanswered: Some(notes.unanswered.join(" "))
+                .filter(|text| !text.is_empty())
+                .or_else(|| self.printable(design.unanswered.as_ref()?)),
+            assumptions: notes.assumptions,
+            caveats: notes.caveats,
         })))
     }
 
     /// A model's free text, if it is short and claims nothing.
-    fn printable(&self, text: &str) -> Option<String> {
+    pub fn printable(&self, text: &str) -> Option<String> {
         let text = text.split_whitespace().collect::<Vec<_>>().join(" ");
         let names: Vec<&str> = self.profile.columns.iter().map(|column| column.name.as_str()).collect();
         (!text.is_empty() && text.len() <= LONGEST_SENTENCE && check_free_text(&text, &names).is_ok()).then_some(text)
     }
 
-    fn column(&self, field: &str, name: &Option<String>) -> Result<Option<&'a ColumnProfile>, String> {
+    pub fn column(&self, field: &str, name: &Option<String>) -> Result<Option<&'a ColumnProfile>, String> {
         name.as_ref().map(|name| find(self.profile, field, name)).transpose()
     }
 
-    fn question(&self, design: &Design, own: &Design) -> Result<Question, String> {
-        let mut options = Vec::new();
-        let proposed = design.target.iter().chain(&own.target).chain(&design.candidates).chain(&own.candidates);
-        for name in proposed {
-            let column = find(self.profile, "candidates", name)?;
-            let usable = !self.fixed.reserves(column) && task::choose(self, column, None, None).is_ok();
-            if usable && !options.contains(&column.name) {
-                options.push(column.name.clone());
-            }
-        }
-        // A rival that the goal names comes second.
-        let at = if self.tables.contested { options.len().min(1) } else { options.len() };
-        let (rival, rest) = self.tables.elsewhere.split_at(self.tables.elsewhere.len().min(1));
-        options.splice(at..at, rival.iter().cloned());
-        options.extend(rest.iter().cloned());
-        if options.is_empty() {
-            let fits =
-                if self.fixed.task.is_some() || self.fixed.positive.is_some() { " that fit the flags" } else { "" };
-            return Err(format!(
-                "No column holds classes or amounts{fits}, so none can be the target. Name one with --target to see why."
-            ));
-        }
-        let text = match &self.goal.beyond_reach()[..] {
-            [] => "The goal does not point to one column. Which should be predicted?".to_owned(),
-            parts => format!("Assay cannot give {}, but it can predict a column. Which one?", parts.join(" or ")),
-        };
-        Ok(Question { topic: Topic::Target, text, options })
-    }
-
-    fn cast(
-        &self,
-        target: &'a ColumnProfile,
-        design: &Design,
-        own: &Design,
-        proposer: Proposer,
-    ) -> Result<Cast<'a>, String> {
-        let fixed = &self.fixed;
-        let guessed = |field, name: &Option<String>| -> Result<_, String> {
-            let column = self.column(field, name)?;
-            Ok(column.filter(|column| *column != target && !fixed.reserves(column) && !fixed.includes(column)))
-        };
-        // The tests allow for dependence through these columns, so a model may add one but never replace one.
-        let (own_time, own_group) = (guessed("time", &own.time)?, guessed("group", &own.group)?);
-        let added_time = guessed("time", &design.time)?
-            .filter(|time| fixed.time.or(fixed.group).or(own_time).is_none() && Some(*time) != own_group);
-        if let Some(ColumnProfile { name, .. }) = added_time.filter(|time| !self.may_order_rows(time)) {
-            return Err(format!("\"{name}\" cannot be the time: it must be a date or sorted, with few gaps"));
-        }
-        let time = fixed.time.or(own_time).or(added_time);
-        let group = fixed.group.or(own_group.or(guessed("group", &design.group)?).filter(|group| Some(*group) != time));
-        if let Some(ColumnProfile { name, .. }) =
-            group.filter(|group| fixed.group.is_none() && group.personal.is_some())
-        {
-            return Err(format!("\"{name}\" holds personal data, so only the user can make it the group"));
-        }
-        time.map(roles::check_time).transpose()?;
-        group.map(roles::check_group).transpose()?;
-
-        let mut exclusions = Vec::new();
-        for exclusion in &own.exclusions {
-            exclusions.push((find(self.profile, "Feedback", &exclusion.column)?, exclusion.reason.clone()));
-        }
-        for exclusion in design.exclusions.iter().filter(|_| proposer == Proposer::Model) {
-            let reason = self.printable(&exclusion.reason).map_or(String::new(), |reason| format!(": {reason}"));
-            let column = find(self.profile, "exclusions", &exclusion.column)?;
-            exclusions.push((column, format!("The language model left it out{reason}")));
-        }
-        Ok(Cast { target, time, group, exclusions })
-    }
-
-    fn may_order_rows(&self, column: &ColumnProfile) -> bool {
-        (column.kind.is_date() || column.has(Hint::Sorted)) && playbook::has_few_gaps(self.profile, column)
-    }
-
-    fn roles(&self, cast: &Cast, proposer: Proposer) -> Result<Vec<PlannedColumn>, String> {
+    fn roles(&self, cast: &Cast) -> Result<Vec<PlannedColumn>, String> {
         let columns: Vec<_> = self.profile.columns.iter().map(|column| roles::assign(self, cast, column)).collect();
         let features = columns.iter().filter(|column| column.role == Role::Feature).count();
-        if proposer == Proposer::Model && self.left_out(&columns).count() > features {
+        let by_model = |column: &&PlannedColumn| {
+            let first = cast.left_out.iter().find(|left_out| left_out.column.name == column.name);
+            column.role == Role::Excluded
+                && !self.fixed.exclude.contains(&&*column.name)
+                && first.is_some_and(|left_out| left_out.by == Proposer::Model)
+        };
+        if columns.iter().filter(by_model).count() > features {
             return Err("the plan excludes more than half of the inputs".to_owned());
         }
-        if features == 0 && cast.time.is_none() {
+        if features == 0 && (cast.time.is_none() || cast.kind == Kind::Segmentation) {
+            let purpose = match cast.target {
+                Some(target) if cast.kind == Kind::Explain => format!("break \"{}\" down by", target.name),
+                Some(target) => format!("predict \"{}\" from", target.name),
+                None => "group the rows by".to_owned(),
+            };
             return Err(format!(
-                "No column is left to predict \"{}\" from: any others are identifiers, constants, personal data or \
-                 excluded. Add columns, or bring one back with --include.",
-                cast.target.name
+                "No column is left to {purpose}: any others are identifiers, constants, personal data or excluded. Add \
+                 columns, or bring one back with --include."
             ));
         }
         Ok(columns)
     }
 
-    /// Excluded by the design, not by the user.
-    fn left_out<'c>(&self, columns: &'c [PlannedColumn]) -> impl Iterator<Item = &'c PlannedColumn> {
-        columns.iter().filter(|column| column.role == Role::Excluded && !self.fixed.exclude.contains(&&*column.name))
+    fn aggregate(&self, cast: &Cast, design: &Design, notes: &mut Notes) -> Result<Option<Aggregate>, String> {
+        match (cast.target.filter(|_| cast.kind != Kind::Prediction), self.fixed.aggregate) {
+            (None, None) => Ok(None),
+            (None, Some(_)) => Err(format!(
+                "--aggregate is for a forecast or a breakdown, but this is {}. Drop it, or set --task.",
+                cast.kind.noun()
+            )),
+            (Some(_), Some(aggregate)) => Ok(Some(aggregate)),
+            (Some(target), None) => {
+                let aggregate = design.aggregate.unwrap_or_else(|| measure::aggregate(&self.goal, target));
+                let verb = if aggregate == Aggregate::Sum { "added up" } else { "averaged" };
+                notes
+                    .assumptions
+                    .push(format!("The values of \"{}\" are {verb} (override: --aggregate).", target.name));
+                Ok(Some(aggregate))
+            }
+        }
     }
 
-    fn disclosures(&self, cast: &Cast, columns: &[PlannedColumn], proposer: Proposer) -> (Vec<String>, Vec<Caveat>) {
-        let (mut assumptions, mut caveats) = (Vec::new(), Vec::new());
-        let (fixed, target) = (&self.fixed, &cast.target.name);
-        if fixed.target_is_automatic {
-            let text = format!(
-                "The goal does not point to one column, and \"{target}\" was taken as the target without asking. If \
-                 that is wrong, so is the whole analysis (override: --target)."
-            );
-            assumptions.push(text.clone());
-            caveats.push(Caveat::new(CaveatKind::Assumption, [target], text));
-        } else if fixed.target.is_none() {
-            let reader = if proposer == Proposer::Model {
-                "The language model read the goal as"
-            } else {
-                "The goal was read as"
-            };
-            assumptions.push(format!("{reader} being about \"{target}\" (override: --target)."));
+    fn focus(&self, cast: &Cast, design: &Design, notes: &mut Notes) -> Focus {
+        let focus = design.focus.unwrap_or_else(|| measure::focus(&self.goal, cast.target));
+        if focus == Focus::Change && cast.time.is_none() {
+            let text = "The goal asks about a change, but no column dates the rows (name one with --time). This shows \
+                        where the amount lies instead.";
+            notes.unanswered.push(text.to_owned());
+            return Focus::High;
         }
-        if let Some(ColumnProfile { name, .. }) = cast.time.filter(|_| fixed.time.is_none()) {
-            assumptions.push(format!(
-                "The rows are a series in \"{name}\", so the latest are held back (override: --time, or --include \"{name}\")."
-            ));
-        }
-        if let Some(ColumnProfile { name, .. }) = cast.group.filter(|_| fixed.group.is_none()) {
-            assumptions.push(format!(
-                "Rows that share \"{name}\" belong together (override: --group, or --include \"{name}\")."
-            ));
-        }
-        if let (Some(time), Some(group)) = (cast.time, cast.group) {
-            let text = format!(
-                "The rows are split by \"{}\", so one \"{}\" can be on both sides. The score says how well later rows \
-                 are predicted, not new entities.",
-                time.name, group.name
-            );
-            caveats.push(Caveat::new(CaveatKind::Assumption, [&time.name, &group.name], text));
-        }
-        for column in self.left_out(columns) {
-            let text = format!("\"{}\" was not used. {}.", column.name, column.reason.as_deref().unwrap_or_default());
-            assumptions.push(text.clone());
-            caveats.push(Caveat::new(CaveatKind::Assumption, [&column.name], text));
-        }
-        for feedback in &self.feedback {
-            let text = format!("The plan was reconsidered after a later stage objected: {}", feedback.evidence);
-            caveats.push(Caveat::new(CaveatKind::Assumption, &feedback.columns, text));
-        }
-        (assumptions, caveats)
+        focus
     }
 
-    fn unanswered(&self, target: &ColumnProfile) -> Option<String> {
-        let parts = self.goal.beyond_reach();
-        (!parts.is_empty()).then(|| {
-            let (parts, name) = (parts.join(" and "), &target.name);
-            format!("The goal asks for {parts}, which this analysis does not give. It shows what predicts \"{name}\".")
-        })
+    fn segments(&self, design: &Design, notes: &mut Notes) -> Result<Option<u32>, String> {
+        let Some(count) = self.fixed.segments.or(self.goal.segments()).or(design.segments) else { return Ok(None) };
+        if !SEGMENTS.contains(&count) || u64::from(count) * ROWS_PER_SEGMENT > self.profile.rows {
+            let most = (self.profile.rows / ROWS_PER_SEGMENT).min((*SEGMENTS.end()).into());
+            let rows = counted(self.profile.rows, "row");
+            return Err(format!("{rows} can make from 2 to {most} segments, not {count}. Set --segments."));
+        }
+        if self.fixed.segments.is_none() {
+            notes.assumptions.push(format!("The goal was read as asking for {count} segments (override: --segments)."));
+        }
+        Ok(Some(count))
+    }
+
+    fn policy(&self, task: Task, design: &Design, notes: &mut Notes) -> Result<Option<Policy>, String> {
+        let (text, flagged) = (&self.goal.text, self.fixed.policy);
+        if design.policy.is_some_and(|proposed| flagged.is_none() && !policy::is_stated(proposed, text)) {
+            return Err("the policy holds a number that the goal does not state".to_owned());
+        }
+        let Some(policy) = flagged.or(policy::read(text)).or(design.policy) else {
+            if task == Task::Binary && policy::mentions_costs(text) {
+                notes
+                    .unanswered
+                    .push("The costs of mistakes could not be read from the goal; give --costs.".to_owned());
+            }
+            return Ok(None);
+        };
+        let fault = match policy {
+            _ if task != Task::Binary => "a capacity or costs apply only to a yes-or-no prediction".to_owned(),
+            Policy::Capacity { rows } if rows >= self.profile.rows => {
+                format!("a capacity of {} covers the whole table", counted(rows, "row"))
+            }
+            _ => {
+                notes.assumptions.extend(flagged.is_none().then(|| policy::assumption(policy)));
+                return Ok(Some(policy));
+            }
+        };
+        if flagged.is_some() {
+            return Err(format!("--capacity or --costs cannot be used: {fault}. Change or drop the flag."));
+        }
+        notes.assumptions.extend(task.is_supervised().then(|| format!("No cut-off follows from the goal: {fault}.")));
+        Ok(None)
+    }
+}
+
+fn split(cast: &Cast, task: Task) -> SplitKind {
+    match (cast.kind, cast.time, cast.group) {
+        (Kind::Segmentation | Kind::Explain, ..) => SplitKind::Random,
+        (_, Some(_), _) => SplitKind::Time,
+        (_, None, Some(_)) => SplitKind::Group,
+        _ if task.has_classes() => SplitKind::Stratified,
+        _ => SplitKind::Random,
     }
 }

@@ -5,26 +5,21 @@ use assay_contracts::profile::{ColumnProfile, Hint};
 use assay_table::counted;
 
 use crate::Situation;
+use crate::cast::Cast;
+use crate::intent::Kind;
 
 /// A split needs this many times or entities.
 const MIN_PARTS: u64 = 5;
 
-/// The columns that a design singles out.
-pub(crate) struct Cast<'a> {
-    pub target: &'a ColumnProfile,
-    pub time: Option<&'a ColumnProfile>,
-    pub group: Option<&'a ColumnProfile>,
-    /// Each with its reason.
-    pub exclusions: Vec<(&'a ColumnProfile, String)>,
-}
-
 pub(crate) fn assign(situation: &Situation, cast: &Cast, column: &ColumnProfile) -> PlannedColumn {
     let name = &column.name;
     let guess = |role, reason: &str| (role, Some(format!("{reason} (override: --include \"{name}\")")));
-    let (role, reason) = if column == cast.target {
+    let (role, reason) = if Some(column) == cast.target {
         (Role::Target, None)
     } else if cast.time == Some(column) {
         (Role::Time, Some("It orders the rows in time".to_owned()))
+    } else if cast.group == Some(column) && cast.kind == Kind::Forecast {
+        (Role::Group, Some("It names the series".to_owned()))
     } else if cast.group == Some(column) {
         (Role::Group, Some("It tells which rows belong together".to_owned()))
     } else if situation.fixed.includes(column) {
@@ -42,22 +37,24 @@ pub(crate) fn assign(situation: &Situation, cast: &Cast, column: &ColumnProfile)
         (Role::Constant, Some("It has the same value in every row".to_owned()))
     } else if column.has(Hint::Identifier) {
         guess(Role::Identifier, "It names rows rather than describing them")
-    } else if let Some((_, reason)) = cast.exclusions.iter().find(|(excluded, _)| *excluded == column) {
-        guess(Role::Excluded, reason.trim().trim_end_matches('.'))
+    } else if cast.kind == Kind::Segmentation && column.has(Hint::Entity) {
+        guess(Role::Identifier, "It names things rather than describing them")
+    } else if let Some(left_out) = cast.left_out.iter().find(|left_out| left_out.column == column) {
+        guess(Role::Excluded, left_out.reason.trim().trim_end_matches('.'))
     } else {
         (Role::Feature, None)
     };
     PlannedColumn { name: name.clone(), role, reason }
 }
 
-pub(crate) fn check_time(column: &ColumnProfile) -> Result<(), String> {
+pub(crate) fn check_time(column: &ColumnProfile, kind: Kind) -> Result<(), String> {
     if !column.kind.is_date() && !column.kind.is_number() {
         return Err(format!(
             "\"{}\" holds neither dates nor numbers, so it cannot order the rows. Choose another --time.",
             column.name
         ));
     }
-    check_parts(column, "--time")
+    if kind == Kind::Prediction { check_parts(column, "--time") } else { Ok(()) }
 }
 
 pub(crate) fn check_group(column: &ColumnProfile) -> Result<(), String> {

@@ -85,8 +85,7 @@ pub(crate) fn caveats(view: &View, plan: &Plan) -> Vec<Caveat> {
 /// The one table with a column that the goal names, else the one with the likeliest target.
 fn by_goal(mut situations: Vec<Situation>) -> (usize, Tables) {
     let rankings: Vec<Ranking> = situations.iter().map(target::rank).collect();
-    let clear =
-        |at: usize| rankings[at].clear.filter(|column| task::choose(&situations[at], column, None, None).is_ok());
+    let clear = |at: usize| rankings[at].clear.filter(|column| task::is_usable(&situations[at], column));
     let table = |at: usize| situations[at].tables.joining.map_or("", |joining| joining.rows_of.as_str());
     let mut named: Vec<usize> = (0..rankings.len()).filter(|at| clear(*at).is_some()).collect();
     let is_real = |at: &usize| clear(*at).is_some_and(|column| situations[*at].tables.is_own(column));
@@ -171,17 +170,17 @@ impl<'a> Tables<'a> {
     }
 
     /// The role that joining gives a column, with the reason.
-    pub fn role(&self, column: &ColumnProfile, target: &ColumnProfile) -> Option<(Role, String)> {
+    pub fn role(&self, column: &ColumnProfile, target: Option<&ColumnProfile>) -> Option<(Role, String)> {
         let joining = self.joining?;
-        let (trail, target_trail) = (joining.trail(&column.name), joining.trail(&target.name));
+        let trail = joining.trail(&column.name);
         let table = trail.last().map_or(&joining.rows_of, |(join, _)| &join.table);
         let source = trail.last().map_or(Some(&column.name), |(_, added)| added.source.as_ref());
         let mut shapes = joining.tables.iter().filter(|shape| shape.name == *table);
         if source.is_some() && shapes.any(|shape| shape.part_column.as_ref() == source) {
             return Some((Role::Excluded, "It only says which of the stacked tables a row is from".to_owned()));
         }
-        let (join, _) = trail.first()?;
-        let is_sibling = target_trail.first().is_some_and(|(other, _)| std::ptr::eq(*other, *join));
+        let ((join, _), target) = (trail.first()?, target?);
+        let is_sibling = joining.trail(&target.name).first().is_some_and(|(other, _)| std::ptr::eq(*other, *join));
         if is_sibling && (self.is_flag(target) || self.is_summary(target)) {
             return Some((Role::Leak, format!("It is made from the same rows of \"{}\" as the target", join.table)));
         }

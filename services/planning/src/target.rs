@@ -47,7 +47,7 @@ pub(crate) struct Ranking<'a> {
 
 pub(crate) fn rank<'a>(situation: &Situation<'a>) -> Ranking<'a> {
     let Situation { profile, goal, fixed, tables, .. } = situation;
-    let usable = |column: &ColumnProfile| task::choose(situation, column, None, None).is_ok();
+    let usable = |column: &ColumnProfile| task::is_usable(situation, column);
     let last = profile.columns.iter().rfind(|column| tables.is_own(column));
     let mut candidates: Vec<Candidate> = (profile.columns.iter())
         .filter(|column| !fixed.reserves(column) && !column.has(Hint::Entity) && !column.kind.is_date())

@@ -6,10 +6,9 @@ use assay_table::{counted, parse_number, text_key, words};
 
 use crate::Situation;
 use crate::goal::{lists, stems};
+use crate::intent::Kind;
 use crate::target::implies;
 
-/// Rows with a target value. Fewer leave nothing to test on.
-pub(crate) const MIN_ROWS: u64 = 20;
 const MAX_CLASSES: u64 = 100;
 /// Whole numbers with no more values than this may be codes for classes.
 const CODE_VALUES: u64 = 10;
@@ -31,12 +30,16 @@ pub(crate) fn choose(
     positive: Option<&str>,
 ) -> Result<Choice, String> {
     let (fixed, name) = (&situation.fixed, &target.name);
-    refuse_unusable(situation, target)?;
+    refuse_unusable(situation, target, fixed.task.or(task).map_or(Kind::Prediction, Kind::of))?;
     let by_flag = fixed.positive.as_ref().filter(|_| !target.levels.is_empty()).map(|_| Task::Binary);
     let task = fixed.task.or(by_flag).or(task).unwrap_or_else(|| natural_task(situation, target));
     refuse_misfit(situation, target, task)?;
     let mut assumptions = Vec::new();
-    if fixed.task.is_none() && task != Task::Binary && target.kind.is_number() && target.distinct <= CODE_VALUES {
+    if fixed.task.is_none()
+        && matches!(task, Task::Regression | Task::Multiclass)
+        && target.kind.is_number()
+        && target.distinct <= CODE_VALUES
+    {
         assumptions.push(if task == Task::Regression {
             format!("The values of \"{name}\" are treated as amounts (override: --task multiclass).")
         } else {
@@ -75,11 +78,16 @@ pub(crate) fn choose(
     Ok(Choice { task, positive, assumptions })
 }
 
+/// Whether the column can be the target, of the analysis that is wanted or else of a prediction.
+pub(crate) fn is_usable(situation: &Situation, column: &ColumnProfile) -> bool {
+    [situation.wanted().task(), None].into_iter().any(|task| choose(situation, column, task, None).is_ok())
+}
+
 pub(crate) fn holds_amounts(target: &ColumnProfile) -> bool {
     target.kind.is_number() || target.has(Hint::MostlyNumbers)
 }
 
-fn refuse_unusable(situation: &Situation, target: &ColumnProfile) -> Result<(), String> {
+fn refuse_unusable(situation: &Situation, target: &ColumnProfile, kind: Kind) -> Result<(), String> {
     let rows = situation.profile.rows - target.missing;
     let fault = if rows == 0 {
         "has no values".to_owned()
@@ -90,8 +98,8 @@ fn refuse_unusable(situation: &Situation, target: &ColumnProfile) -> Result<(), 
         format!("seems to hold {}, which a report would show (to allow that, add --include)", personal.noun())
     } else if target.kind.is_date() || target.kind == ColumnType::Time {
         "holds dates or times, not classes or amounts".to_owned()
-    } else if rows < MIN_ROWS {
-        format!("has a value in only {}, and an analysis needs {MIN_ROWS}", counted(rows, "row"))
+    } else if rows < kind.fewest_rows() {
+        format!("has a value in only {}, and {} needs {}", counted(rows, "row"), kind.noun(), kind.fewest_rows())
     } else if !holds_amounts(target) && (target.kind == ColumnType::Text || target.distinct > MAX_CLASSES) {
         format!(
             "is free text or a code, with {} in {}",
@@ -150,6 +158,8 @@ fn refuse_misfit(situation: &Situation, target: &ColumnProfile, task: Task) -> R
         main_pair(situation, target).is_some() || (situation.fixed.positive.is_some() && !target.levels.is_empty());
     let (flag, fault) = match task {
         Task::Regression if !holds_amounts(target) => ("regression", "does not hold numbers".to_owned()),
+        Task::Forecast if !holds_amounts(target) => ("forecast", "does not hold numbers".to_owned()),
+        Task::Explain if !holds_amounts(target) => ("explain", "does not hold numbers".to_owned()),
         Task::Binary if target.distinct != 2 && !has_event => {
             ("binary", format!("has {values}, not two, and no --positive picks one of them"))
         }

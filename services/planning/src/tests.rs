@@ -92,7 +92,7 @@ fn inputs_named_in_the_goal_are_not_taken_for_the_target() {
         ("What is the effect of stars on fees?", "fee"),
         ("Predict stars and explain what drives it.", "stars"),
     ] {
-        assert_eq!(plan_for(goal).target, target, "{goal}");
+        assert_eq!(plan_for(goal).target_name(), target, "{goal}");
     }
     assert!(!plan_for("Which factors drive the fee?").ranks_rows);
 }
@@ -165,7 +165,7 @@ fn series_and_entities_choose_the_split() {
     let series = profile_of("day,load", 28, |n| format!("2024-02-{:02},{}.5", n + 1, n * 7 % 23));
     let plan = planned(outcome(&series, "Forecast the load", RunOptions::default()));
     assert_eq!((plan.split, plan.time.as_deref()), (SplitKind::Time, Some("day")));
-    assert!(plan.unanswered.unwrap().contains("a forecast"));
+    assert_eq!((plan.task, plan.unanswered), (Task::Forecast, None));
 
     let visits = profile_of("clinic,seen,dose,load", 100, |n| {
         format!("C{:03},2024-02-{:02},{},{}.5", n % 25, n * 11 % 28 + 1, n % 7, n % 23)
@@ -298,7 +298,7 @@ fn the_row_is_not_the_outcome_and_an_amount_is_not_a_category() {
     for goal in ["How much money will each tier take?", "How much does a tier take?"] {
         assert_ne!(asked(outcome(&members(), goal, RunOptions::default())).options, Vec::<String>::new());
     }
-    assert_eq!(plan_for("Predict each tier's stars").target, "stars");
+    assert_eq!(plan_for("Predict each tier's stars").target_name(), "stars");
 }
 
 #[test]

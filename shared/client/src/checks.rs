@@ -1,7 +1,7 @@
 //! Limits on what a client may send.
 
-use assay_contracts::plan::Question;
-use assay_contracts::spec::RunSpec;
+use assay_contracts::plan::{Policy, Question};
+use assay_contracts::spec::{HORIZONS, RunOptions, RunSpec, SEGMENTS};
 
 use crate::Refusal;
 
@@ -52,7 +52,28 @@ pub fn spec(spec: &RunSpec) -> Result<(), Refusal> {
     if spec.options.max_cost_usd.is_some_and(|cost| !cost.is_finite() || cost < 0.0) {
         return Err(Refusal::Invalid("the maximum cost must be a number of dollars, zero or more".to_owned()));
     }
-    Ok(())
+    task_options(&spec.options).map_err(Refusal::Invalid)
+}
+
+fn task_options(options: &RunOptions) -> Result<(), String> {
+    let counts = [("the horizon", options.horizon, HORIZONS), ("the number of segments", options.segments, SEGMENTS)];
+    for (what, count, range) in counts {
+        if count.is_some_and(|count| !range.contains(&count)) {
+            return Err(format!("{what} must be from {} to {}", range.start(), range.end()));
+        }
+    }
+    let is_positive = |number: f64| number.is_finite() && number > 0.0;
+    let fault = match options.policy {
+        Some(Policy::Capacity { rows: 0 }) => "the capacity must be at least one row",
+        Some(Policy::Share { share }) if !is_positive(share) || share >= 1.0 => {
+            "the capacity, as a share, must be above 0% and below 100%"
+        }
+        Some(Policy::Costs { miss, false_alarm }) if !is_positive(miss) || !is_positive(false_alarm) => {
+            "the costs of a miss and of a false alarm must both be above zero"
+        }
+        _ => return Ok(()),
+    };
+    Err(fault.to_owned())
 }
 
 /// The option that `choice` names: by its text, in any case, or by its number from 1.
@@ -70,6 +91,21 @@ mod tests {
     use assay_contracts::plan::Topic;
 
     use super::*;
+
+    #[test]
+    fn a_tasks_options_are_bounded() {
+        let acting = |policy| RunOptions { policy: Some(policy), ..RunOptions::default() };
+        for (options, expected) in [
+            (RunOptions { horizon: Some(0), ..RunOptions::default() }, "from 1 to 1000"),
+            (RunOptions { segments: Some(1), ..RunOptions::default() }, "from 2 to 20"),
+            (acting(Policy::Capacity { rows: 0 }), "at least one row"),
+            (acting(Policy::Share { share: f64::NAN }), "below 100%"),
+            (acting(Policy::Costs { miss: 5.0, false_alarm: -1.0 }), "above zero"),
+        ] {
+            assert!(task_options(&options).unwrap_err().contains(expected), "{expected}");
+        }
+        assert_eq!(task_options(&acting(Policy::Share { share: 0.1 })), Ok(()));
+    }
 
     #[test]
     fn an_option_is_found_by_name_before_number() {

@@ -59,6 +59,11 @@ impl Task {
     pub fn has_classes(self) -> bool {
         matches!(self, Self::Binary | Self::Multiclass)
     }
+
+    /// A model predicts the target of each row from its other columns.
+    pub fn is_supervised(self) -> bool {
+        self.has_classes() || self == Self::Regression
+    }
 }
 
 impl Plan {
@@ -173,6 +178,9 @@ pub struct Question {
 #[serde(rename_all = "snake_case")]
 pub enum Topic {
     Target,
+    /// The options are `prediction`, `forecast`, `segmentation` or `explain`.
+    Task,
+    Time,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

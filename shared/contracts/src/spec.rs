@@ -1,12 +1,17 @@
 //! What a user asked for. The root artifact of a run, beside the dataset.
 
+use std::ops::RangeInclusive;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::Digest;
 use crate::joining::JoinOptions;
-use crate::plan::Task;
+use crate::plan::{Aggregate, Period, Policy, Task};
 use crate::reading::ReadOptions;
+
+pub const HORIZONS: RangeInclusive<u32> = 1..=1000;
+pub const SEGMENTS: RangeInclusive<u32> = 2..=20;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -42,6 +47,13 @@ pub struct RunOptions {
     pub positive: Option<String>,
     pub time: Option<String>,
     pub group: Option<String>,
+    /// How many periods to forecast.
+    pub horizon: Option<u32>,
+    pub period: Option<Period>,
+    pub aggregate: Option<Aggregate>,
+    /// How many segments to form.
+    pub segments: Option<u32>,
+    pub policy: Option<Policy>,
     /// Columns whose values cleaning must not repair.
     pub keep: Vec<String>,
     pub reading: ReadOptions,
@@ -62,6 +74,11 @@ impl Default for RunOptions {
             positive: None,
             time: None,
             group: None,
+            horizon: None,
+            period: None,
+            aggregate: None,
+            segments: None,
+            policy: None,
             keep: Vec::new(),
             reading: ReadOptions::default(),
             joining: JoinOptions::default(),

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 use assay_contracts::TenantId;
 use assay_contracts::joining::JoinOptions;
-use assay_contracts::plan::Task;
+use assay_contracts::plan::{Aggregate, Period, Policy, Task};
 use assay_contracts::spec::RunOptions;
 use clap::{Args, Parser, Subcommand};
 use serde::de::DeserializeOwned;
@@ -188,7 +188,7 @@ pub struct Analysis {
     /// What you want to know, in plain words
     #[arg(long, value_name = "TEXT")]
     pub goal: String,
-    /// The column to predict
+    /// The column to predict, forecast or break down
     #[arg(long, value_name = "COL")]
     target: Option<String>,
     /// Leave a column out (repeats)
@@ -197,7 +197,7 @@ pub struct Analysis {
     /// Use a column that would be left out (repeats)
     #[arg(long, value_name = "COL")]
     include: Vec<String>,
-    /// binary, multiclass or regression
+    /// binary, multiclass, regression, forecast, segmentation or explain
     #[arg(long, value_parser = word::<Task>)]
     task: Option<Task>,
     /// The class that counts as the event
@@ -206,9 +206,27 @@ pub struct Analysis {
     /// The column that orders rows in time; the latest rows are held back
     #[arg(long, value_name = "COL")]
     time: Option<String>,
-    /// The column that ties rows to one entity; its rows stay together
+    /// The column that ties rows to one entity; its rows stay together. In a forecast, it names the series
     #[arg(long, value_name = "COL")]
     group: Option<String>,
+    /// How many periods to forecast
+    #[arg(long, value_name = "N")]
+    horizon: Option<u32>,
+    /// A forecast's period: hour, day, week, month, quarter, year, or step for a time in plain numbers
+    #[arg(long, value_parser = word::<Period>)]
+    period: Option<Period>,
+    /// How values combine in a forecast or a breakdown: sum or mean
+    #[arg(long, value_parser = word::<Aggregate>)]
+    aggregate: Option<Aggregate>,
+    /// How many segments to form
+    #[arg(long, value_name = "N")]
+    segments: Option<u32>,
+    /// How many of the rows, or what share, you can act on
+    #[arg(long, value_name = "N|N%", value_parser = capacity, conflicts_with = "costs")]
+    capacity: Option<Policy>,
+    /// What a missed event costs, and a false alarm, in any one unit
+    #[arg(long, value_name = "MISS:FALSE_ALARM", value_parser = costs)]
+    costs: Option<Policy>,
     /// Repair nothing in this column (repeats)
     #[arg(long, value_name = "COL")]
     keep: Vec<String>,
@@ -235,6 +253,21 @@ fn word<T: DeserializeOwned>(text: &str) -> Result<T, serde_json::Error> {
     serde_json::from_value(text.into())
 }
 
+fn capacity(text: &str) -> Result<Policy, &'static str> {
+    let policy = match text.trim().strip_suffix('%') {
+        Some(percent) => percent.trim().parse().ok().map(|percent: f64| Policy::Share { share: percent / 100.0 }),
+        None => text.trim().parse().ok().map(|rows| Policy::Capacity { rows }),
+    };
+    let is_finite = |policy: &Policy| !matches!(policy, Policy::Share { share } if !share.is_finite());
+    policy.filter(is_finite).ok_or("give a number of rows, such as 200, or a share, such as 10%")
+}
+
+fn costs(text: &str) -> Result<Policy, &'static str> {
+    let number = |part: &str| part.trim().parse::<f64>().ok().filter(|cost| cost.is_finite());
+    let both = text.split_once(':').and_then(|(miss, false_alarm)| number(miss).zip(number(false_alarm)));
+    both.map(|(miss, false_alarm)| Policy::Costs { miss, false_alarm }).ok_or("give two numbers, such as 5:1")
+}
+
 impl Analysis {
     pub fn options(&self) -> RunOptions {
         RunOptions {
@@ -245,6 +278,11 @@ impl Analysis {
             positive: self.positive.clone(),
             time: self.time.clone(),
             group: self.group.clone(),
+            horizon: self.horizon,
+            period: self.period,
+            aggregate: self.aggregate,
+            segments: self.segments,
+            policy: self.capacity.or(self.costs),
             keep: self.keep.clone(),
             reading: self.reading.options(),
             joining: JoinOptions { rows_of: self.rows_of.clone(), on: self.join.clone() },

@@ -8,10 +8,11 @@ use anyhow::{Context, Result};
 use assay_artifacts::write_atomically;
 use assay_client::Refusal;
 use assay_contracts::control::{RunStatus, RunView};
-use assay_contracts::plan::{Plan, Role};
+use assay_contracts::plan::{Aggregate, Focus, Plan, Role, Task, Topic};
 use assay_contracts::request::{NewRun, Reuse};
 use assay_contracts::spec::{NamedDataset, RunOptions, RunSpec};
 use assay_contracts::stage::Stage;
+use assay_contracts::wording::counted;
 use serde_json::json;
 
 use super::follow::{Follower, SERVED, failure_of};
@@ -94,16 +95,47 @@ pub async fn plan(settings: &Settings, analysis: Analysis) -> Result<()> {
         return terminal::print_json(&document);
     }
     if let Some(question) = question {
-        terminal::print(format_args!("{}Say which with --target.", summary::question(&question)))?;
+        let flag = match question.topic {
+            Topic::Target => "--target",
+            Topic::Task => "--task (a prediction is binary, multiclass or regression)",
+            Topic::Time => "--time",
+        };
+        terminal::print(format_args!("{}Say which with {flag}.", summary::question(&question)))?;
     }
     plan.map_or(Ok(()), print_plan)
 }
 
+fn heading(plan: &Plan) -> String {
+    let target = plan.target_name();
+    let measure =
+        format!("the {} of {target:?}", if plan.aggregate == Some(Aggregate::Mean) { "mean" } else { "total" });
+    match (plan.task, plan.horizon) {
+        (Task::Forecast, Some(horizon)) => {
+            let ahead = counted(horizon.periods.into(), &terminal::word(&horizon.period));
+            let each = plan.group.as_ref().map(|name| format!(", for each {name:?}")).unwrap_or_default();
+            format!("Forecast {measure}, {ahead} ahead{each}.")
+        }
+        (Task::Segmentation, _) => {
+            let count = plan.segments.map(|count| format!("{count} ")).unwrap_or_default();
+            format!("Divide the {} into {count}segments.", plan.row_noun)
+        }
+        (Task::Explain, _) => match plan.focus {
+            Some(Focus::Low) => format!("Break down {measure}, lowest first."),
+            Some(Focus::Change) => format!("Break down the change in {measure}."),
+            Some(Focus::High) | None => format!("Break down {measure}, highest first."),
+        },
+        _ => {
+            let event = plan.positive.as_ref().map(|label| format!(", counting {label:?} as the event"));
+            let (task, split) = (terminal::word(&plan.task), terminal::word(&plan.split));
+            format!("Predict {target:?} ({task}{}), with a {split} split.", event.unwrap_or_default())
+        }
+    }
+}
+
 fn print_plan(plan: Plan) -> Result<()> {
-    let event = plan.positive.as_ref().map(|label| format!(", counting {label:?} as the event")).unwrap_or_default();
-    let (task, split) = (terminal::word(&plan.task), terminal::word(&plan.split));
-    let heading = format!("\nPredict {:?} ({task}{event}), with a {split} split.", plan.target_name());
-    for line in [heading].into_iter().chain(plan.assumptions.clone()).chain(plan.unanswered) {
+    terminal::print("")?;
+    let unanswered = plan.unanswered.as_ref().map(|text| format!("Not answered: {text}"));
+    for line in [heading(&plan)].into_iter().chain(plan.assumptions.clone()).chain(unanswered) {
         terminal::print(terminal::plain(line))?;
     }
     for join in plan.joining.iter().flat_map(|joining| joining.joins.iter().rev()) {
