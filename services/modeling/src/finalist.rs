@@ -50,7 +50,8 @@ pub async fn fit(study: &Study<'_>, choice: &Choice, table: &Digest, rows: &Rows
     }
     let files: Vec<_> = fitted.iter().map(|(weight, member)| (*weight, &member.model)).collect();
     let scores: Vec<_> = fitted.iter().map(|(weight, member)| (*weight, &member.scores)).collect();
-    Ok(Ok((Saved::join(study.attempt, &files, choice.author()).await?, Scores::weighted(&scores))))
+    let saved = Saved::calibrated(study.attempt, &files, choice.calibration.as_ref(), choice.author()).await?;
+    Ok(Ok((saved, choice.calibrate(Scores::weighted(&scores)))))
 }
 
 async fn predict_held_back(study: &Study<'_>, choice: &Choice, probe: &Rows) -> Checked<Scores> {

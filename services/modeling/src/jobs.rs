@@ -10,6 +10,7 @@ use assay_table::Frame;
 use futures::future::{try_join, try_join_all};
 use serde_json::json;
 
+use crate::blend::Calibration;
 use crate::scores::Scores;
 use crate::study::Study;
 use crate::units::Units;
@@ -77,6 +78,12 @@ impl Failure {
         }
     }
 
+    /// Another machine might not have failed.
+    pub fn depends_on_machine(&self) -> bool {
+        self.is_overrun()
+            || matches!(self, Self::Job(JobError { failure: JobFailure::Memory | JobFailure::Crashed, .. }))
+    }
+
     pub fn is_overrun(&self) -> bool {
         matches!(self, Self::Job(JobError { failure: JobFailure::WallTime | JobFailure::Cpu, .. }))
     }
@@ -89,14 +96,24 @@ impl Rows {
 }
 
 impl Saved {
-    /// Joins the members' files without opening them: a line of JSON with their weights and sizes, then their bytes.
     pub async fn join(bench: &Workbench, members: &[(f64, &Digest)], author: Proposer) -> Result<Self, StageError> {
+        Self::calibrated(bench, members, None, author).await
+    }
+
+    /// Joins the members' files without opening them: a line of JSON with their weights and sizes, then their bytes.
+    pub async fn calibrated(
+        bench: &Workbench,
+        members: &[(f64, &Digest)],
+        calibration: Option<&Calibration>,
+        author: Proposer,
+    ) -> Result<Self, StageError> {
         let (mut index, mut bodies) = (Vec::new(), Vec::new());
         for (weight, file) in members {
             let body = bench.artifacts.get(file).await?;
             index.push(json!({"weight": weight, "bytes": body.len()}));
             bodies.extend(body);
         }
+        let index = json!({"members": index, "calibration": calibration});
         let bytes = [serde_json::to_vec(&index)?, b"\n".to_vec(), bodies].concat();
         let parents: Vec<_> = members.iter().map(|(_, file)| *file).collect();
         Ok(Self { file: bench.recorder.bytes(ArtifactKind::Output, "saved model", bytes, &parents).await?, author })

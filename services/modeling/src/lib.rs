@@ -8,6 +8,7 @@ mod finalist;
 mod forecast;
 mod importance;
 mod jobs;
+mod learners;
 mod margins;
 mod playbook;
 mod predict;

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::jobs::{Failure, Fitted, Saved, Script, Tried};
+use crate::search::BASELINE;
 use crate::study::Study;
 
 pub const PROMPTS: [&str; 2] = [include_str!("../prompts/design.md"), include_str!("../prompts/code.md")];
@@ -48,12 +49,13 @@ impl Craft for Proposed<'_> {
     const STEP: &'static str = "proposed candidate";
 
     fn brief(&self) -> Brief {
-        let Study { attempt, problem, search, folds, .. } = self.study;
+        let Study { attempt, problem, search, folds, size, .. } = self.study;
         let seconds = (attempt.spec.options.time_budget_seconds as usize / folds.each.len()).max(1);
         let context = json!({
             "goal": attempt.spec.goal,
             "training_rows": search.len(),
             "seconds_for_one_fit": seconds,
+            "built_in_candidates": Vec::from_iter(size.candidates().into_iter().map(|(name, _)| name)),
             "problem": problem,
             "columns": self.summaries,
         });
@@ -61,13 +63,14 @@ impl Craft for Proposed<'_> {
     }
 
     fn playbook(&self) -> (Design, Option<String>) {
-        let approach = "LightGBM on the inputs as they are, with the number of rounds chosen on the validation rows.";
+        let approach = "LightGBM on the inputs as they are, with the number of rounds chosen on inner folds.";
         let design = Design { name: "Gradient boosting".to_owned(), approach: approach.to_owned() };
         (design, Some(self.study.size.boosted_trees()))
     }
 
     fn review(&self, design: &Design) -> Result<(), String> {
-        design.check(&self.study.size.candidates().map(|(name, _)| name))
+        let built_in = self.study.size.candidates().into_iter().map(|(name, _)| name);
+        design.check(&Vec::from_iter(built_in.chain([BASELINE])))
     }
 
     async fn execute(&self, proposal: &Proposal<Design>) -> Result<Verdict<Fitted>, StageError> {

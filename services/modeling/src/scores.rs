@@ -6,7 +6,7 @@ use assay_contracts::profile::ROW_ID;
 use assay_table::Frame;
 
 /// No row costs more than a probability of one in a million would.
-const LEAST_PROBABILITY: f64 = 1e-6;
+pub const LEAST_PROBABILITY: f64 = 1e-6;
 const SUM_TOLERANCE: f64 = 1e-4;
 const RELOAD_TOLERANCE: f64 = 1e-5;
 
@@ -44,7 +44,7 @@ impl Scores {
         Ok(if classes > 0 { scores.normalised() } else { scores })
     }
 
-    fn normalised(mut self) -> Self {
+    pub fn normalised(mut self) -> Self {
         for row in self.values.chunks_mut(self.width) {
             let total: f64 = row.iter().sum();
             row.iter_mut().for_each(|probability| *probability /= total);

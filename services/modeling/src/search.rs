@@ -7,14 +7,18 @@ use assay_contracts::modeling::Candidate;
 use assay_contracts::record::{Proposer, StepRecord};
 use futures::future::{try_join, try_join_all};
 
-use crate::blend;
+use crate::blend::{self, Calibration};
 use crate::jobs::{Failure, Fitted, PREDICT_SOURCE, Script};
 use crate::proposed::Proposed;
 use crate::scores::Scores;
-use crate::study::Study;
+use crate::study::{Study, too_large};
+
+pub const BASELINE: &str = "Same prediction for every row";
 
 pub struct Search {
     entries: Vec<Entry>,
+    /// None when the target's values are too large to score.
+    baseline: Option<f64>,
     blend: Option<Candidate>,
 }
 
@@ -29,7 +33,9 @@ struct Entry {
 pub struct Choice {
     pub name: String,
     pub members: Vec<Member>,
+    /// Calibrated, as the saved model's predictions are.
     pub out_of_fold: Scores,
+    pub calibration: Option<Calibration>,
 }
 
 pub struct Member {
@@ -46,6 +52,11 @@ pub struct Setback {
 }
 
 impl Choice {
+    /// For the weighted sum of the members' predictions.
+    pub fn calibrate(&self, scores: Scores) -> Scores {
+        self.calibration.as_ref().map(|calibration| calibration.apply(&scores)).unwrap_or(scores)
+    }
+
     pub fn author(&self) -> Proposer {
         let by_model = self.members.iter().any(|member| member.script.author == Proposer::Model);
         if by_model { Proposer::Model } else { Proposer::Playbook }
@@ -54,7 +65,7 @@ impl Choice {
 
 impl Search {
     pub async fn run(study: &Study<'_>) -> Result<Self, StageError> {
-        let built_in = study.size.candidates().map(|(name, source)| async move {
+        let built_in = study.size.candidates().into_iter().map(|(name, source)| async move {
             let script = Script { source, author: Proposer::Playbook };
             let result = study.cross_validate(&script).await?;
             let entry = Entry::new(study, name.to_owned(), script, result);
@@ -72,19 +83,26 @@ impl Search {
             let script = Script { source: accepted.proposal.code.unwrap_or_default(), author: Proposer::Model };
             entries.push(Entry::new(study, accepted.proposal.design.name, script, Ok(accepted.product)));
         }
-        Ok(Self { entries, blend: None })
+        let baseline = Some(study.folds.truth.loss(&study.folds.baseline)).filter(|loss| loss.is_finite());
+        Ok(Self { entries, baseline, blend: None })
     }
 
     pub async fn choose(&mut self, study: &Study<'_>) -> Result<Choice, StageError> {
         let passed = self.entries.iter().enumerate();
         let passed: Vec<_> = passed.filter_map(|(at, entry)| Some((at, &entry.result.as_ref().ok()?.1))).collect();
         if passed.is_empty() {
-            return Err(self.all_failed());
+            return Err(self.all_failed(study));
         }
         let scores: Vec<Scores> = passed.iter().map(|(_, fitted)| fitted.scores.clone()).collect();
-        let truth = study.folds.truth.clone();
-        let weights = blocking(move || Ok(blend::weights(&Vec::from_iter(&scores), &truth))).await?;
-        let parts: Vec<_> = weights.iter().map(|(at, weight)| (*weight, &passed[*at].1.scores)).collect();
+        let (truth, worth) = (study.folds.truth.clone(), study.folds.worth.clone());
+        let (weights, calibration, out_of_fold) = blocking(move || {
+            let weights = blend::weights(&Vec::from_iter(&scores), &truth, &worth);
+            let blend = Scores::weighted(&Vec::from_iter(weights.iter().map(|(at, weight)| (*weight, &scores[*at]))));
+            let calibration = Calibration::fit(&blend, &truth, &worth);
+            let out_of_fold = calibration.as_ref().map(|calibration| calibration.apply(&blend)).unwrap_or(blend);
+            Ok((weights, calibration, out_of_fold))
+        })
+        .await?;
         let member = |(at, weight): &(usize, f64)| {
             let (entry, fitted) = passed[*at];
             let script = self.entries[entry].script.clone();
@@ -92,7 +110,7 @@ impl Search {
         };
         let members: Vec<Member> = weights.iter().map(member).collect();
         let names: Vec<&str> = members.iter().map(|member| self.entries[member.entry].name.as_str()).collect();
-        let choice = Choice { name: name_of(&names), members, out_of_fold: Scores::weighted(&parts) };
+        let choice = Choice { name: name_of(&names), members, out_of_fold, calibration };
         self.blend = (choice.members.len() > 1).then(|| Candidate {
             name: choice.name.clone(),
             proposer: choice.author(),
@@ -118,13 +136,23 @@ impl Search {
             score: entry.result.as_ref().ok().map(|(loss, _)| *loss),
             failure: entry.result.as_ref().err().map(Failure::summary),
         });
-        candidates.chain(self.blend.clone()).collect()
+        let baseline = self.baseline.map(|loss| Candidate {
+            name: BASELINE.to_owned(),
+            proposer: Proposer::Playbook,
+            code: Digest::of(PREDICT_SOURCE),
+            score: Some(loss),
+            failure: None,
+        });
+        baseline.into_iter().chain(candidates).chain(self.blend.clone()).collect()
     }
 
+    /// Every failure is listed with the candidates. A caveat is for those that may have changed the result.
     pub fn caveats(&self) -> impl Iterator<Item = Caveat> {
-        self.failures().map(|(name, failure)| {
-            let consequence = if failure.is_overrun() {
-                "A faster or quieter machine may choose another model."
+        let is_widespread = 3 * self.failures().count() >= self.entries.len();
+        let grave = self.failures().filter(move |(_, failure)| is_widespread || failure.depends_on_machine());
+        grave.map(|(name, failure)| {
+            let consequence = if failure.depends_on_machine() {
+                "A larger or quieter machine may choose another model."
             } else {
                 "The model was chosen among the others."
             };
@@ -137,9 +165,13 @@ impl Search {
         self.entries.iter().filter_map(|entry| Some((&entry.name, entry.result.as_ref().err()?)))
     }
 
-    fn all_failed(&self) -> StageError {
+    fn all_failed(&self, study: &Study<'_>) -> StageError {
         let reasons: Vec<_> = self.failures().map(|(name, failure)| format!("{name}: {}", failure.summary())).collect();
-        StageError::Rejected(format!("every candidate model failed ({})", reasons.join("; ")))
+        let mut text = format!("every candidate model failed ({})", reasons.join("; "));
+        if let (None, StageError::Rejected(cause)) = (self.baseline, too_large(&study.problem)) {
+            text += &format!(": {cause}");
+        }
+        StageError::Rejected(text)
     }
 }
 
@@ -154,10 +186,51 @@ impl Entry {
 }
 
 fn name_of(members: &[&str]) -> String {
-    match members {
-        [rest @ .., last] if !rest.is_empty() => {
-            format!("Blend of {} and {}", rest.join(", ").to_lowercase(), last.to_lowercase())
-        }
+    let lowered: Vec<String> = members.iter().map(|name| name.to_lowercase().replace("gauss", "Gauss")).collect();
+    match lowered.as_slice() {
+        [first, second, rest @ ..] if rest.len() > 1 => format!("Blend of {first}, {second} and {} more", rest.len()),
+        [rest @ .., last] if !rest.is_empty() => format!("Blend of {} and {last}", rest.join(", ")),
         _ => members.concat(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use assay_agent::JobError;
+    use assay_contracts::job::JobFailure;
+
+    use super::*;
+
+    /// Six candidates, of which the first few fail.
+    fn search(failures: &[JobFailure]) -> Search {
+        let entry = |at: usize| Entry {
+            name: format!("Model {at}"),
+            script: Script { source: String::new(), author: Proposer::Playbook },
+            result: match failures.get(at) {
+                Some(&failure) => {
+                    Err(Failure::Job(JobError { code: Digest::of(""), failure, log_tail: String::new() }))
+                }
+                None => Ok((1.0, Fitted { model: Digest::of(""), scores: Scores { width: 1, values: vec![0.0] } })),
+            },
+        };
+        Search { entries: (0..6).map(entry).collect(), baseline: Some(2.0), blend: None }
+    }
+
+    #[test]
+    fn a_harmless_failure_is_listed_and_a_grave_one_is_a_caveat() {
+        let harmless = search(&[JobFailure::Exception]);
+        assert_eq!(harmless.caveats().count(), 0);
+        assert_eq!(harmless.candidates().iter().filter(|candidate| candidate.failure.is_some()).count(), 1);
+        assert_eq!(search(&[JobFailure::Exception; 2]).caveats().count(), 2);
+        for failure in [JobFailure::Memory, JobFailure::WallTime] {
+            assert!(search(&[failure]).caveats().next().unwrap().text.contains("may choose another model"));
+        }
+    }
+
+    #[test]
+    fn a_blend_is_named_by_its_heaviest_members() {
+        assert_eq!(name_of(&["Extra trees"]), "Extra trees");
+        assert_eq!(name_of(&["Gaussian process", "B", "C"]), "Blend of Gaussian process, b and c");
+        assert_eq!(name_of(&["A", "B", "C", "D"]), "Blend of a, b and 2 more");
     }
 }

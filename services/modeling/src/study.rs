@@ -20,8 +20,9 @@ use rand::seq::SliceRandom;
 use rand_chacha::ChaCha8Rng;
 
 use crate::jobs::{Rows, read_table, write_table};
+use crate::learners::Shape;
 use crate::playbook::Size;
-use crate::scores::Truth;
+use crate::scores::{Scores, Truth};
 
 /// A job's time limit, in budgets. It is there for a job that has gone wrong, not to size the search.
 const BACKSTOP: u32 = 10;
@@ -55,6 +56,11 @@ pub struct Folds {
     pub each: Vec<Fold>,
     pub ids: Vec<i64>,
     pub truth: Truth,
+    /// How much each row counts in the choice: its model's rows over the most that any fold's had. The early folds of a
+    /// time split say little about a model of all the rows.
+    pub worth: Vec<f64>,
+    /// The usual outcome of the rows that each fold learns from.
+    pub baseline: Scores,
 }
 
 /// Positions of rows.
@@ -82,8 +88,7 @@ impl<'a> Study<'a> {
         };
         let with_target = columns(&[FOLD, &problem.target]);
         let train = read_table(attempt, &tables.train).await?.select(&with_target)?;
-        let (inputs, classes) = (problem.inputs.len(), problem.classes.len());
-        let size = Size::new(options.time_budget_seconds, train.len(), inputs, classes);
+        let size = Size::new(options.time_budget_seconds, train.len(), &Shape::of(&train, &problem)?);
 
         let search = sample(&train, size.search_rows, options.seed).await?;
         let final_rows = sample(&train, size.final_rows, options.seed).await?;
@@ -98,11 +103,13 @@ impl<'a> Study<'a> {
         if folds.each.is_empty() || held_back.ids.is_empty() {
             return Err(StageError::Rejected("there are too few rows to train a model and test it".to_owned()));
         }
-        let usual = Truth::read(&train, &problem)?.usual(classes);
-        if !folds.truth.summarise(&folds.truth.row_losses(std::iter::repeat(usual.as_slice()))).is_finite() {
-            return Err(too_large(&problem));
-        }
-        let mut caveats = Vec::from_iter(about_sampling(search.len(), train.len(), final_rows.len(), labelled.len()));
+        let usual = Truth::read(&train, &problem)?.usual(problem.classes.len());
+        let mut caveats = Vec::from_iter(about_sampling(
+            search.len(),
+            train.len(),
+            [size.final_rows, size.slow_final_rows],
+            labelled.len(),
+        ));
         if exploration.is_none() {
             let text = "The inputs were not screened for leaks, so the model may do far worse in use than here.";
             caveats.push(Caveat::general(CaveatKind::Leakage, text));
@@ -162,7 +169,12 @@ impl Folds {
         let asked: Vec<usize> = each.iter().flat_map(|fold| fold.asked.clone()).collect();
         let ids = table.row_ids()?;
         let ids = asked.iter().map(|row| ids[*row]).collect();
-        Ok(Self { each, ids, truth: Truth::read(table, problem)?.take(&asked) })
+        let (truth, classes) = (Truth::read(table, problem)?, problem.classes.len());
+        let most = each.iter().map(|fold| fold.known.len()).max().unwrap_or(1) as f64;
+        let worth = each.iter().flat_map(|fold| vec![fold.known.len() as f64 / most; fold.asked.len()]).collect();
+        let usual = each.iter().flat_map(|fold| truth.take(&fold.known).usual(classes).repeat(fold.asked.len()));
+        let baseline = Scores { width: classes.max(1), values: usual.collect() };
+        Ok(Self { each, ids, truth: truth.take(&asked), worth, baseline })
     }
 }
 
@@ -195,12 +207,15 @@ async fn sample(table: &Frame, rows: usize, seed: u32) -> Result<Frame, StageErr
     .await
 }
 
-fn about_sampling(searched: usize, training: usize, fitted: usize, labelled: usize) -> Option<Caveat> {
+fn about_sampling(searched: usize, training: usize, [boosted, others]: [usize; 2], labelled: usize) -> Option<Caveat> {
     let of =
         |part: usize, whole: usize| format!("a random {} of the {}", thousands(part as u64), thousands(whole as u64));
     let mut text = format!("Models were compared on {} training rows", of(searched, training));
-    if fitted < labelled {
-        text += &format!(", and the final one learnt from {} labelled rows", of(fitted, labelled));
+    if others < labelled {
+        text += &format!(", and the final one learnt from {} labelled rows", of(others, labelled));
+        if boosted > others {
+            text += &format!(" (its boosted trees, if it has any, from {})", thousands(boosted.min(labelled) as u64));
+        }
     }
     text += ". A larger --time-budget uses more, and may predict better.";
     (searched < training).then(|| Caveat::general(CaveatKind::Sampling, text))
@@ -224,8 +239,9 @@ mod tests {
 
     #[test]
     fn sampling_is_disclosed() {
-        assert_eq!(about_sampling(800, 800, 1000, 1000), None);
-        let text = about_sampling(3000, 80_000, 9000, 100_000).unwrap().text;
+        assert_eq!(about_sampling(800, 800, [9000, 9000], 1000), None);
+        let text = about_sampling(3000, 80_000, [30_000, 9000], 100_000).unwrap().text;
         assert!(text.contains("3,000 of the 80,000") && text.contains("9,000 of the 100,000"), "{text}");
+        assert!(text.contains("from 30,000"), "{text}");
     }
 }

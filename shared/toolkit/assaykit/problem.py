@@ -27,6 +27,11 @@ class Problem:
     split: str = "random"
     seed: int = 0
 
+    @property
+    def clock(self) -> str | None:
+        """The time column, if it is an input and the model will be asked about later rows."""
+        return self.time if self.split == "time" and self.time in self.inputs else None
+
     def outcome(self, table: pd.DataFrame) -> Array:
         """The target as positions in `classes`, or as floats."""
         if self.classes:

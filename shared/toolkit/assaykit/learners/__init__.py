@@ -1,0 +1,23 @@
+"""The built-in candidates. Each takes a `Training` and returns a fitted model."""
+
+from assaykit.learners.boosting import boosted_trees
+from assaykit.learners.extended import with_history, with_pairs
+from assaykit.learners.forests import extra_trees, random_forest
+from assaykit.learners.kernel import gaussian_process
+from assaykit.learners.linear import additive, discriminant, linear
+from assaykit.learners.model import Model
+from assaykit.learners.network import neural_network
+
+__all__ = [
+    "Model",
+    "additive",
+    "boosted_trees",
+    "discriminant",
+    "extra_trees",
+    "gaussian_process",
+    "linear",
+    "neural_network",
+    "random_forest",
+    "with_history",
+    "with_pairs",
+]
