@@ -46,7 +46,6 @@ TABLES = {
     "College": Source("ISLR", "Apps", ("Accept", "Enroll")),
     "Wage": Source("ISLR", "wage", ("logwage",)),
     "elecdemand": Source("fpp2", "Demand", step="30min"),
-    "chicago": Source("gamair", "o3median", ("time",), step="D"),
 }
 boosted = partial(learners.boosted_trees, rounds=600, learning_rate=0.05, checks=2)
 LEARNERS: dict[str, Candidate] = {

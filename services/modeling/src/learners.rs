@@ -80,7 +80,7 @@ impl Shape {
     }
 
     fn encoding(&self, rows: f64) -> f64 {
-        self.columns * (6e-4 + 1.5e-7 * rows) + self.texts * (0.05 + 8e-5 * rows)
+        self.columns * (2e-3 + 2e-7 * rows) + self.texts * (0.05 + 8e-5 * rows)
     }
 
     fn penalised(&self, rows: f64, width: f64) -> f64 {
@@ -96,7 +96,7 @@ impl Learner {
         match self {
             Self::Linear => "Linear model",
             Self::Additive { trend: false } => "Additive model",
-            Self::Additive { trend: true } => "Additive model with a trend",
+            Self::Additive { trend: true } => "Additive model with a trend and lags",
             Self::Discriminant => "Discriminant analysis",
             Self::Process { .. } => "Gaussian process",
             Self::Network { .. } => "Neural networks",
@@ -141,7 +141,7 @@ impl Learner {
         };
         let wrapper = match self {
             Self::Boosted { kind: Boosting::WithPairs, .. } => Some("with_pairs"),
-            Self::Boosted { kind: Boosting::WithHistory, .. } => Some("with_history"),
+            Self::Boosted { kind: Boosting::WithHistory, .. } | Self::Additive { trend: true } => Some("with_history"),
             _ => None,
         };
         let (imports, call) = match wrapper {
@@ -168,7 +168,6 @@ run(train{sample})
 
     /// For boosting and networks, the cost if early stopping comes fairly late.
     pub fn seconds_to_fit(self, shape: &Shape, rows: f64) -> f64 {
-        let forest = |trees: usize, pace: f64| trees as f64 * (7e-4 + pace * rows * (shape.width.min(80.0) + 10.0));
         let learning = match self {
             Self::Linear => shape.penalised(rows, shape.width),
             Self::Additive { .. } => shape.penalised(rows, 1.3 * shape.width + 9.0 * shape.numbers.min(60.0)),
@@ -176,13 +175,15 @@ run(train{sample})
             Self::Process { centres, tuning_rows } => {
                 let (centres, tuned) = (rows.min(centres as f64), rows.min(tuning_rows as f64));
                 let tuning = 20.0 * tuned * tuned * (2e-8 + 3e-11 * tuned + 1e-10 * shape.width);
-                tuning + rows * centres * (1.5e-8 + 3e-11 * centres) + shape.penalised(rows, centres + shape.width)
+                let closeness = rows * centres * (1.5e-8 + 3e-11 * centres);
+                2.0 * (tuning + closeness + shape.penalised(rows, centres + shape.width))
             }
             Self::Network { networks, steps } => {
-                (networks * steps) as f64 * (1.7e-4 + 1e-6 * shape.width) * (rows / 4000.0).clamp(0.4, 1.0)
+                (networks * steps) as f64 * (1.7e-4 + 1e-6 * shape.width) * (rows / 4000.0).clamp(0.6, 1.0)
             }
-            Self::ExtraTrees { trees } => forest(trees, 6e-8),
-            Self::RandomForest { trees } => forest(trees, 8e-8),
+            Self::ExtraTrees { trees } | Self::RandomForest { trees } => {
+                trees as f64 * (1e-3 + 5e-8 * rows * (shape.width.min(80.0) + 10.0))
+            }
             Self::Boosted { kind, rounds, checks } => {
                 let (depth, added, start) = match kind {
                     Boosting::Usual | Boosting::Randomised => (1.0, 0.0, 0.0),
@@ -193,7 +194,7 @@ run(train{sample})
                     Boosting::WithHistory => (1.0, 15.0, 0.05),
                 };
                 let columns = shape.columns + added + 10.0;
-                let round = 6e-5 + depth * columns * (1.5e-7 * rows.sqrt() + 1e-9 * rows);
+                let round = 7e-5 + depth * columns * (2.2e-7 * rows.sqrt() + 1e-9 * rows);
                 // Class labels are noisy, so boosting stops sooner on them.
                 let used = if shape.classes > 0 { 0.5 } else { 0.8 };
                 start + used * (rounds * (checks + 1)) as f64 * round * shape.outputs()
@@ -208,7 +209,7 @@ run(train{sample})
             Self::Process { centres, .. } => 1.5e-8 * centres as f64,
             Self::Network { networks, .. } => 2e-6 * networks as f64,
             Self::ExtraTrees { trees } | Self::RandomForest { trees } => 1e-7 * trees as f64,
-            Self::Boosted { rounds, .. } => 3e-8 * rounds as f64 * shape.outputs(),
+            Self::Boosted { rounds, .. } => 5e-8 * rounds as f64 * shape.outputs(),
         };
         rows * (row + 1e-7 * shape.columns + 3e-5 * shape.texts)
     }

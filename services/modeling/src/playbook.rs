@@ -94,15 +94,13 @@ fn wishes(rows: usize, sampled: bool, shape: &Shape) -> Vec<Learner> {
         (false, true) => vec![boosted(Usual, 300), boosted(Usual, 500), network(2, 1500), boosted(Randomised, 300)],
     };
     let rest = [
+        boosted(WithPairs, 300),
         boosted(FromLine, 300),
         Discriminant,
-        boosted(WithHistory, 300),
-        Additive { trend: true },
         network(3, 1200),
         process(700, 500),
         ExtraTrees { trees: 100 },
         boosted(Shallow, 450),
-        boosted(WithPairs, 300),
         Linear,
         boosted(Randomised, 700),
         network(5, 2000),
@@ -113,6 +111,7 @@ fn wishes(rows: usize, sampled: bool, shape: &Shape) -> Vec<Learner> {
         ExtraTrees { trees: 250 },
         boosted(FromLine, 700),
         boosted(WithHistory, 700),
+        boosted(WithPairs, 700),
         boosted(Deep, 700),
         boosted(Usual, 1250),
         network(10, 4000),
@@ -121,12 +120,13 @@ fn wishes(rows: usize, sampled: bool, shape: &Shape) -> Vec<Learner> {
     let suits = |learner: &Learner| match learner {
         Discriminant => shape.classes > 0 && rows < SMALL_TABLE,
         Linear => rows < SMALL_TABLE || shape.forward,
-        Additive { trend: true } => shape.forward,
+        Additive { trend: true } => shape.forward && !sampled,
         Boosted { kind: WithHistory, .. } => shape.forward && !sampled && shape.numbers > 0.0,
         Boosted { kind: WithPairs, .. } => shape.numbers > 1.0,
         _ => true,
     };
-    first.into_iter().chain(rest).filter(suits).collect()
+    let about_time = [boosted(WithHistory, 300), boosted(FromLine, 300), Additive { trend: true }];
+    about_time.into_iter().filter(|_| shape.forward).chain(first).chain(rest).filter(suits).collect()
 }
 
 #[cfg(test)]

@@ -19,8 +19,9 @@ INNER_FOLDS = 5
 # Under a time split an inner fold is several stretches of time, so that none has all the latest rows.
 STRETCHES_A_FOLD = 4
 FEWEST_WATCHED_ROWS = 8
-# Under a time split, a row's weight halves this many times from the latest row to the earliest.
-HALVINGS = 2
+# Under a time split, the latest row's weight over the earliest's. The time column carries most of a drift in level,
+# and steeper weights tested worse.
+RECENCY = 1.5
 ROWS_AT_ONCE = 20_000
 OVERLAP = 200
 
@@ -48,7 +49,7 @@ class Training:
         """They average one. Under a time split, later rows count for more."""
         if not self.problem.clock:
             return np.ones(len(self.outcome))
-        weights = 2 ** (HALVINGS * time_order(self.inputs, self.problem) / len(self.outcome))
+        weights = RECENCY ** (time_order(self.inputs, self.problem) / len(self.outcome))
         return np.asarray(weights / weights.mean())
 
 

@@ -49,6 +49,12 @@ def test_calendar_parts_match_the_calendar():
     assert dates.cycles(np.arange(400.0), foretells=True) == [7, dates.MONTH]
 
 
+def test_a_month_that_has_not_come_round_again_is_not_an_input():
+    day = np.arange(300)
+    table = pd.DataFrame({"day": day, "month": day // 30, "half": day // 150, "weekday": day % 7})
+    assert Encoder(dict.fromkeys(table, "integer"), "codes", clock="day").fit(table).restated == ["month"]
+
+
 def test_the_time_between_two_dates_is_a_feature():
     random = np.random.default_rng(3)
     start, wait = random.integers(0, 3000, 300), random.integers(0, 10, 300)

@@ -40,6 +40,13 @@ def waves(places: Array, length: float) -> Array:
     return np.asarray(np.nan_to_num(np.column_stack([np.sin(angles), np.cos(angles)])))
 
 
+def restates_time(in_order: Array) -> bool:
+    """A count that has only ever risen, such as the month in less than a year of rows, may start again or run on where
+    the time column is frozen. A step or two, such as a change of year, is a level worth keeping."""
+    steps = np.diff(in_order[~np.isnan(in_order)])
+    return bool((steps > 0).sum() > 2 and (steps >= 0).all() and (steps == 0).mean() > 0.5)
+
+
 class Elapsed:
     """The time column of a table whose later rows are to be predicted."""
 

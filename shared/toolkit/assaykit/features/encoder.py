@@ -81,8 +81,12 @@ class Encoder:
             for name, kind in self.inputs.items()
             if kind in ("date", "datetime")
         }
+        self.restated = []
         if self.clock:
-            self.elapsed = dates.Elapsed(as_numbers(table[self.clock], self.inputs[self.clock]))
+            days = as_numbers(table[self.clock], self.inputs[self.clock])
+            self.elapsed, order = dates.Elapsed(days), np.argsort(days, kind="stable")
+            counts = [name for name, kind in self.inputs.items() if kind == "integer" and name != self.clock]
+            self.restated = [name for name in counts if dates.restates_time(as_numbers(table[name], "float")[order])]
         self.scales = [Scale(values) for values in self._numbers(table)] if self.style != "codes" else []
 
     def _learn(self, table: pd.DataFrame, signal: Array, folds: Array) -> Iterator[Block]:
@@ -148,7 +152,7 @@ class Encoder:
         for name, kind in self.inputs.items():
             if kind == "text":
                 yield table[name].astype("str").str.len().to_numpy(dtype=float, na_value=np.nan)
-            elif kind != "category":
+            elif kind != "category" and name not in self.restated:
                 values = as_numbers(table[name], kind).clip(-LARGEST, LARGEST)
                 if name != self.clock:
                     yield np.round(values * 24, 4) if kind == "time" else values
