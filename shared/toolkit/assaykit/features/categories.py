@@ -22,22 +22,21 @@ def signals(outcome: Array) -> Array:
 
 
 class Levels:
-    """The values of one column, commonest first. A gap is a value, and an unseen value has the code -1."""
+    """The repeated values of one column, commonest first. A gap is a value. Lone and unseen ones share the last code."""
 
     def __init__(self, column: pd.Series) -> None:
         codes, names = pd.factorize(_spelt(column), sort=True)
         counts = np.bincount(codes)
-        order = np.argsort(-counts, kind="stable")
+        order = np.argsort(-counts, kind="stable")[: (counts > 1).sum()]
         self.names, self.counts = list(names[order]), counts[order]
-        self.repeated = int((counts > 1).sum())
+        self.distinct, self.repeated = len(counts), len(order)
         self.means: Array | None = None
 
     def codes(self, column: pd.Series) -> Array:
         codes, names = pd.factorize(_spelt(column))
-        return np.asarray(pd.Index(self.names, dtype="str").get_indexer(names)[codes])
+        return np.asarray(pd.Index(self.names, dtype="str").get_indexer(names)[codes] % (self.repeated + 1))
 
     def frequency(self, codes: Array) -> Array:
-        # A training row counts itself, so an unseen value is as rare as one that was seen once.
         return np.asarray(np.log(np.append(self.counts, 1)[codes]))
 
     def learn_means(self, codes: Array, signal: Array, folds: Array) -> Array:
@@ -49,7 +48,7 @@ class Levels:
         return apart
 
     def _shrunk_means(self, codes: Array, signal: Array) -> Array:
-        """A random-effects estimate for each level, and a last row of zeros for the unseen."""
+        """A random-effects estimate for each code."""
         counts = np.bincount(codes, minlength=len(self.names) + 1)[:, None]
         sums = np.column_stack([np.bincount(codes, column, len(counts)) for column in signal.T])
         between = ((sums**2 / np.maximum(counts, 1)).sum(axis=0) - (counts > 0).sum()) / max(len(codes), 1)

@@ -105,7 +105,7 @@ class Encoder:
                 yield "line", terms.matrix(table[name]) @ terms.slopes
 
     def _is_large(self, levels: Levels) -> bool:
-        return len(levels.names) > (self.most_levels if self.style == "splines" else min(self.most_levels, 12))
+        return levels.distinct > (self.most_levels if self.style == "splines" else min(self.most_levels, 12))
 
     def _blocks(self, table: pd.DataFrame) -> Iterator[Block]:
         codes = [(levels, levels.codes(table[name])) for name, levels in self.levels.items()]
@@ -114,7 +114,7 @@ class Encoder:
             if self.style == "codes":
                 yield "levels", np.where(found < shown, found + 1, 0)
             elif shown:
-                yield "levels", found[:, None] == np.arange(1 if len(levels.names) == 2 else shown)
+                yield "levels", found[:, None] == np.arange(1 if levels.distinct == 2 else shown)
         for levels, found in codes:
             if self._is_large(levels):
                 yield "line", levels.frequency(found) / 2

@@ -90,7 +90,7 @@ def _train(whole: lightgbm.Dataset, settings: dict[str, Any], rounds: int, data:
     if not watched:
         return lightgbm.train(settings, whole, rounds if not checks else min(rounds, 50))
     patience = lightgbm.early_stopping(max(10, round(1.5 / settings["learning_rate"])), verbose=False)
-    if len(data.outcome) >= PLENTY_OF_ROWS and not data.problem.clock:
+    if len(data.outcome) >= PLENTY_OF_ROWS and not (data.problem.clock or data.problem.group):
         apart = watched[0] & (np.arange(len(data.outcome)) % 4 == 0)
         known, rest = (whole.subset(np.flatnonzero(rows).tolist()) for rows in (~apart, apart))
         return lightgbm.train(settings, known, rounds, valid_sets=[rest], callbacks=[patience])

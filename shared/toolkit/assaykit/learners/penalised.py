@@ -4,11 +4,12 @@ These are MacKay's updates, so no row is set aside. A block's penalty is drawn t
 kind, because a few coefficients say little about their own size.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import linalg, optimize
 
+from assaykit.features.categories import signals
 from assaykit.learners.model import Target, class_columns, is_skewed, log_losses, probabilities, shares
 from assaykit.problem import Array
 from assaykit.training import Training
@@ -19,6 +20,7 @@ FIRST_PENALTIES = {"line": 10.0, "curve": 100.0, "steps": 100.0, "levels": 20.0,
 BORROWED = 1.0
 LEAST_PENALTY = 0.02
 CHECKED_ROWS = 2000
+MOST_COLUMNS = 1000
 
 
 @dataclass(frozen=True)
@@ -66,8 +68,20 @@ class _Design:
 
 
 def penalised(matrix: Array, data: Training, block_of: Array, kinds: list[str]) -> Linear:
-    design = _Design(matrix, data.weights(), block_of, kinds)
-    return _logistic(design, data.outcome) if data.problem.classes else _ridge(design, data.outcome)
+    kept = _screen(matrix, data.outcome, np.array(kinds)[block_of] == "kernel")
+    design = _Design(matrix[:, kept], data.weights(), block_of[kept], kinds)
+    fitted = _logistic(design, data.outcome) if data.problem.classes else _ridge(design, data.outcome)
+    slopes = np.zeros((matrix.shape[1], fitted.slopes.shape[1]))
+    slopes[kept] = fitted.slopes
+    return replace(fitted, slopes=slopes)
+
+
+def _screen(matrix: Array, outcome: Array, exempt: Array) -> Array | slice:
+    """The work grows with the cube of the columns, so a very wide table keeps those most like the outcome."""
+    if (~exempt).sum() <= MOST_COLUMNS:
+        return slice(None)
+    likeness = np.abs(signals(outcome).T @ matrix).max(axis=0) / (matrix.std(axis=0) + 1e-6)
+    return np.sort(np.argsort(-np.where(exempt, np.inf, likeness), kind="stable")[: MOST_COLUMNS + exempt.sum()])
 
 
 def _ridge(design: _Design, outcome: Array) -> Linear:
