@@ -22,7 +22,7 @@ def signals(outcome: Array) -> Array:
 
 
 class Levels:
-    """The repeated values of one column, commonest first. A gap is a value. Lone and unseen ones share the last code."""
+    """The repeated values of one column, commonest first. A gap is a value. Any other has the last code."""
 
     def __init__(self, column: pd.Series) -> None:
         codes, names = pd.factorize(_spelt(column), sort=True)
