@@ -6,22 +6,21 @@ use assay_contracts::exploration::{Bucket, Exploration, FindingStatus, GroupStat
 use assay_contracts::modeling::Problem;
 use assay_contracts::outputs::Explored;
 use assay_contracts::plan::Plan;
-use assay_contracts::record::Proposer;
 use assay_contracts::wording::thousands;
+use futures::future::{try_join_all, try_join3};
 use serde::Deserialize;
 
-use crate::findings::{self, Tested};
+use crate::branches::Branches;
 use crate::gates::{self, Screened};
 use crate::hypothesis::Hypothesis;
 use crate::survey::Survey;
-use crate::{built_in, caveats, run_step, try_step};
+use crate::{SAMPLE_ROWS, built_in, caveats, findings, relations, run_step, try_step};
 
 #[derive(Deserialize)]
 struct Described {
     overall: GroupStat,
     distribution: Vec<Bucket>,
     class: Option<String>,
-    tests: Vec<Tested>,
 }
 
 pub async fn run(attempt: &Attempt) -> Result<Conclusion<Explored>, StageError> {
@@ -34,33 +33,42 @@ pub async fn run(attempt: &Attempt) -> Result<Conclusion<Explored>, StageError> 
         Screened::Continue { left_out, caveats } => (left_out, caveats),
     };
     let problem = problem.without(&left_out);
+    let on_labelled = |source| built_in(source, &problem).input("labelled.parquet", &cleaned.tables.labelled);
 
-    attempt.progress("testing each input against the target").await;
-    let job = built_in(include_str!("../jobs/each_input.py"), &problem)
-        .input("labelled.parquet", &cleaned.tables.labelled)
-        .json("hypotheses.json", &Hypothesis::each_input(&problem));
-    let described: Described = run_step(attempt, "test each input", job).await?;
-    let mut families = vec![(Proposer::Playbook, described.tests)];
+    attempt.progress("testing hypotheses").await;
+    let branches = Branches { attempt, cleaned: &cleaned, problem: &problem };
+    let (described, mut families, interactions) = try_join3(
+        run_step::<Described>(attempt, "describe the target", on_labelled(include_str!("../jobs/describe.py"))),
+        try_join_all(Hypothesis::fixed(&problem).into_iter().map(|hypotheses| branches.fixed(hypotheses))),
+        branches.interactions(),
+    )
+    .await?;
+    families.push(interactions);
 
     let mut figures = Vec::new();
     let survey = Survey::new(attempt, &cleaned, &problem).await?;
     if let Some(accepted) = attempt.propose_by_model(&survey).await? {
         figures = accepted.product.figures;
-        if !accepted.product.hypotheses.is_empty() {
-            let job = built_in(include_str!("../jobs/held_back.py"), &problem)
-                .input("inputs.parquet", &cleaned.tables.holdout_inputs)
-                .input("labels.parquet", &cleaned.tables.holdout_labels)
-                .json("hypotheses.json", &accepted.product.hypotheses);
-            match try_step(attempt, "test on held-back rows", job).await? {
-                Ok(tests) => families.push((Proposer::Model, tests)),
-                Err(_) => caveats.push(caveats::untested_hypotheses()),
-            }
+        families.push(branches.suggested(accepted.product.hypotheses).await?);
+    }
+    caveats.extend(families.iter_mut().filter_map(|family| family.caveat.take()));
+
+    let mut judged = findings::judge(families, &attempt.spec.goal);
+    let (positions, asked) = relations::to_measure(&judged);
+    if positions.len() > 1 {
+        attempt.progress("checking the findings against each other").await;
+        let job = on_labelled(include_str!("../jobs/relate.py"));
+        let job = job.json("findings.json", &asked).json("most_rows.json", &SAMPLE_ROWS);
+        match try_step::<Vec<_>>(attempt, "relate findings", job).await? {
+            Ok(measured) => relations::settle(&mut judged.findings, &positions, &measured),
+            Err(error) => caveats.push(caveats::unrelated(error.failure)),
         }
     }
 
-    let judged = findings::judge(families);
+    caveats.extend(caveats::about_confounding(&problem, &judged.findings));
     caveats.extend(caveats::about_target(&problem, &described.distribution));
     caveats.extend(caveats::about_dependence(&problem, judged.unsettled));
+    caveats.extend(caveats::about_sampling(described.overall.rows));
     let confirmed = judged.findings.iter().filter(|finding| finding.status == FindingStatus::Confirmed).count();
     let summary =
         format!("{} of {} hypotheses confirmed", thousands(confirmed as u64), thousands(judged.tests.len() as u64));

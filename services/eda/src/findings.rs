@@ -1,8 +1,12 @@
 //! Applies the family-wise correction. Nothing else can make a finding confirmed.
 
-use assay_contracts::exploration::{Finding, FindingStatus, GroupStat, Interval, TestRecord};
+use assay_contracts::caveat::Caveat;
+use assay_contracts::exploration::{Crossing, Finding, FindingStatus, GroupStat, Interval, Pattern, Shape, TestRecord};
 use assay_contracts::record::Proposer;
 use serde::Deserialize;
+
+use crate::goal;
+use crate::hypothesis::{Factor, Hypothesis};
 
 const CONFIRMED_BELOW: f64 = 0.05;
 const CLOSE_BELOW: f64 = 0.2;
@@ -10,7 +14,8 @@ const CLOSE_BELOW: f64 = 0.2;
 /// One hypothesis as a built-in job tested it.
 #[derive(Clone, Default, Deserialize)]
 pub struct Tested {
-    columns: Vec<String>,
+    factors: Vec<Factor>,
+    pattern: Pattern,
     method: String,
     p_value: f64,
     /// With no allowance for repeated entities or time.
@@ -19,89 +24,105 @@ pub struct Tested {
     class: Option<String>,
     groups: Vec<GroupStat>,
     ordered: bool,
+    shape: Option<Shape>,
     highest: usize,
     lowest: usize,
     effect: f64,
     interval: Interval,
     strength: f64,
-    /// The positions, in its family, of the tests that say much the same.
-    similar: Vec<usize>,
+    crossing: Option<Crossing>,
+}
+
+impl Tested {
+    /// Stands in the log for a hypothesis whose job failed.
+    pub fn not(Hypothesis { factors, pattern }: Hypothesis) -> Self {
+        let method = "not tested: its job failed".to_owned();
+        Self { factors, pattern, method, p_value: 1.0, p_if_independent: 1.0, ..Self::default() }
+    }
+
+    fn columns(&self) -> Vec<String> {
+        self.factors.iter().map(|factor| factor.column.clone()).collect()
+    }
+}
+
+/// The tests of one job.
+pub struct Family {
+    pub proposer: Proposer,
+    pub held_back_only: bool,
+    pub tests: Vec<Tested>,
+    /// Set if the job failed.
+    pub caveat: Option<Caveat>,
 }
 
 pub struct Judged {
     pub findings: Vec<Finding>,
+    /// What forms each finding's groups.
+    pub factors: Vec<Vec<Factor>>,
     pub tests: Vec<TestRecord>,
     /// The columns of findings that would be confirmed if the rows were independent.
     pub unsettled: Vec<String>,
 }
 
-/// A model's hypotheses were suggested by the training rows, so they were tested on the held-back ones.
-pub fn judge(families: Vec<(Proposer, Vec<Tested>)>) -> Judged {
-    let mut log = Vec::new();
-    for (proposer, family) in families {
-        let start = log.len();
-        for mut test in family {
-            test.similar.iter_mut().for_each(|position| *position += start);
-            log.push((proposer, test));
-        }
-    }
+pub fn judge(families: Vec<Family>, goal: &str) -> Judged {
+    let log = Vec::from_iter(families.iter().flat_map(|family| family.tests.iter().map(move |test| (family, test))));
     let adjusted = holm(&log.iter().map(|(_, test)| test.p_value).collect::<Vec<_>>());
     let if_independent = holm(&log.iter().map(|(_, test)| test.p_if_independent).collect::<Vec<_>>());
-    let status = |position: usize| match adjusted[position] {
-        ..CONFIRMED_BELOW => Some(FindingStatus::Confirmed),
-        ..CLOSE_BELOW => Some(FindingStatus::Exploratory),
-        _ => (if_independent[position] < CONFIRMED_BELOW).then_some(FindingStatus::Exploratory),
+    let status = |position: usize| match (adjusted[position], if_independent[position] < CONFIRMED_BELOW) {
+        (..CONFIRMED_BELOW, _) => Some(FindingStatus::Confirmed),
+        // The level did move in this file, but no more steadily than drift would move it.
+        (_, true) if log[position].1.pattern == Pattern::Trend => Some(FindingStatus::Descriptive),
+        (..CLOSE_BELOW, _) | (_, true) => Some(FindingStatus::Exploratory),
+        _ => None,
     };
 
     let mut ranked: Vec<_> = (0..log.len()).filter_map(|position| Some((position, status(position)?))).collect();
     ranked.sort_by(|(left, _), (right, _)| log[*right].1.strength.total_cmp(&log[*left].1.strength));
-    let (mut findings, mut unsettled) = (Vec::new(), Vec::new());
-    let mut leaders: Vec<(usize, FindingStatus)> = Vec::new();
+    ranked.sort_by_cached_key(|(at, _)| !log[*at].1.factors.iter().all(|factor| goal::names(goal, &factor.column)));
+    let (mut findings, mut factors, mut unsettled) = (Vec::new(), Vec::new(), Vec::new());
     for (position, status) in ranked {
-        let (proposer, test) = log[position].clone();
-        // A confirmed finding is never folded into one that is not.
-        let leader = leaders.iter().find(|(other, theirs)| test.similar.contains(other) && *theirs <= status);
-        let overlaps = leader.map(|(other, _)| log[*other].1.columns.clone());
-        if overlaps.is_none() {
-            leaders.push((position, status));
-        }
-        if status != FindingStatus::Confirmed && if_independent[position] < CONFIRMED_BELOW {
-            let new: Vec<_> = test.columns.iter().filter(|column| !unsettled.contains(*column)).cloned().collect();
+        let (family, test) = log[position];
+        if status == FindingStatus::Exploratory && if_independent[position] < CONFIRMED_BELOW {
+            let new: Vec<_> = test.columns().into_iter().filter(|column| !unsettled.contains(column)).collect();
             unsettled.extend(new);
         }
-        let Tested { columns, class, groups, ordered, highest, lowest, effect, interval, strength, rows, .. } = test;
-        let p_adjusted = adjusted[position];
+        factors.push(test.factors.clone());
         findings.push(Finding {
-            columns,
+            columns: test.columns(),
+            pattern: test.pattern,
             status,
-            class,
-            groups,
-            ordered,
-            highest,
-            lowest,
-            effect,
-            interval,
-            strength,
-            rows,
-            p_adjusted,
-            overlaps,
-            proposer,
+            class: test.class.clone(),
+            groups: test.groups.clone(),
+            ordered: test.ordered,
+            shape: test.shape,
+            highest: test.highest,
+            lowest: test.lowest,
+            effect: test.effect,
+            interval: test.interval,
+            strength: test.strength,
+            rows: test.rows,
+            p_adjusted: adjusted[position],
+            overlaps: None,
+            overlaps_pattern: Pattern::Groups,
+            crossing: test.crossing.clone(),
+            adjusted: None,
+            held_back_only: family.held_back_only,
+            proposer: family.proposer,
         });
     }
-    let tests = log.into_iter().zip(&adjusted).map(|((proposer, test), p_adjusted)| TestRecord {
-        columns: test.columns,
-        method: test.method,
-        held_back_only: proposer == Proposer::Model,
+    let tests = log.iter().zip(&adjusted).map(|((family, test), p_adjusted)| TestRecord {
+        columns: test.columns(),
+        method: test.method.clone(),
+        held_back_only: family.held_back_only,
         rows: test.rows,
         p_value: test.p_value,
         p_adjusted: *p_adjusted,
-        proposer,
+        proposer: family.proposer,
     });
-    Judged { findings, tests: tests.collect(), unsettled }
+    Judged { findings, factors, tests: tests.collect(), unsettled }
 }
 
 /// Holm's step-down adjustment, in the order given.
-fn holm(p_values: &[f64]) -> Vec<f64> {
+pub(crate) fn holm(p_values: &[f64]) -> Vec<f64> {
     let mut order: Vec<usize> = (0..p_values.len()).collect();
     order.sort_by(|left, right| p_values[*left].total_cmp(&p_values[*right]));
     let (mut adjusted, mut largest) = (vec![1.0; p_values.len()], 0.0_f64);
@@ -113,11 +134,27 @@ fn holm(p_values: &[f64]) -> Vec<f64> {
 }
 
 #[cfg(test)]
-mod tests {
+pub mod tests {
     use super::*;
 
-    fn tested(column: &str, p_value: f64, strength: f64) -> Tested {
-        Tested { columns: vec![column.to_owned()], p_value, p_if_independent: p_value, strength, ..Tested::default() }
+    pub fn tested(column: &str, p_value: f64, strength: f64) -> Tested {
+        let group =
+            |label: &str, value| GroupStat { label: label.into(), rows: 9, events: None, value, interval: [0.0; 2] };
+        let (factors, groups) = (vec![Factor::whole(column)], vec![group("old", 0.5), group("new", 0.2)]);
+        Tested {
+            factors,
+            groups,
+            lowest: 1,
+            p_value,
+            p_if_independent: p_value,
+            strength,
+            effect: 0.3,
+            ..Tested::default()
+        }
+    }
+
+    pub fn fixed(tests: Vec<Tested>) -> Family {
+        Family { proposer: Proposer::Playbook, held_back_only: false, tests, caveat: None }
     }
 
     #[test]
@@ -130,25 +167,30 @@ mod tests {
 
     #[test]
     fn one_correction_spans_the_playbook_and_the_model() {
-        let playbook = (Proposer::Playbook, vec![tested("a", 0.02, 0.1), tested("b", 0.9, 0.0)]);
-        assert_eq!(judge(vec![playbook.clone()]).findings[0].status, FindingStatus::Confirmed);
-        let judged = judge(vec![playbook, (Proposer::Model, vec![tested("c", 0.5, 0.0)])]);
+        let playbook = || fixed(vec![tested("a", 0.02, 0.1), tested("b", 0.9, 0.0)]);
+        assert_eq!(judge(vec![playbook()], "").findings[0].status, FindingStatus::Confirmed);
+        let model = Family { proposer: Proposer::Model, held_back_only: true, ..fixed(vec![tested("c", 0.5, 0.0)]) };
+        let judged = judge(vec![playbook(), model], "");
         assert_eq!(judged.findings.len(), 1);
         assert_eq!(judged.findings[0].status, FindingStatus::Exploratory);
         assert_eq!(judged.tests.iter().map(|test| test.held_back_only).collect::<Vec<_>>(), [false, false, true]);
     }
 
     #[test]
-    fn a_finding_overlaps_only_a_stronger_one_that_is_as_sure() {
-        let family = vec![
-            Tested { similar: vec![1, 2], ..tested("weak", 1e-6, 0.1) },
-            Tested { similar: vec![0, 2], ..tested("strong", 1e-6, 0.2) },
-            Tested { similar: vec![0, 1], p_value: 0.6, ..tested("drifting", 1e-9, 0.5) },
+    fn what_the_goal_names_comes_first_and_drift_is_only_described() {
+        let family = fixed(vec![
+            tested("discount", 1e-6, 0.1),
+            Tested { p_value: 0.6, ..tested("wandering", 1e-9, 0.4) },
+            Tested { p_value: 0.1, pattern: Pattern::Trend, ..tested("day", 1e-9, 0.5) },
+        ]);
+        let judged = judge(vec![family], "Do discounts help?");
+        let lines: Vec<_> = judged.findings.iter().map(|found| (found.columns[0].as_str(), found.status)).collect();
+        let expected = [
+            ("discount", FindingStatus::Confirmed),
+            ("day", FindingStatus::Descriptive),
+            ("wandering", FindingStatus::Exploratory),
         ];
-        let judged = judge(vec![(Proposer::Playbook, family)]);
-        let lines: Vec<_> = judged.findings.iter().map(|f| (f.columns[0].as_str(), f.overlaps.clone())).collect();
-        assert_eq!(lines, [("drifting", None), ("strong", None), ("weak", Some(vec!["strong".to_owned()]))]);
-        assert_eq!(judged.findings[0].status, FindingStatus::Exploratory);
-        assert_eq!(judged.unsettled, ["drifting"]);
+        assert_eq!(lines, expected);
+        assert_eq!(judged.unsettled, ["wandering"]);
     }
 }

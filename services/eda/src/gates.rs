@@ -11,7 +11,7 @@ use serde::Deserialize;
 
 use crate::leaks::{self, Measurements, Suspect};
 use crate::wrong_type::{self, Readings};
-use crate::{built_in, run_step};
+use crate::{SAMPLE_ROWS, built_in, run_step, try_step};
 
 /// Each costs a cross-validation; further suspects share the last one.
 const MOST_COMPARISONS: usize = 3;
@@ -36,7 +36,8 @@ struct Comparison {
 }
 
 pub async fn screen(attempt: &Attempt, cleaned: &Cleaned, problem: &Problem) -> Result<Screened, StageError> {
-    let job = |rows| built_in(include_str!("../jobs/screen.py"), problem).input("train.parquet", rows);
+    let screening = built_in(include_str!("../jobs/screen.py"), problem).json("most_rows.json", &SAMPLE_ROWS);
+    let job = |rows| screening.clone().input("train.parquet", rows);
     let Screening { leaks, readings } = run_step(attempt, "screen inputs", job(&cleaned.tables.train)).await?;
     let earlier = attempt.feedback().await?;
     let is_new = |kind, column: &String| !earlier.iter().any(|past| past.kind == kind && past.columns.contains(column));
@@ -44,7 +45,7 @@ pub async fn screen(attempt: &Attempt, cleaned: &Cleaned, problem: &Problem) -> 
     let is_included = |column: &String| include.iter().any(|name| name.trim().to_lowercase() == column.to_lowercase());
     let (mut left_out, mut caveats) = (Vec::new(), Vec::new());
 
-    let suspects = |measured: &Measurements| leaks::suspects(measured, &problem.target, !problem.classes.is_empty());
+    let suspects = |measured: &Measurements| leaks::suspects(measured, problem);
     let (mut proven, mut doubtful) = suspects(&leaks);
     if let Some(rows) = &cleaned.tables.train_before_recipe {
         let before: Screening = run_step(attempt, "screen inputs before the recipe", job(rows)).await?;
@@ -110,7 +111,10 @@ async fn evidence(
     let job = built_in(include_str!("../jobs/compare.py"), problem)
         .input("train.parquet", before_recipe.unwrap_or(&cleaned.tables.train))
         .json("columns.json", &suspect.columns);
-    let Comparison { rows, with, without } = run_step(attempt, "compare with and without", job).await?;
+    let Comparison { rows, with, without } = match try_step(attempt, "compare with and without", job).await? {
+        Ok(comparison) => comparison,
+        Err(error) => return Ok(format!("{} A trial without it failed: {}.", suspect.seen, error.failure)),
+    };
     let them = match suspect.columns.as_slice() {
         [only] => only.as_str(),
         _ => "these columns",
@@ -121,7 +125,7 @@ async fn evidence(
         let (with, without) = (thousands(with as u64), thousands(without as u64));
         format!("gets {with} of {} rows wrong with {them}, and {without} without", thousands(rows))
     };
-    Ok(format!("{} In a trial, a small model {result}.", suspect.seen))
+    Ok(format!("{} In a cross-validated trial, a small model {result}.", suspect.seen))
 }
 
 /// Three significant digits, or a whole number if that has more.

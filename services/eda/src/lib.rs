@@ -1,13 +1,16 @@
 //! The exploration stage: what the data says before any model is built.
 
+mod branches;
 mod breakdown;
 mod caveats;
 mod drivers;
 mod findings;
 mod gates;
+mod goal;
 mod history;
 mod hypothesis;
 mod leaks;
+mod relations;
 mod survey;
 mod wrong_type;
 
@@ -19,6 +22,8 @@ use assay_contracts::record::{Proposer, StepRecord};
 use serde::de::DeserializeOwned;
 
 const RESULT: &str = "result.json";
+/// The most rows that the gates, the choice of interactions and the check for confounding read.
+const SAMPLE_ROWS: u64 = 50_000;
 
 pub struct Explorer;
 

@@ -42,10 +42,13 @@ fn findings(report: &Report) -> Result<Vec<FindingLine>> {
     let mut lines = Vec::new();
     for (at, numbered) in report.story.all_findings().enumerate() {
         let finding = numbered.finding;
-        let text = match report.prose.findings.get(at) {
+        let mut text = match report.prose.findings.get(at) {
             Some((_, text)) => text.plain(),
             None => evidence.fill(&playbook::finding(numbered, evidence).text)?.plain(),
         };
+        if let Some(adjustment) = playbook::adjustment(numbered).filter(|_| !finding.stands()) {
+            text = format!("{text} {}", evidence.fill(&adjustment)?.plain());
+        }
         lines.push(FindingLine {
             columns: finding.columns.iter().chain(&sources.plan.target).cloned().collect(),
             text,

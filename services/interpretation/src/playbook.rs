@@ -85,7 +85,7 @@ fn summary(story: &Story, evidence: &Evidence) -> String {
             }
         };
         sentences.push(about(1, pattern));
-        let confirmed = story.shown.iter().skip(1).filter(|shown| shown.finding.status == FindingStatus::Confirmed);
+        let confirmed = story.shown.iter().skip(1).filter(|shown| shown.is_a_sign());
         let columns: Vec<String> = confirmed.take(2).map(|shown| about(shown.number, "{.column}")).collect();
         if !columns.is_empty() {
             sentences.push(format!(
@@ -167,12 +167,30 @@ fn next_steps(story: &Story, evidence: &Evidence) -> Vec<String> {
 }
 
 pub fn finding(&Numbered { number, finding, .. }: &Numbered, evidence: &Evidence) -> FindingText {
-    let trend = evidence.get(&format!("finding.{number}.column")).and_then(|fact| fact.value.trend);
-    let claim = match (finding.status, trend) {
-        (FindingStatus::Exploratory, _) => "The {.measure} may be higher among {.highest.who}",
-        (_, Some(trend)) if trend.is_gt() => "The {.measure} rises with {.column}",
-        (_, Some(_)) => "The {.measure} falls as {.column} rises",
-        (_, None) => "The {.measure} is highest among {.highest.who}",
+    use assay_contracts::exploration::{Pattern, Shape, Standing};
+
+    let is_exploratory = finding.status == FindingStatus::Exploratory;
+    if evidence.has(&format!("finding.{number}.difference")) {
+        let depends = if is_exploratory { "may depend" } else { "depends" };
+        let claim = format!("How the {{.measure}} goes with {{.varied}} {depends} on {{.fixed}}");
+        let text = "Among {data.noun} {.within}, the {.measure} is {.within_gap} {.within_way} for those {.raised} \
+            than for those {.base}. Among those {.elsewhere}, it is {.elsewhere_gap} {.elsewhere_way}. The gaps differ \
+            by {.difference} ({.difference_interval}).";
+        return FindingText { claim: about(number, &claim), text: about(number, text) };
+    }
+    let claim = match (finding.adjusted.as_ref().map(|adjusted| adjusted.standing), finding.pattern, finding.shape) {
+        _ if is_exploratory => "The {.measure} may be higher among {.highest.who}",
+        (Some(Standing::Reverses), ..) => "The gap by {.column} reverses among {data.noun} alike in {.adjusted.by}",
+        (Some(Standing::Vanishes), ..) => "The gap by {.column} mostly goes among {data.noun} alike in {.adjusted.by}",
+        (_, Pattern::Trend, Some(Shape::Rises)) => "The {.measure} rose over time",
+        (_, Pattern::Trend, Some(Shape::Falls)) => "The {.measure} fell over time",
+        (_, Pattern::Break, _) if finding.highest > finding.lowest => "The {.measure} stepped up part-way through",
+        (_, Pattern::Break, _) => "The {.measure} stepped down part-way through",
+        (.., Some(Shape::Rises)) => "The {.measure} rises with {.column}",
+        (.., Some(Shape::Falls)) => "The {.measure} falls as {.column} rises",
+        (.., Some(Shape::Peaks)) => "The {.measure} peaks part-way along {.column}, {.highest.short}",
+        (.., Some(Shape::Dips)) => "The {.measure} dips part-way along {.column}, {.lowest.short}",
+        (.., None) => "The {.measure} is highest among {.highest.who}",
     };
     let comparison = if finding.groups[finding.highest].events.is_some() && finding.class.is_some() {
         "Among {.highest.who}, {.highest.rate} {.did} ({.highest.events} of {.highest.rows}), against {.lowest.rate} \
@@ -181,8 +199,29 @@ pub fn finding(&Numbered { number, finding, .. }: &Numbered, evidence: &Evidence
         "The average is {.highest.average} for the {.highest.rows} {.highest.who}, against {.lowest.average} \
         {.lowest.short} ({.lowest.rows} {data.noun})."
     };
-    let text = format!("{comparison} The gap is {{.gap}} ({{.gap_interval}}).");
+    let gap = if finding.stands() { "The gap" } else { "Taken alone, the gap" };
+    let text = format!("{comparison} {gap} is {{.gap}} ({{.gap_interval}}).");
     FindingText { claim: about(number, claim), text: about(number, &text) }
+}
+
+/// What is left of a finding's gap within the groups of another column. No writer can drop it.
+pub fn adjustment(&Numbered { number, finding, .. }: &Numbered) -> Option<String> {
+    use assay_contracts::exploration::Standing;
+
+    let pattern = match finding.adjusted.as_ref()?.standing {
+        Standing::Reverses => {
+            "Among {data.noun} alike in {.adjusted.by}, the gap runs the other way: the {.measure} is {.adjusted.gap} \
+            lower {.highest.short} than {.lowest.short} ({.adjusted.gap_interval}). The overall gap misleads."
+        }
+        Standing::Vanishes => {
+            "Among {data.noun} alike in {.adjusted.by}, the gap is only {.adjusted.gap} ({.adjusted.gap_interval}), so \
+            it may only reflect {.adjusted.by}."
+        }
+        Standing::Holds => {
+            "Among {data.noun} alike in {.adjusted.by}, the gap is {.adjusted.gap} ({.adjusted.gap_interval})."
+        }
+    };
+    Some(about(number, pattern))
 }
 
 pub fn figure(number: usize) -> String {

@@ -1,6 +1,6 @@
 //! What the evidence allows the report to say, and which findings it shows.
 
-use assay_contracts::exploration::{Finding, FindingStatus};
+use assay_contracts::exploration::{Finding, FindingStatus, Standing};
 use assay_contracts::feedback::FeedbackKind;
 use assay_contracts::modeling::Modeled;
 use assay_contracts::plan::Role;
@@ -14,7 +14,7 @@ const MAX_EXPLORATORY: usize = 2;
 
 pub struct Story<'a> {
     pub sources: &'a Sources,
-    /// Confirmed ones first.
+    /// Confirmed ones first, led by one that stands.
     pub shown: Vec<Numbered<'a>>,
     /// The confirmed findings that were merged or left out.
     pub others: Vec<Numbered<'a>>,
@@ -31,6 +31,13 @@ pub struct Numbered<'a> {
     pub merged: Vec<&'a Finding>,
 }
 
+impl Numbered<'_> {
+    /// It may be named on the first screen as a sign of the target.
+    pub fn is_a_sign(&self) -> bool {
+        self.finding.status == FindingStatus::Confirmed && self.finding.stands() && self.finding.crossing.is_none()
+    }
+}
+
 /// Columns that were removed for one reason.
 pub struct Leak<'a> {
     pub columns: Vec<&'a str>,
@@ -45,11 +52,18 @@ impl<'a> Story<'a> {
 
         let mut clusters: Vec<(&Finding, Vec<&Finding>)> = Vec::new();
         for finding in &confirmed {
-            let repeats = |other: &Finding| finding.overlaps.as_ref() == Some(&other.columns);
+            let repeats = |other: &Finding| {
+                finding.overlaps.as_ref() == Some(&other.columns) && finding.overlaps_pattern == other.pattern
+            };
             match clusters.iter_mut().find(|(lead, merged)| repeats(lead) || merged.iter().copied().any(repeats)) {
                 Some((_, merged)) => merged.push(finding),
                 None => clusters.push((finding, Vec::new())),
             }
+        }
+        // A finding on the held-back rows has counts of those rows only, so it leads only when no other can.
+        let standing = clusters.iter().enumerate().filter(|(_, (finding, _))| finding.stands());
+        if let Some((lead, _)) = standing.min_by_key(|(_, (finding, _))| finding.held_back_only) {
+            clusters[..=lead].rotate_right(1);
         }
         // With nothing confirmed and no skill, a near miss is what noise looks like.
         let has_skill = sources.modeled.as_ref().is_some_and(|modeled| modeled.evaluation.beats_baseline);
@@ -58,7 +72,17 @@ impl<'a> Story<'a> {
             let distinct = unconfirmed.filter(|finding| finding.overlaps.is_none());
             clusters.extend(distinct.take(MAX_EXPLORATORY).map(|finding| (finding, Vec::new())));
         }
-        clusters.truncate(MAX_SHOWN);
+        // A reversal or an interaction changes how the others are read, so the first of each is shown however small.
+        let (mut rank, mut reversals, mut interactions) = (0, 0, 0);
+        clusters.retain(|(finding, _)| {
+            let is_confirmed = finding.status == FindingStatus::Confirmed;
+            let reverses = finding.adjusted.as_ref().is_some_and(|adjusted| adjusted.standing == Standing::Reverses);
+            let interacts = finding.crossing.is_some();
+            rank += 1;
+            reversals += usize::from(reverses);
+            interactions += usize::from(interacts);
+            rank <= MAX_SHOWN || is_confirmed && (reverses && reversals == 1 || interacts && interactions == 1)
+        });
 
         let is_shown = |finding: &Finding| clusters.iter().any(|(lead, _)| std::ptr::eq(*lead, finding));
         let others = confirmed.iter().filter(|finding| !is_shown(finding)).zip(clusters.len() + 1..);
@@ -73,9 +97,10 @@ impl<'a> Story<'a> {
         self.sources.modeled.as_ref().filter(|modeled| modeled.evaluation.beats_baseline)
     }
 
-    /// The strongest confirmed finding; its number is 1.
+    /// The first confirmed finding that no other column reverses or accounts for; its number is 1.
     pub fn lead(&self) -> Option<&'a Finding> {
-        self.shown.first().map(|shown| shown.finding).filter(|finding| finding.status == FindingStatus::Confirmed)
+        let first = self.shown.first().map(|shown| shown.finding);
+        first.filter(|finding| finding.status == FindingStatus::Confirmed && finding.stands())
     }
 
     pub fn found_nothing(&self) -> bool {

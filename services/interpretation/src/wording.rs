@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use assay_contracts::exploration::{Finding, GroupStat};
+use assay_contracts::exploration::{Finding, GroupStat, Pattern, Shape};
 use regex::Regex;
 
 use crate::format::list;
@@ -11,6 +11,7 @@ use crate::format::list;
 const MISSING: &str = "missing";
 const REST: &str = "all others";
 const PRESENT: &str = "filled in";
+const OTHER_THAN: &str = "other than ";
 /// Names that say nothing about what happened, so "outcome rate" would not either.
 const EMPTY_NAMES: [&str; 12] =
     ["answer", "class", "event", "flag", "label", "outcome", "output", "response", "result", "status", "target", "y"];
@@ -168,6 +169,9 @@ fn is_flag(finding: &Finding) -> bool {
 /// What sets a group apart, to follow the row noun: `with plan “Basic”`.
 pub fn trait_of(finding: &Finding, group: &GroupStat) -> String {
     let label = group.label.as_str();
+    if let Some(when) = moment(finding, label) {
+        return when;
+    }
     let [name] = finding.columns.as_slice() else {
         let parts: Vec<&str> = label.split(" and ").collect();
         if parts.len() != finding.columns.len() {
@@ -190,6 +194,26 @@ pub fn trait_of(finding: &Finding, group: &GroupStat) -> String {
     }
 }
 
+/// For a group of the time column: "on Mondays".
+fn moment(finding: &Finding, label: &str) -> Option<String> {
+    match finding.pattern {
+        Pattern::Weekday => Some(format!("on {label}s")),
+        Pattern::Month => Some(format!("in {label}")),
+        Pattern::Hour => Some(format!("from {label}")),
+        Pattern::Trend | Pattern::Break | Pattern::Groups | Pattern::Interaction => None,
+    }
+}
+
+/// What forms a finding's groups.
+pub fn subject(finding: &Finding) -> String {
+    finding.pattern.cycle().map_or_else(|| columns(&finding.columns), str::to_owned)
+}
+
+/// One half of a column in an interaction, to follow the row noun.
+pub fn half(name: &str, label: &str) -> String {
+    format!("with {}", level(&column(name), label, is_numeric(label)))
+}
+
 fn is_numeric(label: &str) -> bool {
     label.split(" to ").all(|end| end.replace(',', "").parse::<f64>().is_ok())
 }
@@ -200,7 +224,10 @@ fn level(name: &str, label: &str, is_range: bool) -> String {
         REST => format!("one of the rarer values of {name}"),
         PRESENT => format!("{name} filled in"),
         _ if is_range => format!("{name} of {label}"),
-        _ => format!("{name} {}", quoted(label)),
+        _ => match label.strip_prefix(OTHER_THAN) {
+            Some(apart) => format!("{name} {OTHER_THAN}{}", quoted(apart)),
+            None => format!("{name} {}", quoted(label)),
+        },
     }
 }
 
@@ -210,7 +237,8 @@ pub fn short_trait(finding: &Finding, group: &GroupStat) -> String {
         MISSING => "where none is recorded".to_owned(),
         REST => "for the rarer values".to_owned(),
         PRESENT => "where it is filled in".to_owned(),
-        _ if is_flag(finding) => format!("for those {}", trait_of(finding, group)),
+        _ if finding.pattern.cycle().is_some() => trait_of(finding, group),
+        _ if is_flag(finding) || finding.crossing.is_some() => format!("for those {}", trait_of(finding, group)),
         label if finding.ordered => format!("at {label}"),
         label => format!("for {}", quoted(label)),
     }
@@ -227,11 +255,11 @@ pub fn group_label(finding: &Finding, group: &GroupStat) -> String {
 
 /// Whether the groups' values rise or fall all the way along an ordered column.
 pub fn trend(finding: &Finding) -> Option<std::cmp::Ordering> {
-    let values: Vec<f64> =
-        finding.groups.iter().filter(|group| group.label != MISSING).map(|group| group.value).collect();
-    let whole = values.last()?.partial_cmp(values.first()?).filter(|whole| whole.is_ne())?;
-    let is_steady = values.windows(2).all(|pair| pair[1].total_cmp(&pair[0]) != whole.reverse());
-    (finding.ordered && values.len() > 2 && is_steady).then_some(whole)
+    match finding.shape? {
+        Shape::Rises => Some(std::cmp::Ordering::Greater),
+        Shape::Falls => Some(std::cmp::Ordering::Less),
+        Shape::Peaks | Shape::Dips => None,
+    }
 }
 
 #[cfg(test)]

@@ -1,5 +1,6 @@
 """Which rows are not independent of each other: copies, rows of one entity, and rows close in time."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -53,18 +54,18 @@ def time_order(table: pd.DataFrame, problem: Problem) -> Array:
 
 def _copies(table: pd.DataFrame, seed: int) -> Array | None:
     """Rows of a few coarse columns repeat by chance, and go on doing so when each column is shuffled. Copies do not."""
-    columns = [pd.factorize(table[name])[0] for name in table]
-    rows = _row_codes(columns)
+    rows = _row_codes((pd.factorize(table[name])[0] for name in table), len(table))
     repeats = len(table) - 1 - rows.max()
     if not repeats:
         return None
     random = np.random.default_rng(seed)
-    by_chance = len(table) - 1 - _row_codes([random.permutation(codes) for codes in columns]).max()
+    shuffled = (random.permutation(pd.factorize(table[name])[0]) for name in table)
+    by_chance = len(table) - 1 - _row_codes(shuffled, len(table)).max()
     return rows if repeats > 2 * by_chance else None
 
 
-def _row_codes(columns: list[Array]) -> Array:
-    codes = np.zeros(len(columns[0]), dtype=np.int64)
+def _row_codes(columns: Iterable[Array], rows: int) -> Array:
+    codes = np.zeros(rows, dtype=np.int64)
     for column in columns:
         codes = pd.factorize(codes * (column.max() + 2) + column + 1)[0]
         if codes.max() == len(codes) - 1:

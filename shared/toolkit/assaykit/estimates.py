@@ -4,10 +4,17 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy import stats
 
 from assaykit.dependence import Dependence, likeness
 from assaykit.problem import Array, magnitude
+
+# A step between two ranges counts when it is this many standard errors, and this share of the whole gap.
+CLEAR_STEP = 2.0
+VISIBLE_STEP = 0.1
+# A step this large spoils a shape even when it may be chance.
+LARGE_STEP = 0.3
 
 
 @dataclass(frozen=True)
@@ -52,6 +59,29 @@ class Estimates:
         interval = [effect - np.hypot(down[high], up[low]), effect + np.hypot(up[high], down[low])]
         return {"highest": high, "lowest": low, "effect": effect, "interval": interval}
 
+    def errors(self) -> Array:
+        """Standard errors. A share gets one more row of each kind, so that none is ever certain (Agresti-Caffo)."""
+        if self.deviations is not None:
+            return np.asarray(self.deviations / np.sqrt(self.effective_rows))
+        shares = (self.values * self.effective_rows + 1) / (self.effective_rows + 2)
+        return np.asarray(np.sqrt(shares * (1 - shares) / (self.effective_rows + 2)))
+
+    def shape(self, ranges: int) -> str | None:
+        """How the values run across the first `ranges` groups: rises, falls, peaks, dips, or none of these."""
+        values, errors = self.values[:ranges], self.errors()[:ranges]
+        if ranges < 3 or np.ptp(values) < np.ptp(self.values) or not np.ptp(values):
+            return None
+        for sign, steady, turning in ((1, "rises", "peaks"), (-1, "falls", "dips")):
+            above = sign * (values[:, None] - values) / np.ptp(values)
+            clear = (above > CLEAR_STEP * np.hypot(errors[:, None], errors) / np.ptp(values)) & (above > VISIBLE_STEP)
+            drops, top = clear | (above > LARGE_STEP), int((sign * values).argmax())
+            if clear[-1, 0] and not np.triu(drops).any():
+                return steady
+            wavers = np.triu(drops)[: top + 1, : top + 1].any() or np.tril(drops)[top:, top:].any()
+            if clear[top, 0] and clear[top, -1] and not wavers:
+                return turning
+        return None
+
 
 def estimate(codes: Array, values: Array, dependence: Dependence) -> Estimates:
     """`values` is boolean for shares. Every group from zero to the largest code has rows."""
@@ -61,7 +91,8 @@ def estimate(codes: Array, values: Array, dependence: Dependence) -> Estimates:
     residuals = values / scale - means[codes]
     inflation = np.ones(len(rows))
     for units in dependence.units().values():
-        cells, numbered, sizes = np.unique(units * len(rows) + codes, return_inverse=True, return_counts=True)
+        numbered, cells = pd.factorize(units * len(rows) + codes)
+        sizes = np.bincount(numbered)
         pairs = np.bincount(cells % len(rows), weights=sizes * (sizes - 1.0))
         alike = min(1.0, likeness(numbered, residuals[:, None])[0]) if residuals.any() else 1.0
         inflation = np.maximum(inflation, 1 + alike * pairs / rows)

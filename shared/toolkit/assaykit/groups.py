@@ -78,7 +78,7 @@ def _categories(column: pd.Series, most: int, smallest: int) -> Groups:
     codes, levels = pd.factorize(column, sort=True)
     sizes = np.bincount(codes[codes >= 0], minlength=len(levels))
     kept = [level for level in np.argsort(-sizes, kind="stable")[:most] if sizes[level] >= smallest]
-    labels = [_shorten(str(levels[level])) for level in kept]
+    labels = [shorten(str(levels[level])) for level in kept]
     grouped = pd.Index(kept, dtype=int).get_indexer(codes)
     rest = (grouped < 0) & (codes >= 0)
     if rest.sum() >= smallest:
@@ -128,5 +128,5 @@ def _spell(value: float, kind: str, digits: int) -> str:
     return text.rstrip("0").rstrip(".") if decimals else text
 
 
-def _shorten(label: str) -> str:
+def shorten(label: str) -> str:
     return label if len(label) <= LONGEST_LABEL else label[: LONGEST_LABEL - 1] + "…"

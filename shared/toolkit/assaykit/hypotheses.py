@@ -6,55 +6,59 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from assaykit.dependence import find_dependence
+from assaykit.dependence import Dependence, find_dependence
 from assaykit.estimates import estimate
 from assaykit.groups import Groups, cross, group_column, spell_ranges
+from assaykit.over_time import SEASONS, Tested, examine_time, season_groups
 from assaykit.problem import Array, Problem, magnitude
-from assaykit.significance import joint_significance, response_of, significance
+from assaykit.significance import Response, joint_significance, response_of, significance
 
 HISTOGRAM_BINS = 12
-# Two findings say much the same when the values that they give the rows correlate this well.
-OVERLAP = 0.7
-OVERLAP_ROWS = 20_000
 
 
 def run_tests(table: pd.DataFrame, problem: Problem, hypotheses: list[dict[str, Any]]) -> list[dict[str, Any]]:
     """A result for each hypothesis that makes two groups or more. P-values are not yet corrected."""
     outcome, dependence = problem.outcome(table), find_dependence(table, problem)
     response = response_of(outcome, numeric=not problem.classes)
-    compared = np.arange(0, len(table), -(-len(table) // OVERLAP_ROWS))
-    results, fitted = [], []
+    results = []
     for hypothesis in hypotheses:
-        factors = _factors(table, problem, hypothesis["factors"])
-        groups = factors[0] if len(factors) == 1 else cross(*factors)
-        if len(groups.labels) < 2:
-            continue
-        if len(factors) == 1:
-            test = significance(groups, response, dependence)
+        pattern, factors = hypothesis.get("pattern", "groups"), hypothesis["factors"]
+        if pattern == "groups":
+            tested = _test_groups(table, problem, factors, response, dependence)
         else:
-            test = joint_significance(factors[0], factors[1], response, dependence)
+            tested = examine_time(pattern, table, problem, response, dependence)
+        if tested is None:
+            continue
+        factors, groups, test = tested
         rows = np.flatnonzero(groups.codes >= 0)
-        shown, strength = _shown_class(groups.codes[rows], outcome[rows], problem)
+        shown, strength = explained(groups.codes[rows], outcome[rows], problem)
         values = outcome[rows] if shown is None else outcome[rows] == shown
         estimates = estimate(groups.codes[rows], values, dependence.take(rows))
-        fitted.append(np.append(estimates.values, values.mean())[groups.codes[compared]])
         results.append(
             {
-                "columns": [factor["column"] for factor in hypothesis["factors"]],
+                "factors": factors,
+                "pattern": pattern,
                 "method": test.method,
                 "p_value": test.p_value,
                 "p_if_independent": test.p_if_independent,
                 "rows": len(rows),
                 "class": None if shown is None else problem.classes[shown],
                 "groups": estimates.describe(groups.labels),
-                "ordered": groups.ranges > 1,
+                "ordered": groups.ranges > 1 or pattern in SEASONS,
+                "shape": estimates.shape(groups.ranges),
                 "strength": strength,
                 **estimates.contrast(),
             }
         )
-    for result, similar in zip(results, _similar(fitted), strict=True):
-        result["similar"] = similar
     return results
+
+
+def groups_of(table: pd.DataFrame, problem: Problem, pattern: str, factors: list[dict[str, Any]]) -> Groups:
+    """The groups that `run_tests` compared."""
+    if pattern in SEASONS:
+        return season_groups(pattern, table, problem)
+    parts = _factors(table, problem, factors)
+    return parts[0] if len(parts) == 1 else cross(*parts)
 
 
 def describe_target(table: pd.DataFrame, problem: Problem) -> dict[str, Any]:
@@ -73,6 +77,18 @@ def describe_target(table: pd.DataFrame, problem: Problem) -> dict[str, Any]:
     }
 
 
+def _test_groups(
+    table: pd.DataFrame, problem: Problem, factors: list[dict[str, Any]], response: Response, dependence: Dependence
+) -> Tested | None:
+    parts = _factors(table, problem, factors)
+    groups = parts[0] if len(parts) == 1 else cross(*parts)
+    if len(groups.labels) < 2:
+        return None
+    if len(parts) == 1:
+        return factors, groups, significance(groups, response, dependence)
+    return factors, groups, joint_significance(parts[0], parts[1], response, dependence)
+
+
 def _factors(table: pd.DataFrame, problem: Problem, factors: list[dict[str, Any]]) -> list[Groups]:
     return [
         group_column(table[name := factor["column"]], problem.inputs[name], factor["cuts"], coarse=len(factors) > 1)
@@ -80,7 +96,7 @@ def _factors(table: pd.DataFrame, problem: Problem, factors: list[dict[str, Any]
     ]
 
 
-def _shown_class(codes: Array, outcome: Array, problem: Problem) -> tuple[int | None, float]:
+def explained(codes: Array, outcome: Array, problem: Problem) -> tuple[int | None, float]:
     """The class to show, and the share of variance that the groups explain, less what chance would."""
     sizes = np.bincount(codes)
     shown = None
@@ -95,20 +111,9 @@ def _shown_class(codes: Array, outcome: Array, problem: Problem) -> tuple[int | 
         centred = outcome / magnitude(outcome)
         centred -= centred.mean()
         between, total = np.bincount(codes, weights=centred) ** 2 / sizes, (centred**2).sum()
-    if not total:
+    if not total or len(codes) <= len(sizes):
         return shown, 0.0
     return shown, max(0.0, 1 - (1 - between.sum() / total) * (len(codes) - 1) / (len(codes) - len(sizes)))
-
-
-def _similar(fitted: list[Array]) -> list[list[int]]:
-    if not fitted:
-        return []
-    centred = np.array([values / magnitude(values) for values in fitted])
-    centred -= centred.mean(axis=1, keepdims=True)
-    centred /= np.maximum(np.linalg.norm(centred, axis=1, keepdims=True), 1e-9)
-    close = np.abs(centred @ centred.T) >= OVERLAP
-    np.fill_diagonal(close, False)
-    return [np.flatnonzero(row).tolist() for row in close]
 
 
 def _histogram(values: Array) -> tuple[list[str], Array]:

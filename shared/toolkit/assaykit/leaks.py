@@ -1,5 +1,7 @@
 """Measures how far each input gives the target away. The stage decides what the measurements mean."""
 
+from dataclasses import replace
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -7,48 +9,63 @@ import pandas as pd
 from scipy import stats
 
 from assaykit.dependence import find_dependence
+from assaykit.hypotheses import explained
 from assaykit.job import FOLD
+from assaykit.leak_formulas import find_formula
+from assaykit.leak_futures import measure_futures
+from assaykit.leak_marks import count_mark, find_floor, find_mark, joint_mark
 from assaykit.learners import boosted_trees
-from assaykit.problem import Array, Problem, as_numbers, is_wording, magnitude
+from assaykit.problem import Array, Problem, as_numbers, is_wording
 from assaykit.training import cross_validate
 
+MOST_ROWS = 50_000
 MOST_BANDS = 20
-MOST_PARTS = 12
 COMPARISON_CELLS = 60_000
 
 
-def measure_leaks(table: pd.DataFrame, problem: Problem) -> dict[str, Any]:
+def measure_leaks(table: pd.DataFrame, problem: Problem, most_rows: int = MOST_ROWS) -> dict[str, Any]:
+    futures = measure_futures(table, problem)
+    table = problem.sample(table, most_rows)
     outcome, folds = problem.outcome(table), table[FOLD].to_numpy()
-    ranks = stats.rankdata(outcome)
-    columns, numbers = [], {}
+    guessed = outcome if problem.classes else stats.rankdata(outcome)
+    columns, numbers, marks = [], {}, {}
     for name, kind in problem.inputs.items():
-        if name == problem.time:
-            continue
         values = table[name] if is_wording(kind) else as_numbers(table[name], kind)
         codes = pd.factorize(values, sort=True)[0]
+        measured: dict[str, Any] = {"column": name, "lookup": _lookup(codes, not is_wording(kind), guessed, folds)}
+        measured |= futures.get(name, {})
         if problem.classes:
-            lookup = _lookup(codes, not is_wording(kind), outcome, folds)
-            columns.append({"column": name, "lookup": lookup, "bands": None, "sides": _sides(codes, outcome, problem)})
+            measured["sides"] = _sides(codes, outcome, problem)
+            measured["strength"] = explained(_tenths(codes, is_wording(kind)), outcome, problem)[1]
+            if mark := find_mark(table[name], codes, kind, outcome):
+                marks[name] = mark
+                measured["words" if kind == "text" else "mark"] = count_mark(mark, outcome, problem)
         else:
-            lookup = _lookup(codes, not is_wording(kind), ranks, folds)
-            columns.append({"column": name, "lookup": lookup, "bands": _bands(codes, outcome, folds), "sides": []})
-        if kind in ("integer", "float"):
-            numbers[name] = np.nan_to_num(values)
+            measured["bands"] = _bands(codes, outcome, folds)
+        if kind in ("integer", "float") and name != problem.time:
+            numbers[name] = values
+            measured["counts_rows"] = _counts_rows(values, table.index.to_numpy())
+            measured["floor"] = find_floor(values, outcome, problem)
+            measured["equal"] = None if problem.classes else _equal(values, outcome)
+        columns.append(measured)
     dependence = find_dependence(table, problem)
     units = [codes.max() + 1 for codes in (dependence.copies, dependence.entities) if codes is not None]
+    flags = {name: mark for name, mark in marks.items() if table[name].nunique() == 2}
     return {
         "rows": len(table),
         "independent_rows": min([len(table), *units]),
         "columns": columns,
-        "sum": None if problem.classes else _parts(numbers, outcome),
+        "formula": None if problem.classes else find_formula(numbers, outcome),
+        "flags": joint_mark(flags, outcome, problem) if flags else None,
     }
 
 
 def compare_without(table: pd.DataFrame, problem: Problem, columns: list[str]) -> dict[str, Any]:
     """A small model's cross-validated error with and without `columns`: rows wrong, or the mean miss."""
     table = problem.sample(table, max(1000, COMPARISON_CELLS // len(problem.inputs)))
+    reduced = replace(problem.without(columns), time=None if problem.time in columns else problem.time)
     errors = {}
-    for name, variant in (("with", problem), ("without", problem.without(columns))):
+    for name, variant in (("with", problem), ("without", reduced)):
         predictions, _ = cross_validate(lambda data: boosted_trees(data, 40, 0.25, stop_early=False), table, variant)
         actual, predicted = problem.outcome(table.loc[predictions.index]), predictions.to_numpy()
         wrong = predicted.argmax(axis=1) != actual
@@ -86,73 +103,57 @@ def _lookup(codes: Array, ordered: bool, outcome: Array, folds: Array) -> dict[s
     return {"error": error, "baseline": baseline}
 
 
-def _bands(codes: Array, outcome: Array, folds: Array) -> dict[str, float] | None:
+def _bands(codes: Array, outcome: Array, folds: Array) -> dict[str, Any] | None:
     """The lookup in reverse: how well a numeric target tells a column's few values, or whether it is filled in."""
-    bands = codes + 1 if codes.max() < MOST_BANDS else (codes >= 0).astype(int)
-    if bands.min() == bands.max():
+    bands = pd.factorize(codes if codes.max() < MOST_BANDS else codes >= 0)[0]
+    if not bands.any():
         return None
-    return _lookup(pd.factorize(outcome, sort=True)[0], True, bands, folds)
+    lookup = _lookup(pd.factorize(outcome, sort=True)[0], True, bands, folds)
+    return {"lookup": lookup, "valley": _valley(bands, outcome) if lookup["error"] < lookup["baseline"] / 2 else 0.0}
+
+
+def _valley(bands: Array, outcome: Array) -> float:
+    """How much sparser the target is where two bands meet than in their middles.
+
+    Bands cut from the target tile its range, and give about one. Groups that truly lie far apart give much more.
+    """
+    parts = sorted((np.sort(outcome[bands == band]) for band in range(bands.max() + 1)), key=np.median)
+    step, ratios = np.diff(np.unique(outcome)).min(), []
+    for lower, upper in pairwise(parts):
+        reach = min(len(lower), len(upper)) // 8
+        middles = [part[len(part) // 2 + reach] - part[len(part) // 2 - reach] for part in (lower, upper)]
+        # A band that is one value, such as zero, is a cut of the target however far off the rest lie.
+        is_point = (lower[0] == lower[-1]) != (upper[0] == upper[-1])
+        ratios.append(0.0 if is_point else (upper[reach] - lower[-1 - reach]) / max(*middles, step))
+    return float(np.clip(np.median(ratios), 0, 1e6))
 
 
 def _sides(codes: Array, outcome: Array, problem: Problem) -> list[dict[str, Any]]:
     """The commonest class where the column is filled in, and where it is empty."""
-    sides = []
-    for filled in (True, False):
-        rows = (codes >= 0) == filled
-        if 0 < rows.sum() < len(rows):
-            counts = np.bincount(outcome[rows])
-            commonest = counts.argmax()
-            sides.append(
-                {
-                    "filled": filled,
-                    "rows": rows.sum(),
-                    "class": problem.classes[commonest],
-                    "of_class": counts[commonest],
-                    "class_rows": (outcome == commonest).sum(),
-                }
-            )
-    return sides
+    sides = [(filled, (codes >= 0) == filled) for filled in (True, False)]
+    return [
+        {"filled": filled, **count_mark((int(np.bincount(outcome[rows]).argmax()), rows), outcome, problem)}
+        for filled, rows in sides
+        if 0 < rows.sum() < len(rows)
+    ]
 
 
-def _parts(numbers: dict[str, Array], outcome: Array) -> dict[str, Any] | None:
-    """The few columns whose sum or difference comes nearest the target, and the rows where they match it."""
-    names = [name for name, values in numbers.items() if values.min() < values.max()]
-    if len(names) < 2 or outcome.min() == outcome.max():
-        return None
-    scales = np.array([magnitude(numbers[name]) for name in names])
-    design = np.column_stack([numbers[name] for name in names]) / scales
-    design -= design.mean(axis=0)
-    target = outcome / magnitude(outcome)
-    target -= target.mean()
-
-    def fit(columns: list[int]) -> tuple[Array, float]:
-        weights = np.linalg.lstsq(design[:, columns], target)[0]
-        return weights, float(((target - design[:, columns] @ weights) ** 2).sum())
-
-    chosen = _select_forward(design, target)
-    floor = 1e-12 * (target**2).sum()
-    for column in reversed(chosen.copy()):
-        rest = [other for other in chosen if other != column]
-        if rest and fit(rest)[1] <= 1.2 * fit(chosen)[1] + floor:
-            chosen = rest
-    chosen.sort()
-    signs = np.round(fit(chosen)[0] * magnitude(outcome) / scales[chosen])
-    if len(chosen) < 2 or (np.abs(signs) != 1).any():
-        return None
-    gaps = outcome - sum(sign * numbers[names[column]] for sign, column in zip(signs, chosen, strict=True))
-    tolerance = 0.005 * np.median(np.abs(outcome - np.median(outcome))) + 1e-12 * np.abs(outcome)
-    return {"columns": [names[column] for column in chosen], "matching": (np.abs(gaps) <= tolerance).sum()}
+def _tenths(codes: Array, unordered: bool) -> Array:
+    if not unordered:
+        below = np.cumsum(np.bincount(codes + 1))
+        codes = np.where(codes < 0, -1, below[codes.clip(0)] * 10 // len(codes))
+    return np.asarray(pd.factorize(codes)[0])
 
 
-def _select_forward(design: Array, target: Array) -> list[int]:
-    chosen: list[int] = []
-    remaining, floor = design.copy(), 1e-12 * (design**2).sum(axis=0)
-    for _ in range(min(MOST_PARTS, len(target) // 4)):
-        lengths = (remaining**2).sum(axis=0)
-        gains = np.divide((target @ remaining) ** 2, lengths, out=np.zeros_like(lengths), where=lengths > floor)
-        best = int(gains.argmax())
-        if gains[best] <= 1e-12 * (target**2).sum():
-            break
-        chosen.append(best)
-        remaining -= np.outer(remaining[:, best], remaining[:, best] @ remaining / lengths[best])
-    return chosen
+def _counts_rows(values: Array, ids: Array) -> bool:
+    """Whether the column goes up or down by one fixed step with each row of the file."""
+    steps = np.diff(values.clip(-1e100, 1e100)) / np.diff(ids)
+    usual = np.median(np.nan_to_num(steps)) if len(steps) else 0.0
+    return bool(usual and np.isclose(steps, usual, atol=0).mean() >= 0.9)
+
+
+def _equal(values: Array, outcome: Array) -> float | None:
+    """The share of rows where the column is the target, among those whose target is too rare to hit by chance."""
+    codes = pd.factorize(outcome)[0]
+    rare = np.bincount(codes)[codes] <= max(1, len(outcome) / 50)
+    return float((values == outcome)[rare].mean()) if rare.mean() >= 0.25 else None

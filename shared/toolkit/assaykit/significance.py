@@ -1,4 +1,4 @@
-"""One p-value for "the target does not differ between these groups". See docs/methods.md."""
+"""One p-value for "the target does not differ between these groups". See docs/methods/findings.md."""
 
 from dataclasses import dataclass
 
@@ -63,16 +63,21 @@ def significance(groups: Groups, response: Response, dependence: Dependence) -> 
     # These tests can only raise the p-value, so a sample costs power and never validity.
     if len(rows) > VETO_ROWS:
         rows = np.sort(np.random.default_rng(0).choice(rows, VETO_ROWS, replace=False))
-    dependence = dependence.take(rows)
     contrasts, scores = _contrasts(groups.codes[rows], groups.ranges), _centre(response.scores[rows])
-    each = np.zeros((contrasts.shape[1], scores.shape[1]))
+    allowance, veto = dependent_test(contrasts, scores, dependence.take(rows))
+    return Significance(method + allowance, max(p_value, veto), independent)
+
+
+def dependent_test(contrasts: Array, scores: Array, dependence: Dependence) -> tuple[str, float]:
+    """Whether any centred contrast goes with any centred score, across entities and within periods. Zero if neither."""
+    method, each = "", np.zeros((contrasts.shape[1], scores.shape[1]))
     if dependence.entities is not None:
         method += ", clustered by entity"
         each = np.maximum(each, _across_entities(contrasts, scores, _renumber(dependence.entities)))
     if dependence.periods is not None and dependence.moments is not None:
         method += ", within periods"
         each = np.maximum(each, _within_periods(contrasts, scores, _renumber(dependence.periods), dependence.moments))
-    return Significance(method, max(p_value, _bonferroni(each)), independent)
+    return method, _bonferroni(each)
 
 
 def joint_significance(first: Groups, second: Groups, response: Response, dependence: Dependence) -> Significance:
@@ -95,7 +100,9 @@ def joint_significance(first: Groups, second: Groups, response: Response, depend
 
 
 def _independent(codes: Array, ranges: int, response: Response) -> tuple[str, float]:
-    table = stats.contingency.crosstab(codes, response.classes).count
+    width = response.classes.max() + 1
+    table = np.bincount(codes * width + response.classes, minlength=(codes.max() + 1) * width).reshape(-1, width)
+    table = table[table.any(axis=1)][:, table.any(axis=0)]
     if min(table.shape) < 2:
         return "no variation to test", 1.0
     expected = stats.contingency.expected_freq(table)
@@ -197,4 +204,4 @@ def _centre(values: Array) -> Array:
 
 
 def _renumber(codes: Array) -> Array:
-    return np.unique(codes, return_inverse=True)[1]
+    return np.asarray((np.cumsum(np.bincount(codes) > 0) - 1)[codes])

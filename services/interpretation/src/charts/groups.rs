@@ -18,7 +18,7 @@ pub fn finding(story: &Story, evidence: &Evidence, exploration: &Exploration, sh
     let (finding, noun) = (shown.finding, &story.sources.plan.row_noun);
     let scale = Scale::of(finding);
     let mut groups: Vec<(usize, &GroupStat)> = finding.groups.iter().enumerate().collect();
-    if !finding.ordered {
+    if !finding.ordered && finding.crossing.is_none() {
         groups.sort_by(|(_, left), (_, right)| right.value.total_cmp(&left.value));
     }
     let counts = |group: &GroupStat| match group.events {
@@ -31,7 +31,15 @@ pub fn finding(story: &Story, evidence: &Evidence, exploration: &Exploration, sh
         let [low, high] = group.interval.map(|end| scale.show(end));
         [wording::group_label(finding, group), scale.show(group.value), span(&low, &high), counts(group)]
     });
-    let table = Table::new([Heading::text(list(&finding.columns)), measure, interval, rows], lines);
+    let table = Table::new(
+        [
+            Heading::text(finding.pattern.cycle().map_or_else(|| list(&finding.columns), capitalised)),
+            measure,
+            interval,
+            rows,
+        ],
+        lines,
+    );
 
     let mut kept = groups.clone();
     kept.sort_by_key(|(at, group)| Reverse((*at == finding.highest || *at == finding.lowest, group.rows)));
@@ -44,7 +52,7 @@ pub fn finding(story: &Story, evidence: &Evidence, exploration: &Exploration, sh
         interval: Some(group.interval),
         accent: *at == finding.highest,
     });
-    let overall = if finding.class == exploration.class {
+    let overall = if finding.class == exploration.class && !finding.held_back_only {
         exploration.overall.value
     } else {
         let rows: u64 = finding.groups.iter().map(|group| group.rows).sum();

@@ -1,6 +1,6 @@
 //! Facts from the exploration stage.
 
-use assay_contracts::exploration::{Exploration, Finding, GroupStat};
+use assay_contracts::exploration::{Crossing, Exploration, Finding, GroupStat, Interval, Standing};
 use assay_contracts::stage::Stage;
 
 use super::{Entries, Evidence, Unit, Value, add_event, event};
@@ -29,6 +29,23 @@ impl Scale {
 
     fn value(self, value: f64) -> Value {
         Value::number(self.unit, value, self.show(value))
+    }
+
+    /// A difference between two values.
+    fn difference(self, value: f64) -> Value {
+        if self.unit == Unit::Share {
+            Value::number(Unit::PercentagePoints, value, format!("{} percentage points", format::points(value)))
+        } else {
+            Value::amount(value)
+        }
+    }
+
+    fn difference_interval(self, ends: Interval) -> Value {
+        if self.unit == Unit::Share {
+            Value::interval(Unit::PercentagePoints, ends, format::points)
+        } else {
+            Value::interval(Unit::Amount, ends, format::amount)
+        }
     }
 
     /// The last part of the key of a group's value.
@@ -69,8 +86,7 @@ pub(super) fn add(evidence: &mut Evidence, story: &Story, exploration: &Explorat
 
 fn add_finding(evidence: &mut Evidence, story: &Story, &Numbered { number, finding, .. }: &Numbered) {
     let (plan, artifact) = (&story.sources.plan, &story.sources.outputs[&Stage::Explore]);
-    let (prefix, scale, columns) =
-        (format!("finding.{number}"), Scale::of(finding), wording::columns(&finding.columns));
+    let (prefix, scale, columns) = (format!("finding.{number}"), Scale::of(finding), wording::subject(finding));
     let measure = match &finding.class {
         Some(class) => event(story, class).rate,
         None => format!("average {}", wording::target(plan.target_name())),
@@ -84,19 +100,32 @@ fn add_finding(evidence: &mut Evidence, story: &Story, &Numbered { number, findi
     let gap = format!("{measure} by {columns}: the highest group less the lowest");
     if let Some(class) = &finding.class {
         add_event(&mut whole, story, class);
-        let text = format!("{} percentage points", format::points(finding.effect));
-        whole.add("gap", Value::number(Unit::PercentagePoints, finding.effect, text), &gap);
-        whole.add("gap_interval", Value::interval(Unit::PercentagePoints, finding.interval, format::points), &gap);
-    } else {
-        whole.add("gap", Value::amount(finding.effect), &gap);
-        whole.add("gap_interval", Value::interval(Unit::Amount, finding.interval, format::amount), &gap);
     }
     let (highest, lowest) = (&finding.groups[finding.highest], &finding.groups[finding.lowest]);
+    if let Some(crossing) = &finding.crossing {
+        whole.add("gap", scale.difference(highest.value - lowest.value), &gap);
+        add_crossing(&mut whole, finding, crossing);
+    } else {
+        whole.add("gap", scale.difference(finding.effect), &gap);
+        whole.add("gap_interval", scale.difference_interval(finding.interval), &gap);
+    }
     // A ratio to a value that may be zero says nothing.
     if lowest.interval[0] > 0.0 && lowest.value > 0.0 && highest.value / lowest.value >= 1.5 {
         let ratio = highest.value / lowest.value;
         let value = Value::number(Unit::Ratio, ratio, format!("{} times", format::significant(ratio, 2)));
         whole.add("ratio", value, format!("{measure} by {columns}: the highest group over the lowest"));
+    }
+
+    if let Some(adjusted) = &finding.adjusted {
+        let by = adjusted.pattern.cycle().map_or_else(|| wording::column(&adjusted.by), str::to_owned);
+        let ([low, high], reverses) = (adjusted.interval, adjusted.standing == Standing::Reverses);
+        let (effect, ends) = if reverses { (-adjusted.effect, [-high, -low]) } else { (adjusted.effect, [low, high]) };
+        let about =
+            format!("the gap{} among {} alike in {by}", if reverses { ", reversed," } else { "" }, plan.row_noun);
+        let mut entries = evidence.under(&format!("{prefix}.adjusted"), artifact, adjusted.rows);
+        entries.add("by", Value::words(by), "the other strong column that changes this gap most");
+        entries.add("gap", scale.difference(effect), &about);
+        entries.add("gap_interval", scale.difference_interval(ends), &about);
     }
 
     for (end, group) in [("highest", highest), ("lowest", lowest)] {
@@ -111,6 +140,25 @@ fn add_finding(evidence: &mut Evidence, story: &Story, &Numbered { number, findi
         entries.add("interval", Value::interval(scale.unit, group.interval, |end| scale.show(end)), &about);
         add_counts(&mut entries, story, finding, group, &who);
     }
+}
+
+fn add_crossing(entries: &mut Entries, finding: &Finding, Crossing { within, compared, gaps }: &Crossing) {
+    let (scale, [fixed, varied]) = (Scale::of(finding), [&finding.columns[0], &finding.columns[1]]);
+    entries.add("fixed", Value::words(wording::column(fixed)), "the column that the gap depends on");
+    entries.add("varied", Value::words(wording::column(varied)), "the column whose halves are compared");
+    for (name, label) in ["raised", "base"].into_iter().zip(compared) {
+        entries.add(name, Value::words(wording::half(varied, label)), "one half that is compared, to follow “those”");
+    }
+    for ((name, label), gap) in ["within", "elsewhere"].into_iter().zip(within).zip(gaps) {
+        let half = wording::half(fixed, label);
+        let about = format!("the size of the gap by {} among those {half}", wording::column(varied));
+        entries.add(&format!("{name}_gap"), scale.difference(gap.abs()), about);
+        let way = Value::words(if *gap < 0.0 { "lower" } else { "higher" });
+        entries.add(&format!("{name}_way"), way, "how `raised` stands to `base` there");
+        entries.add(name, Value::words(half), "where that gap was measured, to follow “those”");
+    }
+    entries.add("difference", scale.difference(finding.effect), "how far the gaps differ");
+    entries.add("difference_interval", scale.difference_interval(finding.interval), "how far the gaps differ");
 }
 
 fn add_counts(entries: &mut Entries, story: &Story, finding: &Finding, group: &GroupStat, who: &str) {

@@ -67,13 +67,19 @@ fn check_end(clause: &[Token]) -> Result<(), String> {
 /// "rises with {column}".
 fn check_trends(tokens: &[Token]) -> Result<(), String> {
     for (at, token) in tokens.iter().enumerate() {
-        let Some((fact, trend)) = token.fact().and_then(|fact| Some((fact, fact.value.trend?))) else { continue };
-        let against = if trend.is_gt() { FALLS } else { RISES };
+        let Some(fact) = token.fact() else { continue };
+        let (against, actual) = match fact.value.trend {
+            Some(trend) if trend.is_gt() => (FALLS.to_vec(), "rises"),
+            Some(_) => (RISES.to_vec(), "falls"),
+            None if fact.key.starts_with("finding.") && fact.key.ends_with(".column") => {
+                ([RISES, FALLS].concat(), "moves both ways, or neither,")
+            }
+            None => continue,
+        };
         let with_column = at > 0 && tokens[at - 1].is_any(&["with"]);
         let as_it_rises =
             at > 0 && tokens[at - 1].is_any(&["as"]) && tokens.get(at + 1).is_some_and(|next| next.is_any(RISES));
-        if (with_column || as_it_rises) && tokens[at.saturating_sub(3)..at].iter().any(|token| token.is_any(against)) {
-            let actual = if trend.is_gt() { "rises" } else { "falls" };
+        if (with_column || as_it_rises) && tokens[at.saturating_sub(3)..at].iter().any(|token| token.is_any(&against)) {
             return Err(format!("the outcome {actual} as {{{}}} rises, but the sentence says the opposite", fact.key));
         }
     }

@@ -76,6 +76,15 @@ impl Gate<'_> {
             {
                 Err("it rests on a finding that is not confirmed; the first screen may use only confirmed ones".into())
             }
+            Place::Headline | Place::Summary | Place::Step
+                if self.story.shown.iter().any(|shown| {
+                    let is_qualified = cites(&format!("finding.{}.adjusted.", shown.number));
+                    !shown.finding.stands() && cites_finding(shown) && !is_qualified
+                }) =>
+            {
+                Err("it rests on a gap that another column undoes; cite that finding's `adjusted` facts, or drop it"
+                    .into())
+            }
             Place::Headline
                 if self.story.found_nothing() && !sentences.iter().any(|sentence| is_negated(&sentence.text())) =>
             {

@@ -1,7 +1,7 @@
 //! The findings, what was tested and showed nothing, and a model's descriptive figures.
 
 use anyhow::Result;
-use assay_contracts::exploration::{Exploration, FindingStatus};
+use assay_contracts::exploration::{Exploration, Finding, FindingStatus, Pattern};
 
 use super::Report;
 use crate::charts::Subject;
@@ -19,14 +19,21 @@ impl Report<'_> {
             return Ok(vec![Part::untitled(vec![Block::Paragraph(text.into())])]);
         };
         let written = self.story.shown.iter().zip(&self.prose.findings);
-        let mut parts: Vec<Part> = written.map(|(shown, (claim, text))| self.finding(shown, claim, text)).collect();
+        let parts = written.map(|(shown, (claim, text))| self.finding(shown, claim, text));
+        let mut parts = parts.collect::<Result<Vec<Part>>>()?;
         parts.push(self.the_rest(exploration));
         parts.extend(self.figures(exploration)?);
         Ok(parts)
     }
 
-    fn finding(&self, shown: &Numbered, claim: &Text, text: &Text) -> Part {
+    fn finding(&self, shown: &Numbered, claim: &Text, text: &Text) -> Result<Part> {
         let (badge, meaning) = match shown.finding.status {
+            FindingStatus::Confirmed if shown.finding.pattern == Pattern::Trend => {
+                ("Confirmed", Some("The change was steadier than drift would be, but it need not go on."))
+            }
+            FindingStatus::Descriptive if shown.finding.pattern == Pattern::Trend => {
+                ("Descriptive", Some("True of this file, but it cannot be told from drift, so do not extend it."))
+            }
             FindingStatus::Confirmed if shown.finding.interval[0] <= 0.0 => {
                 ("Confirmed", Some("The groups differ as a whole, but this particular gap is uncertain."))
             }
@@ -35,9 +42,17 @@ impl Report<'_> {
             FindingStatus::Descriptive => ("Descriptive", Some("A plain fact about this file, not tested beyond it.")),
         };
         let mut blocks = vec![Block::Paragraph(text.clone())];
+        if let Some(adjustment) = playbook::adjustment(shown) {
+            let block = if shown.finding.stands() { Block::Note } else { Block::Warning };
+            blocks.push(block(self.say(&adjustment)?));
+        }
+        if shown.finding.held_back_only {
+            let note = "The training rows suggested this, so it was tested and counted on the held-back rows alone.";
+            blocks.push(Block::Note(note.into()));
+        }
         blocks.extend(meaning.map(|meaning| Block::Note(meaning.into())));
         if !shown.merged.is_empty() {
-            let names = list_some(shown.merged.iter().map(|finding| grouping(&finding.columns)), NAMED);
+            let names = list_some(shown.merged.iter().copied().map(name), NAMED);
             blocks.push(Block::Note(format!("Much the same pattern shows in {names}.").into()));
         }
         let subject = Subject::Finding(shown.number);
@@ -45,7 +60,7 @@ impl Report<'_> {
             Part { badge: Some(badge), ..Part::titled(claim.clone(), blocks) }.beside(self.charts.get(subject));
         // The first screen has just shown the drawing, so here its table adds more.
         part.figure.iter_mut().filter(|_| self.charts.lead == Some(subject)).for_each(|figure| figure.svg = None);
-        part
+        Ok(part)
     }
 
     fn the_rest(&self, exploration: &Exploration) -> Part {
@@ -56,18 +71,30 @@ impl Report<'_> {
         let is_reported =
             |columns: &[String]| self.story.all_findings().any(|numbered| numbered.finding.columns == columns);
         let mut empty: Vec<String> = Vec::new();
-        for name in
-            exploration.tests.iter().filter(|test| !is_reported(&test.columns)).map(|test| grouping(&test.columns))
+        for name in exploration
+            .tests
+            .iter()
+            .filter(|test| test.rows > 0 && !is_reported(&test.columns))
+            .map(|test| grouping(&test.columns))
         {
             if !empty.contains(&name) {
                 empty.push(name);
             }
         }
 
+        // A gap that only dependence between rows keeps from passing is unsettled, which is not the same as absent.
+        let unconfirmed = Vec::from_iter(exploration.findings.iter().map(|finding| grouping(&finding.columns)));
+        let (open, empty): (Vec<_>, Vec<_>) =
+            empty.into_iter().partition(|name| !self.story.found_nothing() && unconfirmed.contains(name));
+
         let mut blocks = Vec::new();
         if !smaller.is_empty() {
-            let names = list_some(smaller.iter().map(|other| grouping(&other.finding.columns)), NAMED);
+            let names = list_some(smaller.iter().map(|other| name(other.finding)), NAMED);
             blocks.push(Block::Paragraph(Text::strong("Also confirmed, but smaller:").and(format!("{names}."))));
+        }
+        if !open.is_empty() {
+            let names = format!("{}.", list_some(&open, NAMED));
+            blocks.push(Block::Paragraph(Text::strong("Seen, but not confirmed:").and(names)));
         }
         if !empty.is_empty() {
             let names = format!("{}.", list_some(&empty, NAMED));
@@ -96,6 +123,15 @@ impl Report<'_> {
             parts.push(Part { badge: Some("Descriptive"), ..Part::titled("Figures computed for this goal", blocks) });
         }
         Ok(parts)
+    }
+}
+
+fn name(finding: &Finding) -> String {
+    let columns = grouping(&finding.columns);
+    match finding.pattern {
+        Pattern::Trend => format!("a trend in {columns}"),
+        Pattern::Break => format!("a break in {columns}"),
+        pattern => pattern.cycle().map_or(columns, str::to_owned),
     }
 }
 

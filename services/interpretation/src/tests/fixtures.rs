@@ -63,7 +63,11 @@ pub fn sources(task: Task, column: &str, label: &str) -> Sources {
     };
     let mut findings = [
         finding(column, &[(label, 0.5), ("Plus", 0.15), ("Family", 0.1)]),
-        Finding { ordered: true, ..finding("visits", &[("0 to 2", 0.4), ("3 to 9", 0.2), ("10 to 60", 0.15)]) },
+        Finding {
+            ordered: true,
+            shape: from(json!("falls")),
+            ..finding("visits", &[("0 to 2", 0.4), ("3 to 9", 0.2), ("10 to 60", 0.15)])
+        },
     ];
     let mut overall = group("all", 0.25);
     if task == Task::Regression {

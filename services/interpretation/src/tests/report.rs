@@ -87,19 +87,65 @@ fn every_kind_of_run_gets_a_whole_report() {
 #[test]
 fn the_playbook_passes_the_gate_whatever_shape_the_lead_finding_has() {
     let shapes = [
-        (false, vec![("a", 0.3), ("b", 0.29), ("missing", 0.28)], "is highest among members with size “a”"),
-        (false, vec![("yes", 0.9), ("no", 0.0)], "is highest among members with size"),
-        (true, vec![("1", 0.3), ("2", 0.2), ("3", 0.1)], "falls as size rises"),
-        (true, vec![("1", 0.1), ("2", 0.2), ("3", 0.3)], "rises with size"),
+        (None, vec![("a", 0.3), ("b", 0.29), ("missing", 0.28)], "is highest among members with size “a”"),
+        (None, vec![("yes", 0.9), ("no", 0.0)], "is highest among members with size"),
+        (Some("falls"), vec![("1", 0.3), ("2", 0.2), ("3", 0.1)], "falls as size rises"),
+        (Some("rises"), vec![("1", 0.1), ("2", 0.2), ("3", 0.3)], "rises with size"),
+        (Some("peaks"), vec![("1", 0.3), ("2", 0.1)], "peaks part-way along size, at 1"),
+        (Some("dips"), vec![("1", 0.3), ("2", 0.1)], "dips part-way along size, at 2"),
     ];
-    for (ordered, groups, claim) in shapes {
+    for (shape, groups, claim) in shapes {
         let mut run = members();
-        let mut lead = Finding { ordered, ..finding("size", &groups) };
+        let mut lead = Finding { ordered: shape.is_some(), shape: from(json!(shape)), ..finding("size", &groups) };
         if lead.effect < 0.0 {
             (lead.highest, lead.lowest, lead.effect) = (lead.lowest, lead.highest, -lead.effect);
         }
         run.exploration.as_mut().unwrap().findings = vec![lead];
         assert!(write(&run).markdown.contains(&format!("### The share that lapsed {claim}\n")), "{claim}");
+    }
+}
+
+#[test]
+fn a_reversed_finding_never_leads_and_says_so_beside_itself() {
+    for (standing, effect, words) in [("reverses", -0.1, "runs the other way"), ("vanishes", 0.02, "gap is only 2")] {
+        let mut run = members();
+        run.exploration.as_mut().unwrap().findings[0].adjusted = from(json!({
+            "by": "visits", "pattern": "groups", "effect": effect, "interval": [effect - 0.05, effect + 0.05],
+            "rows": 800, "standing": standing,
+        }));
+        let written = write(&run);
+        assert!(written.answer().headline.contains("visits"), "{}", written.answer().headline);
+        assert!(written.markdown.contains("### The gap by plan") && written.markdown.contains("alike in visits"));
+        assert!(written.analysis.findings[1].text.contains(words), "{}", written.analysis.findings[1].text);
+    }
+}
+
+#[test]
+fn interactions_and_patterns_in_time_read_as_what_they_are() {
+    let about = |pattern: &str, labels: [&str; 2]| Finding {
+        pattern: from(json!(pattern)),
+        ordered: true,
+        ..finding("day", &[(labels[0], 0.3), (labels[1], 0.1)])
+    };
+    let crossing =
+        json!({"within": ["Basic", "other than Basic"], "compared": ["0 to 2", "3 to 9"], "gaps": [0.15, -0.05]});
+    let interaction = Finding {
+        columns: vec!["plan".into(), "visits".into()],
+        crossing: from(crossing),
+        held_back_only: true,
+        ..about("interaction", ["Basic and 0 to 2", "Basic and 3 to 9"])
+    };
+    for (finding, words) in [
+        (about("weekday", ["Monday", "Friday"]), "highest among members on Mondays"),
+        (about("break", ["1 to 40", "41 to 90"]), "stepped down"),
+        (Finding { shape: from(json!("falls")), ..about("trend", ["1 to 40", "41 to 90"]) }, "fell over time"),
+        (interaction, "those with plan other than “Basic”, it is 5"),
+    ] {
+        let mut run = members();
+        run.exploration.as_mut().unwrap().findings = vec![finding];
+        let written = write(&run);
+        let said = format!("{}{}", written.markdown, written.analysis.findings[0].text);
+        assert!(said.contains(words), "{said}");
     }
 }
 
