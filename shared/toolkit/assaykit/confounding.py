@@ -73,7 +73,9 @@ def stratified_gap(own: Grouped, ends: list[int], strata: Array, dependence: Dep
     if not shared.any():
         return None
     rows = np.flatnonzero((high | low) & shared[strata])
-    estimates = estimate(2 * (np.cumsum(shared) - 1)[strata[rows]] + high[rows], own.values[rows], dependence.take(rows))
+    estimates = estimate(
+        2 * (np.cumsum(shared) - 1)[strata[rows]] + high[rows], own.values[rows], dependence.take(rows)
+    )
     weights = 1 / (1 / sizes[:, shared]).sum(axis=0)
     shares = weights / weights.sum()
     return {

@@ -23,6 +23,8 @@ SMALLEST_CELL = 10
 PROMISING_SCORE = 3.5
 PROMISING_P = 1e-4
 SMALLEST_STRENGTH = 0.002
+# Two interactions whose products correlate this well say the same.
+SAME_FROM = 0.6
 
 Side = dict[str, Any]
 """Halves a column: `column`, and the `level` that is set apart or the `cut` that ends the lower half."""
@@ -63,7 +65,13 @@ def choose_interactions(table: pd.DataFrame, problem: Problem) -> list[list[Side
     tried = zip(pairs, confirm_interactions(table, problem, pairs), strict=True)
     promising = [(pair, test) for pair, test in tried if test and test["p_value"] < PROMISING_P]
     promising.sort(key=lambda found: -found[1]["strength"])
-    return [pair for pair, test in promising if test["strength"] >= SMALLEST_STRENGTH][:MOST_CHOSEN]
+    chosen: list[tuple[list[Side], Array]] = []
+    for pair, test in promising:
+        product = signs[sides.index(pair[0])] * signs[sides.index(pair[1])]
+        is_new = all(abs(np.corrcoef(product, other)[0, 1]) < SAME_FROM for _, other in chosen)
+        if is_new and test["strength"] >= SMALLEST_STRENGTH:
+            chosen.append((pair, product))
+    return [pair for pair, _ in chosen[:MOST_CHOSEN]]
 
 
 def confirm_interactions(table: pd.DataFrame, problem: Problem, pairs: list[list[Side]]) -> list[dict[str, Any] | None]:
@@ -91,7 +99,9 @@ def _confirm(table: pd.DataFrame, problem: Problem, pair: list[Side], dependence
     basis = np.column_stack([np.ones(len(rows)), *(_basis(table, problem, side) for side in pair)])[once]
     product = (cells[once] == 3) * np.sign(gaps[1] - gaps[0])
     scores = values[once].astype(float) if problem.classes else _bounded(values[once])
-    scales = [_departure(basis, product, scores, logistic) for logistic in ([False, True] if problem.classes else [False])]
+    scales = [
+        _departure(basis, product, scores, logistic) for logistic in ([False, True] if problem.classes else [False])
+    ]
     plain = max(2 * stats.t.sf(effect / error, freedom), *(_score_test(*scale, basis.shape[1]) for scale in scales))
     vetoes = [dependent_test(left[:, None], right[:, None], dependence.take(once)) for left, right, _ in scales]
     contrast, rest, _ = scales[0]

@@ -17,7 +17,9 @@ def find_formula(numbers: dict[str, Array], outcome: Array) -> dict[str, Any] | 
     """The few columns that come nearest to giving the target exactly, how, and the rows where they match it."""
     if outcome.min() == outcome.max():
         return None
-    spread = np.median(np.abs(outcome - np.median(outcome))) or np.median(np.abs(outcome[outcome != np.median(outcome)]))
+    spread = np.median(np.abs(outcome - np.median(outcome))) or np.median(
+        np.abs(outcome[outcome != np.median(outcome)])
+    )
     tolerance = max(0.005 * spread, min(_rounding(outcome), 0.03 * spread)) + 1e-12 * np.abs(outcome)
     found = []
     if fit := _fit([(name, np.nan_to_num(values)) for name, values in numbers.items()], outcome):

@@ -79,7 +79,7 @@ def find_floor(values: Array, outcome: Array, problem: Problem) -> dict[str, Any
     if len(problem.classes) != 2 or not len(present):
         return None
     low, tenth, middle = np.quantile(present, [0, 0.1, 0.5])
-    if not 0 <= low <= 0.05 * middle or tenth >= middle:
+    if not 0 <= low <= 0.05 * middle or tenth >= middle / 2:
         return None
     return count_mark((int(np.bincount(outcome).argmax()), values <= tenth), outcome, problem)
 

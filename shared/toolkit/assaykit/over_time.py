@@ -21,7 +21,8 @@ SEASONS = {
     "weekday": _DAYS.split(),
     "month": _MONTHS.split(),
 }
-MOST_PERIODS = 48
+TREND_PERIODS = 200
+BREAK_PERIODS = 48
 FEWEST_PERIOD_ROWS = 4
 # A break needs this many periods on each side.
 MARGIN = 3
@@ -45,7 +46,7 @@ def examine_time(
         groups = season_groups(pattern, table, problem)
         along = _season(pattern, when, groups, response.scores)
     elif pattern == "trend":
-        groups, periods = group_column(table[name], kind), _periods(when[known], scores)[1]
+        groups, periods = group_column(table[name], kind), _periods(when[known], scores, TREND_PERIODS)[1]
         along = _least(wandering_test(periods, _clock(periods)[None, :, None], 1))
     else:
         amounts = _amounts(problem.outcome(table)[known]) if response.numeric else None
@@ -98,7 +99,7 @@ def _season(season: str, when: Array, groups: Groups, scores: Array) -> float | 
 
 def _break(when: Array, scores: Array, amounts: Array | None) -> tuple[float | None, float, int]:
     """A step beside a trend: its p-value, the last time before it, and the number of places that were tried."""
-    codes, periods = _periods(when, scores)
+    codes, periods = _periods(when, scores, BREAK_PERIODS)
     order = np.arange(len(periods.places))
     places = order[MARGIN:-MARGIN]
     if not len(places):
@@ -108,7 +109,7 @@ def _break(when: Array, scores: Array, amounts: Array | None) -> tuple[float | N
     p_values = wandering_test(periods, designs, 1)
     if amounts is not None:
         # Ranks stretch the steps of a walk where its values are dense, so the step must show in the values too.
-        p_values = np.maximum(p_values, wandering_test(_periods(when, amounts)[1], designs, 1))
+        p_values = np.maximum(p_values, wandering_test(_periods(when, amounts, BREAK_PERIODS)[1], designs, 1))
     best, score = np.unravel_index(p_values.argmin(), p_values.shape)
     near = np.abs(codes - places[best]) <= MARGIN
     times, moments = np.unique(when[near], return_inverse=True)
@@ -117,9 +118,9 @@ def _break(when: Array, scores: Array, amounts: Array | None) -> tuple[float | N
     return _least(p_values), float(times[(excess**2 / before / (near.sum() - before)).argmax()]), len(places)
 
 
-def _periods(when: Array, scores: Array) -> tuple[Array, Slots]:
+def _periods(when: Array, scores: Array, most: int) -> tuple[Array, Slots]:
     """Periods of about equal size. Rows of one moment stay together."""
-    count = int(np.clip(len(when) // FEWEST_PERIOD_ROWS, 1, MOST_PERIODS))
+    count = int(np.clip(len(when) // FEWEST_PERIOD_ROWS, 1, most))
     ends = np.unique(np.quantile(when, np.arange(1, count + 1) / count, method="inverted_cdf"))
     codes = np.searchsorted(ends, when)
     sizes = np.bincount(codes)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import linalg, stats
+from scipy import linalg, special, stats
 
 from assaykit.problem import Array
 
@@ -24,7 +24,7 @@ def wandering_test(slots: Slots, designs: Array, tested: int) -> Array:
 
     `designs` is designs by slots by columns, and needs no constant. Each mixture of noise and walk is fitted by
     generalised least squares. It is rejected if the columns matter under it, or if it fits far worse than the best
-    mixture (Bonferroni over the two). The claim is only as sure as the mixture that is hardest to reject.
+    mixture. The claim is only as sure as the mixture that is hardest to reject.
     """
     count, steps, width = len(designs), len(slots.places) - 1, designs.shape[2]
     freedom = steps - width
@@ -43,7 +43,11 @@ def wandering_test(slots: Slots, designs: Array, tested: int) -> Array:
         volume = np.log(root[0]).sum() + np.log(np.abs(np.diagonal(upper, axis1=1, axis2=2)) + 1e-300).sum(axis=1)
         fits.append(-volume[:, None] - freedom / 2 * np.log(rest))
     plausible = stats.chi2.sf(2 * (np.max(fits, axis=0) - np.array(fits)), 1)
-    return np.asarray(np.minimum(1.0, 2 * np.minimum(p_values, plausible).max(axis=0)))
+    if tested > 1:
+        return np.asarray(np.minimum(1.0, 2 * np.minimum(p_values, plausible).max(axis=0)))
+    # A walk mimics one slow column, so there each test has half of the evidence. They are independent: Fisher's rule.
+    product = (p_values * plausible).max(axis=0)
+    return np.asarray(product - special.xlogy(product, product))
 
 
 def _covariances(slots: Slots) -> list[Array]:

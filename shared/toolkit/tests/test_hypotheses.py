@@ -12,7 +12,7 @@ from assaykit.hypotheses import describe_target, run_tests
 
 def each_input(table, problem):
     results = run_tests(table, problem, [{"factors": [{"column": name, "cuts": []}]} for name in problem.inputs])
-    return {result["columns"][0]: result for result in results}
+    return {result["factors"][0]["column"]: result for result in results}
 
 
 def from_counts(counts):
@@ -100,16 +100,25 @@ def test_real_effects_survive_dependence(make):
     assert each_input(table, problem)["x0"]["p_value"] < 1e-4
 
 
-def test_bowls_and_interactions_are_found_and_twins_marked():
+def test_bowls_and_interactions_are_found_with_their_shape():
     random = np.random.default_rng(3)
     columns = noise(random, 2000, 4)
-    columns["twin"] = columns["x0"] + random.normal(0, 0.1, 2000)
     table, problem = study(columns, coin(random, columns["x0"] ** 2 - 1 + columns["x1"] * columns["x2"]))
     results = each_input(table, problem)
     assert results["x0"]["p_value"] < 1e-9 < 0.01 < results["x3"]["p_value"]
-    assert results["x0"]["similar"] == [4]
+    assert results["x0"]["shape"] == "dips"
     [both] = run_tests(table, problem, [{"factors": [{"column": name, "cuts": [0]} for name in ("x1", "x2")]}])
     assert len(both["groups"]) == 4 and both["p_value"] < 1e-9
+
+
+@pytest.mark.parametrize(
+    ("curve", "shape"),
+    [(np.tanh, "rises"), (np.negative, "falls"), (np.cos, "peaks"), (np.abs, "dips"), (lambda x: np.sin(4 * x), None)],
+)
+def test_a_shape_is_named_only_when_the_ranges_follow_it(curve, shape):
+    random = np.random.default_rng(8)
+    values = random.uniform(-2, 2, 1000)
+    assert each_input(*study({"x": values}, curve(values) + random.normal(0, 0.3, 1000)))["x"]["shape"] == shape
 
 
 def test_an_idle_column_does_not_pass_beside_a_strong_one():
