@@ -95,7 +95,7 @@ def _select(design: Array, target: Array) -> list[int]:
         chosen.append(best)
         remaining -= np.outer(remaining[:, best], remaining[:, best] @ remaining / lengths[best])
     # The triangle of a QR factorisation has the same least squares as the rows, at a fraction of the cost.
-    small = np.linalg.qr(np.column_stack([design[:, chosen], target]), mode="r")
+    small = np.asarray(np.linalg.qr(np.column_stack([design[:, chosen], target]), mode="r"))
 
     def error(columns: list[int]) -> float:
         part = small[:, [chosen.index(column) for column in columns]]

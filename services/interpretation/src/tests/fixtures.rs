@@ -46,7 +46,7 @@ fn detail(task: Task) -> Value {
             "type": "multiclass", "accuracy": 0.9, "accuracy_interval": [0.86, 0.93], "baseline_accuracy": 0.4,
             "confusion": [[90, 6, 0], [14, 60, 0], [0, 4, 66]],
         }),
-        Task::Regression => json!({
+        _ => json!({
             "type": "regression", "typical_miss": 12.5, "typical_miss_interval": [11.0, 14.0], "baseline_miss": 40.0,
             "coverage": 0.89, "fifths": fifths, "points": Vec::from_iter((0..60).map(|at| [at, at + at % 7])),
         }),
@@ -59,7 +59,7 @@ pub fn sources(task: Task, column: &str, label: &str) -> Sources {
     let (target, classes) = match task {
         Task::Binary => ("lapsed", vec!["no", "yes"]),
         Task::Multiclass => ("verdict", vec!["maybe", "no", "yes"]),
-        Task::Regression => ("spend", vec![]),
+        _ => ("spend", vec![]),
     };
     let mut findings = [
         finding(column, &[(label, 0.5), ("Plus", 0.15), ("Family", 0.1)]),
