@@ -28,6 +28,8 @@ FEWEST_PERIOD_ROWS = 4
 MARGIN = 3
 MOST_SLOTS = 5000
 FEWEST_CYCLES = 2
+# The correlation between one row and the next.
+STREAKY = 0.3
 _ALLOWANCE = "F-test that allows for a random walk"
 
 
@@ -41,18 +43,22 @@ def examine_time(
     known = np.flatnonzero(~np.isnan(when))
     if not len(known):
         return None
-    scores, cuts, looks = response.scores[known], [], 1
+    cuts: list[float] = []
+    looks = 1
     if pattern in SEASONS:
         groups = season_groups(pattern, table, problem)
         along = _season(pattern, when, groups, response.scores)
-    elif pattern == "trend":
-        groups, periods = group_column(table[name], kind), _periods(when[known], scores, TREND_PERIODS)[1]
-        along = _least(wandering_test(periods, _clock(periods)[None, :, None], 1))
     else:
-        amounts = _amounts(problem.outcome(table)[known]) if response.numeric else None
-        along, cut, looks = _break(when[known], scores, amounts)
-        cuts = [cut]
+        scales = _amounts(problem.outcome(table)[known]) if response.numeric else [response.scores[known]]
+        if pattern == "trend":
+            periods = _periods(when[known], scales[0], TREND_PERIODS)[1]
+            along = _least(wandering_test(periods, _clock(periods)[None, :, None], 1))
+        else:
+            along, cut, looks = _break(when[known], scales)
+            cuts = [cut]
         groups = group_column(table[name], kind, cuts)
+        if along is not None and _runs_in_streaks(when, groups, response):
+            along = 1.0
     if along is None or len(groups.labels) < 2 or (pattern not in SEASONS and groups.ranges < 2):
         return None
     between = significance(groups, response, replace(dependence, periods=None, moments=None))
@@ -97,8 +103,9 @@ def _season(season: str, when: Array, groups: Groups, scores: Array) -> float | 
     return _least(wandering_test(slots, design[None], len(present) - 1))
 
 
-def _break(when: Array, scores: Array, amounts: Array | None) -> tuple[float | None, float, int]:
+def _break(when: Array, scales: list[Array]) -> tuple[float | None, float, int]:
     """A step beside a trend: its p-value, the last time before it, and the number of places that were tried."""
+    scores = scales[0]
     codes, periods = _periods(when, scores, BREAK_PERIODS)
     order = np.arange(len(periods.places))
     places = order[MARGIN:-MARGIN]
@@ -106,10 +113,8 @@ def _break(when: Array, scores: Array, amounts: Array | None) -> tuple[float | N
         return None, float(when[0]), 1
     # The period that holds the step is partly before and partly after, so it gets a level of its own.
     designs = np.array([np.column_stack([_clock(periods), order == place, order > place]) for place in places])
-    p_values = wandering_test(periods, designs, 1)
-    if amounts is not None:
-        # Ranks stretch the steps of a walk where its values are dense, so the step must show in the values too.
-        p_values = np.maximum(p_values, wandering_test(_periods(when, amounts, BREAK_PERIODS)[1], designs, 1))
+    # On the wrong scale a walk's steps are larger in some places than in others, so the step must show on each.
+    p_values = np.max([wandering_test(_periods(when, scale, BREAK_PERIODS)[1], designs, 1) for scale in scales], axis=0)
     best, score = np.unravel_index(p_values.argmin(), p_values.shape)
     near = np.abs(codes - places[best]) <= MARGIN
     times, moments = np.unique(when[near], return_inverse=True)
@@ -128,9 +133,28 @@ def _periods(when: Array, scores: Array, most: int) -> tuple[Array, Slots]:
     return codes, Slots(places, sizes, sums_by(codes, scores) / sizes[:, None])
 
 
-def _amounts(outcome: Array) -> Array:
-    bounded = outcome.clip(*np.quantile(outcome, [0.01, 0.99]))
-    return np.asarray(bounded[:, None] / magnitude(bounded))
+def _runs_in_streaks(when: Array, groups: Groups, response: Response) -> bool:
+    """Whether a class, or a number that mostly has one value, tends to repeat the row before.
+
+    A state that lasts, such as "above a threshold", is no walk: any one switch of it would pass for a change.
+    """
+    if response.numeric and response.classes.mean() > 0.5:
+        return False
+    rows = np.flatnonzero(groups.codes >= 0)
+    rows = rows[np.argsort(when[rows], kind="stable")]
+    codes, scores = groups.codes[rows], response.scores[rows]
+    if len(rows) < 2:
+        return False
+    rest = scores - (sums_by(codes, scores) / np.bincount(codes)[:, None])[codes]
+    apart = np.diff(when[rows]) > 0
+    return bool((rest[1:] * rest[:-1])[apart].sum() / max(apart.sum(), 1) >= STREAKY * (rest**2).sum() / len(rows))
+
+
+def _amounts(outcome: Array) -> list[Array]:
+    """The target with its extremes pulled in, and its logarithm if it has one. The less skewed comes first."""
+    bounded = outcome.clip(*np.quantile(outcome, [0.005, 0.995]))[:, None]
+    scales = [bounded / magnitude(bounded), *([np.log(bounded)] if bounded.min() > 0 else [])]
+    return sorted(scales, key=lambda scale: abs(scale.mean() - np.median(scale)) / (scale.std() or 1.0))
 
 
 def _clock(slots: Slots) -> Array:
