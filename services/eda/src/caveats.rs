@@ -89,7 +89,7 @@ pub fn about_confounding(problem: &Problem, findings: &[Finding]) -> Vec<Caveat>
         let (names, by) =
             (some_of(&Vec::from_iter(explained.iter().map(|found| subject(found)))), confounder(adjusted));
         let text = format!(
-            "Among rows alike in {by}, most of the gap in {target} by {names} is gone. That gap may only reflect {by}."
+            "Among rows alike in {by}, most of the gap in {target} by {names} is gone. It may largely reflect {by}."
         );
         let columns = explained.iter().flat_map(|found| &found.columns).chain([&adjusted.by]);
         Caveat::new(CaveatKind::Confounding, columns, text)

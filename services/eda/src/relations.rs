@@ -10,7 +10,7 @@ const MOST_RELATED: usize = 60;
 /// The correlation between the values that two findings give the rows.
 const SAME_FROM: f64 = 0.8;
 /// With less than this share of a gap's evidence inside the strata, the two columns cannot be told apart.
-const LEAST_SUPPORT: f64 = 0.05;
+const LEAST_SUPPORT: f64 = 0.1;
 const Z_95: f64 = 1.96;
 /// A reversal is the worst of a dozen looks, so it must be surer.
 const Z_REVERSAL: f64 = 2.9;

@@ -215,7 +215,7 @@ pub fn adjustment(&Numbered { number, finding, .. }: &Numbered) -> Option<String
         }
         Standing::Vanishes => {
             "Among {data.noun} alike in {.adjusted.by}, the gap is only {.adjusted.gap} ({.adjusted.gap_interval}), so \
-            it may only reflect {.adjusted.by}."
+            the rest may reflect {.adjusted.by}."
         }
         Standing::Holds => {
             "Among {data.noun} alike in {.adjusted.by}, the gap is {.adjusted.gap} ({.adjusted.gap_interval})."
