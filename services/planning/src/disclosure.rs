@@ -7,7 +7,7 @@ use assay_contracts::record::Proposer;
 
 use crate::cast::Cast;
 use crate::intent::Kind;
-use crate::{Situation, measure};
+use crate::{Situation, measure, target};
 
 const NAMED_COLUMNS: usize = 8;
 
@@ -47,7 +47,8 @@ impl Situation<'_> {
                 ),
             ),
             (Some(column), None) => {
-                notes.assumptions.push(format!("{reader} being about \"{}\" (override: --target).", column.name));
+                let why = target::ground(self, column).unwrap_or_default();
+                notes.assumptions.push(format!("{reader} being about \"{}\"{why} (override: --target).", column.name));
             }
             (None, Some(ColumnProfile { name, .. })) => notes.assumptions.push(format!(
                 "Segments have no target, so \"{name}\" is a column like any other (to predict it, set --task)."
@@ -161,6 +162,10 @@ impl Situation<'_> {
                  with one row for each.",
                 entity.name
             ));
+        }
+        let others = cast.target.map(|column| target::also_asked(self, column)).unwrap_or_default();
+        if !others.is_empty() {
+            notes.unanswered.push(format!("The goal also names {}, but a run has one target.", quoted(&others)));
         }
         let interventions =
             ["what if", "happen if", "happens if", "if we", "effect of", "impact of", "how can we", "how do we"];

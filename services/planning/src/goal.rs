@@ -2,19 +2,20 @@
 
 use assay_table::words;
 
-const FILLER: &str = "a an the of to for in on at is are was be been has have had it its we our us i my me do does \
+use crate::outcome::{self, Term};
+use crate::vocabulary::{self, Sense};
+
+pub(crate) const FILLER: &str = "a an the of to for in on at is are was be been has have had it its we our us i my me do does \
     did will would can could what which who why how and or that this their each most likely";
 /// What follows these describes the inputs, not the outcome.
-const BEFORE_INPUTS: &str = "from using given based by with across per without except excluding ignoring";
-/// What comes before these does.
-const AFTER_INPUTS: &str = "affect affects influence influences drive drives predict predicts explain explains";
+pub(crate) const BEFORE_INPUTS: &str = "from using given based by with across per without except excluding ignoring";
 /// Plurals that follow "which" without naming the rows.
 const NOT_ROWS: &str = "factors features variables columns things drivers attributes reasons inputs characteristics \
     traits ones is has was does its this us as drives makes causes affects predicts explains matters influences";
 const ROW_NOUNS: &str = "people customers clients users members subscribers patients employees students applicants \
-    accounts orders loans transactions claims products machines stores visitors";
+    shoppers passengers guests buyers accounts orders loans transactions claims products machines stores visitors";
 /// The noun after one of these is the row.
-const BEFORE_ROW: &str = "each every per";
+pub(crate) const BEFORE_ROW: &str = "each every per";
 const MODIFIERS: &str = "new single individual given particular typical used";
 const AUXILIARIES: &str = "will would does did can could should might";
 /// `t` is what is left of "n't".
@@ -26,7 +27,11 @@ const NEGATED_WORDS: usize = 2;
 pub(crate) struct Goal {
     pub text: String,
     pub words: Vec<String>,
-    /// The stems of the words that may describe the outcome.
+    /// The words that may describe the outcome.
+    pub terms: Vec<Term>,
+    /// The known words and phrases among `terms`.
+    pub senses: Vec<Sense>,
+    /// The stems of those terms that carry meaning.
     pub outcome: Vec<String>,
     /// The stems that the goal uses only after a negation.
     pub negated: Vec<String>,
@@ -45,8 +50,15 @@ pub(crate) fn stem(word: &str) -> String {
         shorter.unwrap_or(word).to_owned()
     };
     let singular = if word.ends_with("ss") { word.to_owned() } else { cut(word, &["ies", "s"]) };
-    let root = cut(&singular, &["ing", "ed", "al", "e", "y"]);
-    if root.ends_with("ll") { cut(&root, &["l"]) } else { root }
+    // A rating is no rate, and the "y" of "delay" stays in "delayed".
+    if singular == "rating" || ["ay", "ey", "oy"].iter().any(|ending| singular.ends_with(ending)) {
+        return singular;
+    }
+    let mut root = cut(&singular, &["ing", "ied", "ed", "al", "e", "y"]);
+    if root.len() > 3 && ["ll", "pp", "tt", "nn", "rr"].iter().any(|ending| root.ends_with(ending)) {
+        root.pop();
+    }
+    root
 }
 
 /// The stems of the words that carry meaning.
@@ -63,7 +75,7 @@ fn plural(noun: &str) -> String {
     }
 }
 
-fn without_modifiers(mut words: Vec<String>) -> Vec<String> {
+pub(crate) fn without_modifiers(mut words: Vec<String>) -> Vec<String> {
     let mut previous = String::new();
     words.retain(|word| {
         let describes_row = lists(MODIFIERS, word) && (lists(BEFORE_ROW, &previous) || lists("a an", &previous));
@@ -101,23 +113,13 @@ impl Goal {
         let ranked_noun = after_which
             .and_then(|rest| rest.iter().filter(|word| !lists("of our the my these", word)).take(2).find(is_plural))
             .filter(|noun| !lists(NOT_ROWS, noun))
+            // "Which species is it?" asks for a class.
+            .filter(|noun| !all.windows(2).any(|pair| pair[0] == **noun && lists("is does was", &pair[1])))
             .cloned();
-        let mut outcome = Vec::new();
-        for clause in text.split(['.', ',', ';', '?', '!']).map(words).map(without_modifiers) {
-            let end = clause.iter().position(|word| lists(BEFORE_INPUTS, word)).unwrap_or(clause.len());
-            let asks_effect = clause.iter().any(|word| lists("effect impact", word));
-            // In "predict price and explain it", the first such verb is the one that counts.
-            let turn = |word: &String| lists(AFTER_INPUTS, word) || (asks_effect && word == "on");
-            let start = clause[..end].iter().position(turn).filter(|at| {
-                let object = &clause[at + 1..end];
-                !clause[..*at].iter().any(|word| word == "and") && !stems(object).is_empty()
-            });
-            let is_row =
-                |at: usize| Some(&clause[at]) == ranked_noun.as_ref() || (at > 0 && lists(BEFORE_ROW, &clause[at - 1]));
-            let about = (start.map_or(0, |at| at + 1)..end).filter(|at| !is_row(*at));
-            outcome.extend(stems(about.map(|at| &clause[at])));
-        }
-        Self { text: text.to_owned(), words: all, outcome, negated: negated_stems(text), ranked_noun }
+        let terms = outcome::terms(text, ranked_noun.as_ref());
+        let senses = vocabulary::senses(&terms.iter().map(|term| term.stem.clone()).collect::<Vec<_>>());
+        let outcome = stems(terms.iter().map(|term| &term.word).filter(|word| !word.is_empty()));
+        Self { text: text.to_owned(), words: all, terms, senses, outcome, negated: negated_stems(text), ranked_noun }
     }
 
     /// Whether any of these phrases occurs, as whole words.
@@ -151,7 +153,7 @@ impl Goal {
     }
 
     pub fn asks_for_amount(&self) -> bool {
-        self.says(&["how much", "how many", "how long", "estimate", "amount", "number of"])
+        self.says(&["how much", "how many", "how long", "estimate", "amount", "number of", "sell for", "worth"])
     }
 
     pub fn asks_for_yes_or_no(&self) -> bool {

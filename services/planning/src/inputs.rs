@@ -10,7 +10,7 @@ use crate::cast::{Cast, LeftOut};
 use crate::disclosure::{Notes, quoted};
 use crate::goal::{lists, stems};
 use crate::intent::Kind;
-use crate::target::implies;
+use crate::vocabulary::implies;
 use crate::{Situation, roles};
 
 /// Longest first, so that "without using" is not read as "using".
@@ -62,6 +62,8 @@ const DETAILS: &str = "reason date day time at code category cause";
 const EARLIER: &str = "previous prior past last earlier history prev";
 const RESULTS: &str = "duration actual final elapsed";
 
+type NameTest<'a> = &'a dyn Fn(&[String]) -> bool;
+
 #[derive(Clone, Copy, PartialEq)]
 enum Cue {
     Never,
@@ -103,13 +105,12 @@ fn listed(text: &str) -> Vec<(Cue, Vec<Vec<String>>)> {
 fn named<'a>(columns: &'a [ColumnProfile], item: &[String], loosely: bool) -> Vec<&'a ColumnProfile> {
     let said = stems(item);
     let covers = |one: &[String], other: &[String]| !other.is_empty() && other.iter().all(|stem| implies(one, stem));
-    let tests: [&dyn Fn(&[String]) -> bool; 3] =
+    let tests: [NameTest; 3] =
         [&|own| own.concat() == said.concat(), &|own| covers(own, &said) && covers(&said, own), &|own| {
             loosely && said.iter().all(|stem| own.contains(stem))
         }];
-    let passing = |test: &dyn Fn(&[String]) -> bool| -> Vec<_> {
-        columns.iter().filter(|column| test(&stems(&words(&column.name)))).collect()
-    };
+    let passing =
+        |test: NameTest| -> Vec<_> { columns.iter().filter(|column| test(&stems(&words(&column.name)))).collect() };
     tests.into_iter().map(passing).find(|found| !found.is_empty()).unwrap_or_default()
 }
 

@@ -8,7 +8,9 @@ mod horizon;
 mod inputs;
 mod intent;
 mod measure;
+mod mention;
 mod numbers;
+mod outcome;
 mod overrides;
 mod plan;
 mod playbook;
@@ -21,6 +23,7 @@ mod task;
 #[cfg(test)]
 mod tests;
 mod timing;
+mod vocabulary;
 
 use assay_agent::{Agent, Attempt, Conclusion, StageError};
 use assay_contracts::feedback::{Feedback, FeedbackKind};

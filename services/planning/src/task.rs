@@ -4,15 +4,16 @@ use assay_contracts::plan::{Task, are_strays};
 use assay_contracts::profile::{ColumnProfile, ColumnType, Hint, Level};
 use assay_table::{counted, parse_number, text_key, words};
 
-use crate::Situation;
-use crate::goal::{lists, stems};
+use crate::goal::{lists, stem, stems};
 use crate::intent::Kind;
-use crate::target::implies;
+use crate::vocabulary::{self, Sense, implies, opposite};
+use crate::{Situation, mention};
 
 const MAX_CLASSES: u64 = 100;
 /// Whole numbers with no more values than this may be codes for classes.
 const CODE_VALUES: u64 = 10;
-const AMOUNTS: &str = "count number num total amount quantity qty rating score days years age price visits";
+const AMOUNTS: &str =
+    "count number num total amount quantity qty rating score days years age price visits cnt stars quality";
 const YES: &str = "yes y true t 1 positive pos ja oui si sí 是 はい";
 const NO: &str = "no n false f 0 negative neg nein non 否 いいえ";
 
@@ -53,12 +54,15 @@ pub(crate) fn choose(
     }
     let positive = match (task, fixed.positive.as_deref().or(positive)) {
         (Task::Binary, Some(wanted)) => Some(find_class(target, wanted)?),
+        (Task::Binary, None) if main_pair(situation, target).is_none() => {
+            named_class(situation, target).map(|level| level.value.clone())
+        }
         (Task::Binary, None) => {
             let [event, other] = likely_event(situation, target)?;
             let flips = asks_for_opposite(situation, target, event);
             if flips {
                 assumptions.push(format!(
-                    "The goal has a negation, so it is read as asking for the opposite of \"{}\".",
+                    "The goal has a negation or an opposite word, so it is read as asking for the opposite of \"{}\".",
                     event.value
                 ));
             }
@@ -124,16 +128,31 @@ fn natural_task(situation: &Situation, target: &ColumnProfile) -> Task {
         {
             Task::Binary
         }
+        _ if named_class(situation, target).is_some() => Task::Binary,
         _ => Task::Multiclass,
     }
 }
 
 /// The two commonest values, if any others are strays.
-fn main_pair<'a>(situation: &Situation, target: &'a ColumnProfile) -> Option<[&'a Level; 2]> {
+pub(crate) fn main_pair<'a>(situation: &Situation, target: &'a ColumnProfile) -> Option<[&'a Level; 2]> {
     let [commoner, rarer, ..] = &target.levels[..] else { return None };
     let labelled = situation.profile.rows - target.missing;
     let others = labelled.saturating_sub(commoner.rows + rarer.rows);
     (are_strays(others, labelled) && others < rarer.rows).then_some([commoner, rarer])
+}
+
+/// The one class, among several, that a yes-or-no goal asks about: "which orders will be cancelled?"
+pub(crate) fn named_class<'a>(situation: &Situation, target: &'a ColumnProfile) -> Option<&'a Level> {
+    let goal = &situation.goal;
+    if !target.kind.is_text() || !goal.asks_for_yes_or_no() || !goal.negated.is_empty() || goal.uses("or") {
+        return None;
+    }
+    let mut named = target.levels.iter().filter(|level| is_named(situation, level));
+    named.next().filter(|_| named.next().is_none())
+}
+
+fn is_named(situation: &Situation, level: &Level) -> bool {
+    mention::of_level(&situation.goal, level).iter().any(|at| situation.goal.terms[*at].is_head)
 }
 
 /// Both halves are needed: `F` beside `M`, or `1` beside `2`, answers no question.
@@ -144,18 +163,34 @@ fn answers(yes: &Level, no: &Level) -> bool {
     means(YES, yes) && means(NO, no)
 }
 
-/// The goal negates the event, or the target's name, and neither holds a negation of its own.
+/// The goal negates the event, or has its opposite ("stay" for churn), but not both.
 fn asks_for_opposite(situation: &Situation, target: &ColumnProfile, event: &Level) -> bool {
-    let own = [words(&target.name), words(&event.value)].concat();
-    !own.iter().any(|word| lists("no not non never", word))
-        && stems(&own).iter().any(|stem| implies(&situation.goal.negated, stem))
+    let goal = &situation.goal;
+    // A class that has a meaning of its own, such as "died", outweighs the column's name.
+    let is_worded = !vocabulary::all_meanings(&stems(&words(&event.value))).is_empty();
+    let own = if is_worded { words(&event.value) } else { [words(&target.name), words(&event.value)].concat() };
+    let own_stems: Vec<String> = own.iter().map(|word| stem(word)).collect();
+    let meanings = vocabulary::all_meanings(&own_stems);
+    let said = |wanted: &dyn Fn(usize) -> usize| {
+        goal.senses.iter().find(|sense| sense.meanings.iter().any(|meaning| meanings.contains(&wanted(*meaning))))
+    };
+    let is_negated = |sense: &Sense| sense.at.clone().any(|at| goal.negated.contains(&goal.terms[at].stem));
+    let is_denied = own.iter().any(|word| lists("no not non never", word));
+    // "No show" has a meaning as a whole; "not paid" reverses one.
+    let is_idiom = !vocabulary::meanings(&own_stems[..own_stems.len().min(2)]).is_empty();
+    match (said(&|meaning| meaning), said(&opposite)) {
+        (None, Some(sense)) if !is_denied || is_idiom => !is_negated(sense),
+        _ if is_denied => false,
+        (same, _) => same.is_some_and(is_negated) || stems(&own).iter().any(|stem| implies(&goal.negated, stem)),
+    }
 }
 
 fn refuse_misfit(situation: &Situation, target: &ColumnProfile, task: Task) -> Result<(), String> {
     let (name, values) = (&target.name, counted(target.distinct, "value"));
     let rows = situation.profile.rows - target.missing;
-    let has_event =
-        main_pair(situation, target).is_some() || (situation.fixed.positive.is_some() && !target.levels.is_empty());
+    let has_event = main_pair(situation, target).is_some()
+        || named_class(situation, target).is_some()
+        || (situation.fixed.positive.is_some() && !target.levels.is_empty());
     let (flag, fault) = match task {
         Task::Regression if !holds_amounts(target) => ("regression", "does not hold numbers".to_owned()),
         Task::Forecast if !holds_amounts(target) => ("forecast", "does not hold numbers".to_owned()),
@@ -206,7 +241,7 @@ fn likely_event<'a>(situation: &Situation, target: &'a ColumnProfile) -> Result<
     };
     let named = |level: &Level| {
         let own = stems(&words(&level.value));
-        !own.is_empty() && own.iter().all(|stem| situation.goal.outcome.contains(stem))
+        is_named(situation, level) || (!own.is_empty() && own.iter().all(|stem| situation.goal.outcome.contains(stem)))
     };
     let is_commoner = answers(commoner, rarer) || (!answers(rarer, commoner) && named(commoner) && !named(rarer));
     Ok(if is_commoner { [commoner, rarer] } else { [rarer, commoner] })

@@ -1,5 +1,8 @@
 //! Plans for a small generated table, by the playbook and from designs that a model might send.
 
+mod goals;
+mod tasks;
+
 use std::io::Write;
 
 use assay_agent::Craft;
@@ -275,8 +278,10 @@ fn a_model_may_add_a_time_or_group_but_not_replace_one() {
 }
 
 #[test]
-fn a_synonym_orders_the_options_but_does_not_decide() {
-    assert_eq!(asked(outcome(&members(), "Who will quit?", RunOptions::default())).options[0], "Cancelled");
+fn a_synonym_decides_and_the_plan_says_so() {
+    let plan = plan_for("Who will quit?");
+    assert_eq!(plan.target_name(), "Cancelled");
+    assert!(plan.assumptions[0].contains("from the words \"quit\""));
 }
 
 #[test]
