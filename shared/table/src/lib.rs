@@ -11,6 +11,7 @@ pub mod join;
 mod personal;
 mod profile;
 mod read;
+pub mod series;
 mod split;
 mod summaries;
 mod typing;

@@ -7,13 +7,13 @@ use serde_json::{Value, json};
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 /// `report.css` swaps each of these for its dark-mode twin.
-const INK: &str = "#1b1f24";
-const MUTED: &str = "#59636e";
-const CONTEXT: &str = "#aab4bf";
+pub const INK: &str = "#1b1f24";
+pub const MUTED: &str = "#59636e";
+pub const CONTEXT: &str = "#aab4bf";
 const GRID: &str = "#dde2e7";
-const ACCENT: &str = "#1a5fb4";
+pub const ACCENT: &str = "#1a5fb4";
 
-const WIDTH: usize = 360;
+pub const WIDTH: usize = 360;
 const ROW_HEIGHT: usize = 39;
 /// Generous, since the reader's font is unknown.
 const PIXELS_A_LETTER: usize = 7;
@@ -35,7 +35,7 @@ pub struct Baseline {
     pub label: String,
 }
 
-fn frame(height: usize, [left, top, right, bottom]: [usize; 4], layers: Vec<Value>) -> Value {
+pub fn frame(height: usize, [left, top, right, bottom]: [usize; 4], layers: Vec<Value>) -> Value {
     let axis = json!({
         "labelColor": MUTED, "titleColor": MUTED, "labelFontSize": 12, "titleFontSize": 12, "titleFontWeight": "normal",
         "gridColor": GRID, "domain": false, "ticks": false, "labelPadding": 6, "tickCount": 4, "labelFlush": true,
