@@ -7,7 +7,7 @@ use super::paired::{mean, student};
 
 const NORMAL_90: f64 = 1.645;
 /// Before any backtest, errors are taken to be this much larger than the model says, since it ignores its own doubt.
-const PRIOR_STRETCH: f64 = 1.2;
+const PRIOR_STRETCH: f64 = 1.1;
 /// What that belief is worth, in independent errors.
 const PRIOR_WEIGHT: f64 = 4.0;
 /// So that a miss after a perfectly regular stretch does not decide everything.

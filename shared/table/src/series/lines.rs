@@ -49,9 +49,10 @@ impl Rule {
 
 /// Whether a series has been zero or absent for far longer than it ever was before.
 pub fn has_stopped(values: &[Option<f64>]) -> bool {
-    let mut silences = values.split(|value| value.is_some_and(|value| value != 0.0)).skip(1).map(<[_]>::len).rev();
-    let Some(last) = silences.next() else { return true };
-    last >= LEAST_SILENCE && last > 2 * silences.max().unwrap_or_default()
+    let silences = values.split(|value| value.is_some_and(|value| value != 0.0)).skip(1).map(<[_]>::len);
+    let mut silences = Vec::from_iter(silences);
+    let Some(last) = silences.pop() else { return true };
+    last >= LEAST_SILENCE && last > 2 * silences.into_iter().max().unwrap_or_default()
 }
 
 /// A series that has stopped adds nothing from then on.

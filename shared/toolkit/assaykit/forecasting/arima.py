@@ -64,10 +64,14 @@ def _is_level(values: Floats) -> bool:
     centred, count = values - values.mean(), len(values)
     lags = int(3 * np.sqrt(count) / 13)
     tapered = [(1 - lag / (lags + 1)) * (centred[lag:] @ centred[:-lag]) for lag in range(1, lags + 1)]
-    return bool((np.cumsum(centred) ** 2).sum() <= KPSS_AT_FIVE_PERCENT * count * (centred @ centred + 2 * sum(tapered)))
+    return bool(
+        (np.cumsum(centred) ** 2).sum() <= KPSS_AT_FIVE_PERCENT * count * (centred @ centred + 2 * sum(tapered))
+    )
 
 
-def _fit(changes: Floats, centre: float, order: tuple[int, int], season: int, steps: int) -> tuple[float, Floats, float]:
+def _fit(
+    changes: Floats, centre: float, order: tuple[int, int], season: int, steps: int
+) -> tuple[float, Floats, float]:
     (p, q), centred, count = order, changes - centre, len(changes)
 
     def polynomials(free: Floats) -> tuple[Floats, Floats]:

@@ -35,7 +35,7 @@ class Line:
 def forecast_all(
     series: list[list[float | None]], steps: int, seasons: list[int], hours: list[int] | None, light: bool = False
 ) -> list[dict[str, Any]]:
-    """`hours` dates each period, past and ahead, in hours since 1970."""
+    """`hours` dates each period, past and ahead, in hours since 1970. `light` is for a second try: smoothing alone."""
     return [asdict(forecast(values, steps, seasons, hours, light)) for values in series]
 
 
@@ -43,7 +43,7 @@ def forecast(
     history: Sequence[float | None], steps: int, seasons: list[int], hours: list[int] | None = None, light: bool = False
 ) -> Line:
     values = as_floats(history)
-    start = int(np.argmax(~np.isnan(values)))
+    start = int(np.isnan(values).cumprod().sum())
     values = values[start:]
     known = values[~np.isnan(values)]
     if len(known) < LEAST_TO_FIT or np.ptp(known) == 0:
@@ -68,7 +68,9 @@ def _too_plain(known: Floats, steps: int, is_frequent: bool) -> Line:
     step = float(np.sqrt(np.mean(np.diff(known) ** 2))) if len(known) > 1 else abs(level) / 2
     ahead = np.arange(1.0, steps + 1)
     names = [COMBINATION, SMOOTHING, THETA, ARIMA, *[REGRESSION] * is_frequent]
-    return Line({name: np.full(steps, level) for name in names}, step * np.sqrt(ahead), step * float(np.sqrt(ahead @ ahead)))
+    return Line(
+        {name: np.full(steps, level) for name in names}, step * np.sqrt(ahead), step * float(np.sqrt(ahead @ ahead))
+    )
 
 
 def _fit(values: Floats, steps: int, seasons: list[int], hours: Integers | None, light: bool) -> Line:
@@ -107,6 +109,7 @@ def _fit(values: Floats, steps: int, seasons: list[int], hours: Integers | None,
         methods[INTERMITTENT] = lambda: intermittent(values, steps)
 
     forecasts, failed = _try_each(methods, values)
+    failed += [THETA, ARIMA] if light else []
     forecasts = {name: _bounded(path, values, seasons) for name, path in forecasts.items()}
     members = np.array(list(forecasts.values()) or [np.full(steps, values[-1])])
     forecasts[COMBINATION] = (members.mean(axis=0) + np.median(members, axis=0)) / 2
@@ -134,7 +137,7 @@ def _always_zero(values: Floats, seasons: list[int], steps: int) -> Any:
     closed = np.zeros(steps, dtype=bool)
     for season in (season for season in seasons if len(values) >= 4 * season):
         cycles = values[len(values) % season :].reshape(-1, season)
-        never = ~cycles.any(axis=0)
+        never = np.abs(cycles).sum(axis=0) == 0
         if not never.all() and np.mean(cycles[:, ~never] == 0) ** len(cycles) < 0.01 / season:
             closed |= never[np.arange(steps) % season]
     return closed

@@ -7,7 +7,15 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from assaykit.forecasting.seasons import Floats, as_floats, detect_season, fill_gaps, indices, moving_average
+from assaykit.forecasting.seasons import (
+    Floats,
+    as_floats,
+    detect_season,
+    fill_gaps,
+    indices,
+    moving_average,
+    prefers_logs,
+)
 
 Pattern = dict[str, Any]
 LEAST_FOR_TREND, LEAST_TO_TEST, LEAST_FOR_BREAK = 4, 12, 24
@@ -104,12 +112,16 @@ def _season(cycle: str, values: Floats, labels: list[str], parts: list[int]) -> 
     margin = stats.t.ppf(1 - 0.05 / (length * (length - 1)), degrees) * np.sqrt(variance)
     effect = levels[highest] - levels[lowest]
     is_testable = len(values) >= max(LEAST_CYCLES_TO_TEST * length, LEAST_TO_TEST)
-    profile = [{"label": name, "value": level} for name, level in zip(names.values(), levels - levels.mean(), strict=True)]
+    profile = [
+        {"label": name, "value": level} for name, level in zip(names.values(), levels - levels.mean(), strict=True)
+    ]
     return {
         "shape": {"type": "season", "cycle": cycle, "levels": profile, "highest": highest, "lowest": lowest},
         "effect": effect,
         "interval": [effect - margin, effect + margin],
-        "test": ("F test of the changes, given earlier values", _season_p(values, codes, length)) if is_testable else None,
+        "test": ("F test of the changes, given earlier values", _season_p(values, codes, length))
+        if is_testable
+        else None,
     }
 
 
@@ -131,7 +143,7 @@ def _largest_break(values: Floats, season: int) -> list[Pattern]:
     count = len(values)
     if count < max(LEAST_FOR_BREAK, 3 * season):
         return []
-    logs = bool(values.min() > 0)
+    logs = prefers_logs(values, season)
     adjusted = np.log(values) if logs else values
     if season > 1:
         adjusted = adjusted - indices(adjusted, season, multiplicative=False)[np.arange(count) % season]

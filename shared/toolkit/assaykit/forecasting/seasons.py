@@ -40,7 +40,7 @@ def indices(values: Floats, season: int, multiplicative: bool) -> Floats:
     detrended = values / level if multiplicative else values - level
     cycles = np.r_[detrended, np.full(-len(values) % season, np.nan)].reshape(-1, season)
     shape: Floats = np.nanmean(cycles, axis=0)
-    return shape / shape.mean() if multiplicative else shape - shape.mean()
+    return np.asarray(shape / shape.mean() if multiplicative else shape - shape.mean())
 
 
 def detect_season(values: Floats, longest: int = 60) -> int:

@@ -28,7 +28,7 @@ def theta(values: Floats, season: int, steps: int) -> Floats:
     level, alpha = _smooth_level(adjusted, np.linspace(0.05, 1, 39), float(adjusted[:3].mean()))
     slope = np.polyfit(np.arange(count), adjusted, 1)[0]
     line: Floats = level + slope / 2 * (np.arange(steps) + (1 - (1 - alpha) ** count) / alpha)
-    return line * shape[count:] if multiplicative else line + shape[count:]
+    return np.asarray(line * shape[count:] if multiplicative else line + shape[count:])
 
 
 def intermittent(values: Floats, steps: int) -> Floats:
