@@ -8,7 +8,7 @@ mod parts;
 #[cfg(test)]
 mod tests;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use assay_contracts::caveat::{Caveat, CaveatKind};
@@ -229,6 +229,19 @@ impl Series {
         let is_gap = |at: &usize| if are_events { !occupied[*at] } else { self.total[*at].is_none() };
         let gaps: Vec<usize> = (0..self.total.len()).filter(is_gap).collect();
         let Some(first) = gaps.first() else { return };
+        let are_closing_times = |season: &usize| {
+            let closed: BTreeSet<usize> = gaps.iter().map(|at| at % season).collect();
+            occupied.len() >= 3 * season
+                && (0..occupied.len()).all(|at| occupied[at] != closed.contains(&(at % season)))
+        };
+        if are_events && self.seasons().iter().any(are_closing_times) {
+            let text = format!(
+                "There are never rows at some points of the cycle (first in {}). These count as closed, at zero.",
+                self.moment(*first).label
+            );
+            self.note(CaveatKind::Assumption, layout.time, text);
+            return;
+        }
         let which = format!(
             "{} of the {} (first in {})",
             thousands(gaps.len() as u64),

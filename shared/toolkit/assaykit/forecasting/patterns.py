@@ -23,6 +23,7 @@ LEAST_CYCLES_TO_TEST = 3
 MOST_FILLED = 0.2
 """Filled gaps are smoother and more seasonal than real values, so beyond this share nothing is tested."""
 BREAK_DEVIATIONS = 5.0
+LEAST_BLOCKS = 30
 QUARTERS = ["Q1", "Q2", "Q3", "Q4"]
 
 
@@ -38,7 +39,7 @@ def find_patterns(values: list[float | None], seasons: list[int], hours: list[in
     filled = fill_gaps(raw, season)
     shape = indices(filled, season, multiplicative=False)[np.arange(len(raw)) % season] if season > 1 else 0.0
     times = None if hours is None else pd.DatetimeIndex(np.array(hours, dtype="datetime64[h]").astype("datetime64[s]"))
-    patterns = [_trend(filled - shape, times, unit)]
+    patterns = [_trend(_without_year(filled - shape, times), times, unit)]
     patterns += [_season(*cycle) for cycle in _cycles(raw, times, season)]
     patterns += _largest_break(filled, season)
     if 1 - known.mean() > MOST_FILLED:
@@ -46,10 +47,24 @@ def find_patterns(values: list[float | None], seasons: list[int], hours: list[in
     return patterns
 
 
+def _without_year(values: Floats, times: pd.DatetimeIndex | None) -> Floats:
+    """Takes the months' pattern out of a series of shorter periods, if it spans two years."""
+    if times is None:
+        return values
+    months = np.asarray(times.year * 12 + times.month)
+    months = months - months[0]
+    periods = np.bincount(months)
+    if len(periods) <= 24 or periods.min() == 0 or periods.max() == 1:
+        return values
+    return np.asarray(values - indices(np.bincount(months, values) / periods, 12, multiplicative=False)[months % 12])
+
+
 def _trend(adjusted: Floats, times: pd.DatetimeIndex | None, unit: str) -> Pattern:
     """The mean change. Its variance comes from the changes' slowest cosine waves, which allows for autocorrelation."""
-    changes = np.diff(adjusted)
-    count = len(changes)
+    # Means of blocks, or the noise in the first and the last period would decide the answer.
+    width = max(1, len(adjusted) // LEAST_BLOCKS)
+    changes = np.diff(adjusted[len(adjusted) % width :].reshape(-1, width).mean(axis=1)) / width
+    count, spacings = len(changes), len(adjusted) - 1
     waves = max(2, int(0.4 * count ** (2 / 3)))
     cosines = np.cos(np.pi * np.outer(np.arange(1, waves + 1), (np.arange(count) + 0.5) / count))
     error = np.sqrt(2 * np.mean((cosines @ changes) ** 2)) / count + 1e-12 * np.abs(adjusted).max()
@@ -57,8 +72,8 @@ def _trend(adjusted: Floats, times: pd.DatetimeIndex | None, unit: str) -> Patte
     if times is not None:
         days = (times[-1] - times[0]) / pd.Timedelta(days=1)
         for name, length in [("day", 1.0), ("week", 7.0), ("month", 30.4375), ("year", 365.25)]:
-            if 2 * length <= days and length >= 0.9 * days / count:
-                per, periods = name, count * length / days
+            if 2 * length <= days and length >= 0.9 * days / spacings:
+                per, periods = name, spacings * length / days
     effect, margin = changes.mean() * periods, stats.t.ppf(0.975, waves) * error * periods
     test = ("Mean change, with a long-run variance", 2 * stats.t.sf(abs(changes.mean()) / error, waves))
     return {

@@ -100,8 +100,10 @@ fn add_forecast(entries: &mut Entries, forecast: &Forecast) {
         let text = amount_apart(top, top - peak.1.range[0]);
         entries.add("peak.top", Value::number(Unit::Amount, top, text), "upper end of the peak's range");
     }
-    entries.add("first.when", Value::words(&ahead[0].label), "the first period that is forecast");
-    add_estimate(entries, "first", &total.points[0], &format!("for {}", ahead[0].label));
+    // A day on which the business is closed would check nothing.
+    let first = total.points.iter().position(|point| point.range[0] < point.range[1]).unwrap_or_default();
+    entries.add("first.when", Value::words(&ahead[first].label), "the first period that can check the forecast");
+    add_estimate(entries, "first", &total.points[first], &format!("for {}", ahead[first].label));
 
     let size = |at: &usize| forecast.parts[*at].outlook.overall.value;
     let largest = (0..forecast.parts.len()).max_by(|left, right| size(left).total_cmp(&size(right)));

@@ -94,9 +94,9 @@ impl Telling for Told<'_> {
     fn use_of_rows(&self, evidence: &Evidence) -> Result<Text> {
         let text = match (self.past(), self.trial()) {
             (None, _) => "No series could be made from them.",
-            (_, None) => "The series has {answer.past.length}, made from {answer.past.rows} {data.noun}.",
+            (_, None) => "The series has {answer.past.length}, made from {answer.past.rows} rows.",
             _ => {
-                "The series has {answer.past.length}, made from {answer.past.rows} {data.noun}. The last \
+                "The series has {answer.past.length}, made from {answer.past.rows} rows. The last \
                 {answer.test.length} tested the method, which was then fitted again with them."
             }
         };

@@ -62,13 +62,16 @@ impl Told<'_> {
         let verdict = match (trial.beats_baseline, trial.gains_throughout()) {
             (true, _) => "Better than a simple rule.",
             (_, true) => "Better than a simple rule over all tests, though the last alone does not show it.",
+            _ if !trial.backtests.is_empty() && trial.windows().all(|window| window.rmse < window.baseline_rmse) => {
+                "Ahead of a simple rule in every test, but not by enough to rule out luck."
+            }
             _ => "Not clearly better than a simple rule.",
         };
         let share = if trial.held_back.size > 0.0 { " ({answer.test.share})" } else { "" };
-        let weak = if trial.held_back.periods < FEW_PERIODS { " So short a test is weak alone." } else { "" };
+        let weak = if trial.held_back.periods < FEW_PERIODS { " A test this short is weak on its own." } else { "" };
         let grounds = format!(
             "With the last {{answer.test.length}} held back, the forecast missed each by {{answer.test.miss}} on \
-            average{share}, against {{answer.test.baseline_miss}} by {{answer.baseline}}.{weak} It came closer in \
+            average{share}, against {{answer.test.baseline_miss}} by {{answer.baseline}}.{weak} The forecast came closer in \
             {{answer.tests.won}} of {{answer.tests}} from past dates, and its 90% ranges held \
             {{answer.tests.covered}} of {{answer.tests.checked}} values."
         );

@@ -88,7 +88,8 @@ impl Told<'_> {
 
     fn tested(&self, report: &Report, trial: &Trial) -> Result<Part> {
         let text = "Each test goes back to a past date, forecasts from the history before it, and compares that with \
-            what happened. The simple rule is {answer.baseline}. The last test had no say in the choice of method.";
+            what happened. The simple rule is {answer.baseline}. The last test had no say in the choice of method. \
+            Misses here are root mean squared errors, which count large ones more than an average does.";
         let blocks = vec![Block::Paragraph(report.say(text)?), Block::Table(tests_table(trial))];
         let heading =
             report.say("The forecast came closer than the simple rule in {answer.tests.won} of {answer.tests}")?;
