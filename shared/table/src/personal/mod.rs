@@ -7,7 +7,7 @@ mod names;
 mod signs;
 
 pub use mask::Tokens;
-pub(crate) use signs::Signs;
+pub(crate) use signs::{SHORTEST_NUMBER, Signs};
 
 /// Whether `list`, of words separated by spaces, has `word`.
 fn lists(list: &str, word: &str) -> bool {

@@ -19,6 +19,8 @@ const ADDRESS_COLUMNS: &str = "address street addr adresse anschrift straße str
     indirizzo 地址 住址 住所";
 /// No pattern fits a shorter cell.
 const SHORTEST: usize = 6;
+/// Of the numbers that are found by their shape.
+pub(crate) const SHORTEST_NUMBER: usize = 9;
 
 /// What makes a column personal.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -80,6 +82,12 @@ impl Signs {
         }
     }
 
+    /// A cell that is a short number with a fraction or a unit.
+    #[inline]
+    pub fn observe_amount(&mut self) {
+        self.cells += 1;
+    }
+
     fn count(&mut self, kind: Personal, whole: bool, fails_check: bool, times: u64) {
         let tally = self.kinds.entry(kind).or_default();
         if fails_check {
@@ -129,7 +137,7 @@ fn is_amount_or_date(text: &str, digits: usize) -> bool {
     match text.as_bytes() {
         [b'1' | b'2', _, _, _, b'-', _, _, b'-', ..] => true,
         [b'+', ..] => false,
-        _ => digits < 6 || text.len() < 9 || text.parse::<f64>().is_ok() && digits != text.len(),
+        _ => digits < 6 || text.len() < SHORTEST_NUMBER || text.parse::<f64>().is_ok() && digits != text.len(),
     }
 }
 

@@ -29,7 +29,7 @@ impl Distinct {
         Self { capacity, hashes: HashSet::default(), registers: Vec::new() }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn insert(&mut self, value: impl Hash) {
         let hash = hash(value);
         if !self.registers.is_empty() {

@@ -8,6 +8,7 @@ mod hints;
 mod options;
 mod raw;
 mod sample;
+mod spellings;
 mod summary;
 mod tally;
 
@@ -112,8 +113,7 @@ impl Import<'_> {
                 sample.observe(batch);
                 writer.as_mut().map_or(Ok(()), |writer| writer.write(batch))
             };
-            let observe = || tallies.par_iter_mut().enumerate().for_each(|(at, tally)| tally.observe(batch.column(at)));
-            rayon::join(write, observe).0
+            rayon::join(write, || observe(batch, tallies)).0
         })?;
         Ok(survey)
     }
@@ -171,6 +171,19 @@ impl Import<'_> {
         let (words, options, own, known) = (&words(name), self.options, &self.own(name), self.known.get(name));
         Question { name, words, evidence, spellings, habits, options, own, known, declared_numbers }.decide()
     }
+}
+
+/// A few columns and rows at a time, so that the text that they share stays in the processor's cache.
+fn observe(batch: &Batch, tallies: &mut [Tally]) {
+    const TILE_COLUMNS: usize = 4;
+    const TILE_ROWS: usize = 256;
+    tallies.par_chunks_mut(TILE_COLUMNS).enumerate().for_each(|(tile, tallies)| {
+        for first in (0..batch.len()).step_by(TILE_ROWS) {
+            for (position, tally) in (tile * TILE_COLUMNS..).zip(&mut *tallies) {
+                tally.observe(batch.column_from(position, first).take(TILE_ROWS));
+            }
+        }
+    });
 }
 
 /// What the first pass gives.

@@ -36,7 +36,7 @@ impl Summary {
         Self { present: 0, unreadable: 0, shape, distinct, ends: None, finite: 0, sum: 0.0, enormous_sum: 0.0, key }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn observe(&mut self, read: Result<Value, Absence>, times: u64) {
         let value = match read {
             Err(absence) => return self.unreadable += times * u64::from(absence == Absence::Unreadable),

@@ -3,10 +3,9 @@
 //! While a column has few spellings they are only counted, and each is examined once at the end. Past that, every
 //! cell is examined as it comes, and summarised under a guess at the type. A wrong guess costs a second pass.
 
-use foldhash::HashMap;
-
+use super::spellings::Spellings;
 use super::summary::{Steps, Summary};
-use crate::personal::Signs;
+use crate::personal::{SHORTEST_NUMBER, Signs};
 use crate::typing::cell::{self, Reader, Value};
 use crate::typing::evidence::Evidence;
 use crate::typing::number;
@@ -23,14 +22,8 @@ impl Allowance {
 
     pub fn among(columns: usize) -> Self {
         let share = |all: usize, least, most| (all / columns.max(1)).clamp(least, most);
-        Self { spellings: share(1 << 19, 64, 1 << 13), hashes: share(1 << 22, 1 << 9, 1 << 16) }
+        Self { spellings: share(1 << 19, 64, 1 << 13), hashes: share(1 << 22, 1 << 9, 1 << 15) }
     }
-}
-
-struct Spelling {
-    times: u64,
-    /// Under the guess.
-    position: Option<f64>,
 }
 
 pub(super) struct Tally {
@@ -41,8 +34,7 @@ pub(super) struct Tally {
     pub reader: Reader,
     /// Every spelling with its count, once the first pass is closed. None if there are too many.
     pub spellings: Option<Vec<(Box<str>, u64)>>,
-    counting: Option<HashMap<Box<str>, Spelling>>,
-    counted_bytes: usize,
+    counting: Option<Spellings>,
     /// The user's own markers.
     missing: Vec<String>,
     allowance: Allowance,
@@ -58,18 +50,14 @@ impl Tally {
             steps,
             reader: guess,
             spellings: None,
-            counting: Some(HashMap::default()),
-            counted_bytes: 0,
+            counting: Some(Spellings::default()),
             missing,
             allowance,
         }
     }
 
     pub fn observe<'a>(&mut self, cells: impl Iterator<Item = &'a str>) {
-        // A column's cells lie far apart, and a tight loop lets the processor fetch many at once.
-        let mut texts = Vec::with_capacity(cells.size_hint().0);
-        texts.extend(cells.map(cell::trim).filter(|text| !text.is_empty()));
-        for text in texts {
+        for text in cells.map(cell::trim).filter(|text| !text.is_empty()) {
             let position = match self.counting.as_mut().map(|counting| counting.get_mut(text)) {
                 Some(Some(spelling)) => {
                     spelling.times += 1;
@@ -85,10 +73,9 @@ impl Tally {
     fn add_spelling(&mut self, text: &str) -> Option<f64> {
         let position = self.reader.read(text).ok().and_then(Value::position);
         let counting = self.counting.as_mut()?;
-        counting.insert(text.into(), Spelling { times: 1, position });
-        self.counted_bytes += text.len();
+        counting.add(text, position);
         let most = self.allowance.spellings;
-        if counting.len() > most || self.counted_bytes > most * Allowance::BYTES_PER_SPELLING {
+        if counting.len() > most || counting.bytes > most * Allowance::BYTES_PER_SPELLING {
             self.close();
             self.summarise_spellings();
             self.spellings = None;
@@ -96,11 +83,16 @@ impl Tally {
         position
     }
 
-    #[inline]
+    #[inline(always)]
     fn examine_and_summarise(&mut self, text: &str) -> Option<f64> {
         let number = number::read(text);
         if self.evidence.observe_parsed(text, number.as_ref(), 1, &self.missing) {
-            self.signs.observe(text, 1);
+            match &number {
+                Some(number) if number.whole.is_none() && !number.code_like && text.len() < SHORTEST_NUMBER => {
+                    self.signs.observe_amount()
+                }
+                _ => self.signs.observe(text, 1),
+            }
         }
         let Some(value) = number.as_ref().and_then(|number| self.reader.read_parsed(number)) else {
             return self.summarise(text, 1);
@@ -125,9 +117,7 @@ impl Tally {
     /// Completes the evidence and the signs.
     pub fn close(&mut self) {
         let Some(counting) = self.counting.take() else { return };
-        let mut spellings: Vec<_> = counting.into_iter().map(|(text, spelling)| (text, spelling.times)).collect();
-        // Nothing may depend on the order of a hash table.
-        spellings.sort_unstable();
+        let spellings = counting.into_sorted();
         spellings.iter().for_each(|(text, times)| self.examine(text, *times));
         self.spellings = Some(spellings);
     }

@@ -36,8 +36,13 @@ impl Batch {
 
     /// One cell for each row; empty where a row is too short.
     pub fn column(&self, position: usize) -> impl Iterator<Item = &str> {
-        let mut row_start = 0;
-        self.row_ends.iter().map(move |row_end| {
+        self.column_from(position, 0)
+    }
+
+    #[inline(always)]
+    pub fn column_from(&self, position: usize, first_row: usize) -> impl Iterator<Item = &str> {
+        let mut row_start = first_row.checked_sub(1).map_or(0, |before| self.row_ends[before] as usize);
+        self.row_ends[first_row..].iter().map(move |row_end| {
             let row = &self.cells[std::mem::replace(&mut row_start, *row_end as usize)..*row_end as usize];
             row.get(position).map_or("", |(start, end)| &self.text[*start as usize..*end as usize])
         })

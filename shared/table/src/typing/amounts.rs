@@ -76,7 +76,7 @@ pub(super) struct Amounts {
 }
 
 impl AmountEvidence {
-    #[inline]
+    #[inline(always)]
     pub fn observe(&mut self, text: &str, number: &Number, times: u64) {
         let value = number.value(false);
         self.cells += times;

@@ -93,7 +93,7 @@ impl Reader {
     }
 
     /// A short cut for a cell that is parsed already. None if [`Self::read`] must decide.
-    #[inline]
+    #[inline(always)]
     pub fn read_parsed(&self, number: &Number) -> Option<Value<'static>> {
         match &self.reads {
             Reads::Numbers(amounts) if self.missing.is_empty() => amounts.value(number),
@@ -147,7 +147,7 @@ fn numeric_date(text: &str) -> Option<NaiveDateTime> {
 }
 
 impl Amounts {
-    #[inline]
+    #[inline(always)]
     fn value(&self, number: &Number) -> Option<Value<'static>> {
         if matches!(number.multiple, Some(Multiple::Letter(_))) && !self.multiples {
             return None;
@@ -201,7 +201,7 @@ impl Value<'_> {
     }
 
     /// Its place on a line: the number itself, or days for a date. None for what has no order.
-    #[inline]
+    #[inline(always)]
     pub fn position(self) -> Option<f64> {
         let days = |moment: NaiveDateTime| moment.and_utc().timestamp_micros() as f64 / 86_400e6;
         match self {

@@ -39,7 +39,7 @@ impl Evidence {
     }
 
     /// As [`Self::observe`], for a cell that has been tried as a number.
-    #[inline]
+    #[inline(always)]
     pub fn observe_parsed(&mut self, text: &str, number: Option<&Number>, times: u64, missing: &[String]) -> bool {
         self.filled += times;
         if missing.iter().any(|marker| marker == text) {
