@@ -82,7 +82,7 @@ impl Signs {
         }
     }
 
-    /// A cell that is a short number with a fraction or a unit.
+    /// A cell that is a short number with a fraction.
     #[inline]
     pub fn observe_amount(&mut self) {
         self.cells += 1;

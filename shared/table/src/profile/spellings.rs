@@ -7,15 +7,12 @@ type Short = (u64, u64, u8);
 
 #[derive(Default)]
 pub(super) struct Spellings {
-    /// Both lead to a place in `seen`.
-    short: HashMap<Short, u32>,
-    long: HashMap<Box<str>, u32>,
-    seen: Vec<Spelling>,
+    short: HashMap<Short, (Box<str>, Spelling)>,
+    long: HashMap<Box<str>, Spelling>,
     pub bytes: usize,
 }
 
 pub(super) struct Spelling {
-    text: Box<str>,
     pub times: u64,
     /// Under the guess at the column's type.
     pub position: Option<f64>,
@@ -37,30 +34,30 @@ fn short(text: &str) -> Option<Short> {
 impl Spellings {
     #[inline(always)]
     pub fn get_mut(&mut self, text: &str) -> Option<&mut Spelling> {
-        let place = match short(text) {
-            Some(key) => self.short.get(&key),
-            None => self.long.get(text),
-        };
-        self.seen.get_mut(*place? as usize)
+        match short(text) {
+            Some(key) => self.short.get_mut(&key).map(|(_, spelling)| spelling),
+            None => self.long.get_mut(text),
+        }
     }
 
     /// For a spelling that is new.
     pub fn add(&mut self, text: &str, position: Option<f64>) {
-        let place = self.seen.len() as u32;
+        let spelling = Spelling { times: 1, position };
         match short(text) {
-            Some(key) => self.short.insert(key, place),
-            None => self.long.insert(text.into(), place),
-        };
-        self.seen.push(Spelling { text: text.into(), times: 1, position });
+            Some(key) => self.short.extend([(key, (text.into(), spelling))]),
+            None => self.long.extend([(text.into(), spelling)]),
+        }
         self.bytes += text.len();
     }
 
     pub fn len(&self) -> usize {
-        self.seen.len()
+        self.short.len() + self.long.len()
     }
 
+    /// Nothing may depend on the order of a hash table.
     pub fn into_sorted(self) -> Vec<(Box<str>, u64)> {
-        let mut counts: Vec<_> = self.seen.into_iter().map(|spelling| (spelling.text, spelling.times)).collect();
+        let all = self.short.into_values().chain(self.long);
+        let mut counts: Vec<_> = all.map(|(text, spelling)| (text, spelling.times)).collect();
         counts.sort_unstable();
         counts
     }
@@ -73,12 +70,12 @@ mod tests {
     #[test]
     fn spellings_that_differ_in_any_byte_are_told_apart() {
         let mut spellings = Spellings::default();
-        for length in 1..20 {
+        for length in 1..20_u8 {
             for odd in 0..=length {
                 let text: String = (0..length).map(|at| if at == odd { 'b' } else { 'a' }).collect();
                 assert!(spellings.get_mut(&text).is_none(), "{text}");
-                spellings.add(&text, None);
-                assert_eq!(spellings.get_mut(&text).map(|found| &*found.text), Some(text.as_str()));
+                spellings.add(&text, Some(odd.into()));
+                assert_eq!(spellings.get_mut(&text).unwrap().position, Some(odd.into()));
             }
         }
     }

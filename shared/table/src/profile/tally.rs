@@ -8,7 +8,7 @@ use super::summary::{Steps, Summary};
 use crate::personal::{SHORTEST_NUMBER, Signs};
 use crate::typing::cell::{self, Reader, Value};
 use crate::typing::evidence::Evidence;
-use crate::typing::number;
+use crate::typing::number::{self, Number};
 
 /// What one column may keep, so that all of them together stay within a bound.
 #[derive(Clone, Copy)]
@@ -57,7 +57,10 @@ impl Tally {
     }
 
     pub fn observe<'a>(&mut self, cells: impl Iterator<Item = &'a str>) {
-        for text in cells.map(cell::trim).filter(|text| !text.is_empty()) {
+        // A column's cells lie far apart, and a tight loop lets the processor fetch many at once.
+        let mut texts = Vec::with_capacity(cells.size_hint().0);
+        cells.map(cell::trim).filter(|text| !text.is_empty()).for_each(|text| texts.push(text));
+        for text in texts {
             let position = match self.counting.as_mut().map(|counting| counting.get_mut(text)) {
                 Some(Some(spelling)) => {
                     spelling.times += 1;
@@ -85,16 +88,28 @@ impl Tally {
 
     #[inline(always)]
     fn examine_and_summarise(&mut self, text: &str) -> Option<f64> {
-        let number = number::read(text);
-        if self.evidence.observe_parsed(text, number.as_ref(), 1, &self.missing) {
-            match &number {
-                Some(number) if number.whole.is_none() && !number.code_like && text.len() < SHORTEST_NUMBER => {
-                    self.signs.observe_amount()
-                }
-                _ => self.signs.observe(text, 1),
+        // Inlined apart, the usual case loses every branch that concerns units and signs.
+        match number::plain(text) {
+            Some(number) => self.take_parsed(text, Some(&number)),
+            None => self.take_other(text),
+        }
+    }
+
+    #[inline(never)]
+    fn take_other(&mut self, text: &str) -> Option<f64> {
+        self.take_parsed(text, number::read(text).as_ref())
+    }
+
+    #[inline(always)]
+    fn take_parsed(&mut self, text: &str, number: Option<&Number>) -> Option<f64> {
+        if self.evidence.observe_parsed(text, number, 1, &self.missing) {
+            if text.len() < SHORTEST_NUMBER && number.is_some_and(|number| number.is_bare() && number.whole.is_none()) {
+                self.signs.observe_amount();
+            } else {
+                self.signs.observe(text, 1);
             }
         }
-        let Some(value) = number.as_ref().and_then(|number| self.reader.read_parsed(number)) else {
+        let Some(value) = number.and_then(|number| self.reader.read_parsed(number)) else {
             return self.summarise(text, 1);
         };
         self.summary.observe(Ok(value), 1);
@@ -107,7 +122,6 @@ impl Tally {
         }
     }
 
-    #[inline]
     fn summarise(&mut self, text: &str, times: u64) -> Option<f64> {
         let value = self.reader.read(text);
         self.summary.observe(value, times);

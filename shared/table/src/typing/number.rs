@@ -81,7 +81,7 @@ pub(crate) fn read(text: &str) -> Option<Number> {
 
 /// `-12.5`, as nearly every number is written.
 #[inline(always)]
-fn plain(text: &str) -> Option<Number> {
+pub(crate) fn plain(text: &str) -> Option<Number> {
     const TENS: [f64; 16] = [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15];
     let bytes = text.as_bytes();
     let (sign, digits) = if bytes.first() == Some(&b'-') { (-1, &bytes[1..]) } else { (1, bytes) };
