@@ -1,6 +1,6 @@
 //! Assay's behaviour through its real parts. One binary, because each would take long to link.
 //!
-//! A test that needs unprivileged user namespaces has `namespaces` in its name. Under `scripts/with-servers`, every
+//! A test that needs unprivileged user namespaces has `namespaces` in its name. Under `scripts/with-servers`, a
 //! test runs on PostgreSQL and S3 instead of SQLite and a folder.
 
 mod api;
