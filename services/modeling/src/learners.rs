@@ -10,6 +10,7 @@ use assay_contracts::profile::ColumnType;
 use assay_table::Frame;
 
 const ROWS_LOOKED_AT: usize = 2000;
+const TEXT_COLUMNS: u32 = 45;
 
 /// What the cost of learning from a table depends on, besides its rows.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -62,7 +63,7 @@ impl Shape {
                     levels @ ..=12 => (1, levels),
                     levels => (3, levels.min(30) + 2),
                 },
-                ColumnType::Text => (45, 60),
+                ColumnType::Text => (TEXT_COLUMNS, 60),
                 ColumnType::Date | ColumnType::Datetime => (4, 25),
                 _ => (1, 2),
             };
@@ -80,7 +81,7 @@ impl Shape {
     }
 
     fn encoding(&self, rows: f64) -> f64 {
-        self.columns * (2e-3 + 2e-7 * rows) + self.texts * (0.05 + 8e-5 * rows)
+        (self.columns - self.texts * f64::from(TEXT_COLUMNS)) * (2e-3 + 2e-7 * rows) + self.texts * (0.04 + 8e-5 * rows)
     }
 
     fn penalised(&self, rows: f64, width: f64) -> f64 {
@@ -196,7 +197,7 @@ run(train{sample})
                 let columns = shape.columns + added + 10.0;
                 let round = 7e-5 + depth * columns * (2.2e-7 * rows.sqrt() + 1e-9 * rows);
                 // Class labels are noisy, so boosting stops sooner on them.
-                let used = if shape.classes > 0 { 0.5 } else { 0.8 };
+                let used = if shape.classes > 0 { 0.5 } else { 1.0 };
                 start + used * (rounds * (checks + 1)) as f64 * round * shape.outputs()
             }
         };

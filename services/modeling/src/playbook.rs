@@ -45,7 +45,7 @@ impl Size {
             fits.sum::<f64>() + learner.seconds_to_predict(shape, rows as f64 + EXPLAINING_ROWS) / 2.0
         };
         // Seconds of one core. Two cores share them, and a small budget leaves room for the final fits as well.
-        let allowance = budget * (0.6 + 0.025 * budget).min(1.3);
+        let allowance = budget * (0.6 + 0.025 * budget).min(1.2);
         let rounds = ((budget * 7e6 / (searched as f64 * row_cells)) as usize).clamp(50, 170);
         let mut learners = vec![Boosted { kind: Usual, rounds, checks: 1 }, Additive { trend: false }];
         for wish in wishes(searched, rows > search_rows, shape) {

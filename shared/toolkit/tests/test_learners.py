@@ -9,7 +9,7 @@ from generated import coin, noise, study
 from sklearn.metrics import log_loss, roc_auc_score
 
 from assaykit import learners
-from assaykit.learners import penalised
+from assaykit.learners import boosting, penalised
 from assaykit.reasons import explain_scores
 from assaykit.training import Blend, cross_validate, fit
 
@@ -96,6 +96,16 @@ def test_a_very_wide_table_keeps_the_columns_that_matter(monkeypatch):
     trained = fit(learners.linear, table[:70], problem)
     assert np.count_nonzero(trained.model.learner.slopes) == 10
     assert np.allclose(trained.predict(table[70:])["value"], table["y"][70:], atol=0.5)
+
+
+def test_with_plenty_of_rows_boosting_stops_early_without_a_second_fit(monkeypatch):
+    monkeypatch.setattr(boosting, "PLENTY_OF_ROWS", 100)
+    random = np.random.default_rng(5)
+    columns = noise(random, 2000, 2)
+    table, problem = study(columns, coin(random, 2 * columns["x0"]))
+    trained = fit(partial(boosted, rounds=500), table[:1500], problem)
+    assert trained.model.learner.booster.num_trees() < 100
+    assert roc_auc_score(problem.outcome(table[1500:]), trained.predict(table[1500:])["p1"]) > 0.8
 
 
 def test_a_trend_is_followed_only_when_asked():

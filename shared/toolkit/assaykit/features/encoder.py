@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import combinations
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -16,6 +16,8 @@ from assaykit.problem import Array, as_numbers, is_wording
 Style = Literal["codes", "indicators", "scaled", "splines"]
 # Columns that belong together, and their kind: line, curve, steps, levels or text.
 Block = tuple[str, Array]
+# Each text column's terms, as a sparse matrix.
+Found = dict[str, Any]
 
 MOST_LEVELS = {"codes": 60, "indicators": 8, "scaled": 30, "splines": 150}
 MOST_INDICATORS = 500
@@ -50,18 +52,22 @@ class Encoder:
         """`folds` keeps rows that are not independent from lending each other their outcomes."""
         self.rows = len(table)
         self._fit_wordings(table)
+        texts = {name: Terms() for name, kind in self.inputs.items() if kind == "text"}
+        found = {name: terms.fit(table[name]) for name, terms in texts.items()}
+        self.texts = {name: terms for name, terms in texts.items() if found[name] is not None}
         self._fit_numbers(table)
         learnt = []
         if outcome is not None:
             folds = np.random.default_rng(0).permutation(len(table)) % INNER_FOLDS if folds is None else folds
-            learnt = list(self._learn(table, signals(np.asarray(outcome)), folds))
-        blocks = [*self._blocks(table), *learnt]
+            learnt = list(self._learn(table, found, signals(np.asarray(outcome)), folds))
+        blocks = [*self._blocks(table, found), *learnt]
         self.kinds = [kind for kind, _ in blocks]
         self.block_of = np.repeat(np.arange(len(blocks)), [block[:1].size for _, block in blocks])
         return _joined(blocks)
 
     def transform(self, table: pd.DataFrame) -> Array:
-        return _joined([*self._blocks(table), *self._learnt(table)])
+        found = {name: terms.matrix(table[name]) for name, terms in self.texts.items()}
+        return _joined([*self._blocks(table, found), *self._learnt(table, found)])
 
     def _fit_wordings(self, table: pd.DataFrame) -> None:
         self.levels = {name: Levels(table[name]) for name, kind in self.inputs.items() if is_wording(kind)}
@@ -72,8 +78,6 @@ class Encoder:
         ):
             self.most_levels -= 1
         self.categorical = list(range(len(self.levels))) if self.style == "codes" else []
-        texts = {name: Terms(table[name]) for name, kind in self.inputs.items() if kind == "text"}
-        self.texts = {name: terms for name, terms in texts.items() if terms.terms}
 
     def _fit_numbers(self, table: pd.DataFrame) -> None:
         self.cycles = {
@@ -89,35 +93,35 @@ class Encoder:
             self.restated = [name for name in counts if dates.restates_time(as_numbers(table[name], "float")[order])]
         self.scales = [Scale(values) for values in self._numbers(table)] if self.style != "codes" else []
 
-    def _learn(self, table: pd.DataFrame, signal: Array, folds: Array) -> Iterator[Block]:
+    def _learn(self, table: pd.DataFrame, found: Found, signal: Array, folds: Array) -> Iterator[Block]:
         for name, levels in self.levels.items():
             if self._is_large(levels) and levels.repeated:
                 yield "line", levels.learn_means(levels.codes(table[name]), signal, folds)
         for name, terms in self.texts.items():
-            yield "line", terms.learn_slopes(terms.matrix(table[name]), signal, folds)
+            yield "line", terms.learn_slopes(found[name], signal, folds)
 
-    def _learnt(self, table: pd.DataFrame) -> Iterator[Block]:
+    def _learnt(self, table: pd.DataFrame, found: Found) -> Iterator[Block]:
         for name, levels in self.levels.items():
             if levels.means is not None:
                 yield "line", levels.means[levels.codes(table[name])]
         for name, terms in self.texts.items():
             if terms.slopes is not None:
-                yield "line", terms.matrix(table[name]) @ terms.slopes
+                yield "line", found[name] @ terms.slopes
 
     def _is_large(self, levels: Levels) -> bool:
         return levels.distinct > (self.most_levels if self.style == "splines" else min(self.most_levels, 12))
 
-    def _blocks(self, table: pd.DataFrame) -> Iterator[Block]:
+    def _blocks(self, table: pd.DataFrame, found: Found) -> Iterator[Block]:
         codes = [(levels, levels.codes(table[name])) for name, levels in self.levels.items()]
-        for levels, found in codes:
+        for levels, code in codes:
             shown = min(levels.repeated, self.most_levels)
             if self.style == "codes":
-                yield "levels", np.where(found < shown, found + 1, 0)
+                yield "levels", np.where(code < shown, code + 1, 0)
             elif shown:
-                yield "levels", found[:, None] == np.arange(1 if levels.distinct == 2 else shown)
-        for levels, found in codes:
+                yield "levels", code[:, None] == np.arange(1 if levels.distinct == 2 else shown)
+        for levels, code in codes:
             if self._is_large(levels):
-                yield "line", levels.frequency(found) / 2
+                yield "line", levels.frequency(code) / 2
         if self.style == "codes":
             yield from (("line", values) for values in self._numbers(table))
         else:
@@ -130,7 +134,7 @@ class Encoder:
         if self.clock and self.trend:
             yield "line", 4 * self.elapsed.damped(as_numbers(table[self.clock], self.inputs[self.clock]))
         for name, terms in self.texts.items():
-            yield "text", terms.summary(terms.matrix(table[name]))
+            yield "text", terms.summary(found[name])
         # The constant keeps the matrix from being empty.
         yield "line", np.zeros(len(table))
 

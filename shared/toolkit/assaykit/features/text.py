@@ -22,23 +22,25 @@ FEWEST_WORDS = 3
 
 
 class Terms:
-    def __init__(self, column: pd.Series) -> None:
-        cells = _cells(column).drop_duplicates()
-        cells = cells.iloc[:: -(-len(cells) // MOST_CELLS)]
+    def fit(self, column: pd.Series) -> Any:
+        """Returns the column's `matrix`, or None if no term is in two different cells."""
+        codes, distinct = pd.factorize(_cells(column))
+        cells = pd.Series(distinct[:: -(-len(distinct) // MOST_CELLS)])
         self.by_word = bool(cells[cells != ""].str.count(r"\s+").add(1).mean() >= FEWEST_WORDS)
-        self.terms: list[str] = []
         self.slopes: Array | None = None
         counter = self._counter(min_df=2, max_features=MOST_TERMS)
         try:
             found = counter.fit_transform(cells)
-        except ValueError:  # No term is in two cells.
-            return
+        except ValueError:
+            return None
         self.terms = counter.get_feature_names_out().tolist()
         counts = np.asarray(found.sum(axis=0)).ravel()
         self.rarity = 1 + np.log(len(cells) / counts)
         self.common = np.argsort(-counts, kind="stable")[:COMMON_TERMS]
-        topics = randomized_svd(self._weighted(found), min(TOPICS, *found.shape), n_iter=2, random_state=0)[2]
+        weighted = self._weighted(found)
+        topics = randomized_svd(weighted, min(TOPICS, *found.shape), n_iter=2, random_state=0)[2]
         self.topics = topics.T.astype(np.float32)
+        return weighted[codes] if len(cells) == len(distinct) else self.matrix(column)
 
     def matrix(self, column: pd.Series) -> Any:
         codes, cells = pd.factorize(_cells(column))
@@ -52,7 +54,7 @@ class Terms:
 
         def ridge(rows: Array | slice) -> Array:
             known = matrix[rows]
-            return np.column_stack([lsqr(known, column[rows], damp=1.5, iter_lim=15)[0] for column in signal.T])
+            return np.column_stack([lsqr(known, column[rows], damp=1.5, iter_lim=8)[0] for column in signal.T])
 
         self.slopes, apart = ridge(slice(None)), np.zeros_like(signal)
         for fold in np.unique(folds):
