@@ -14,10 +14,18 @@ use crate::study::{Study, shuffled};
 const MOST_SHUFFLES: usize = 100;
 const BLOCKS: usize = 40;
 const CELLS: usize = 1_500_000;
+const ROWS_A_SECOND: usize = 300;
+const ROWS_AT_ANY_BUDGET: usize = 4000;
 const FEWEST_ROWS: usize = 100;
 const MOST_ROWS: usize = 1000;
 /// The net share of the movement in predictions that must go one way.
 const ONE_WAY: f64 = 0.8;
+
+/// Some rows, with these columns taken from other rows.
+pub struct Variant {
+    pub columns: Vec<String>,
+    pub donors: Vec<usize>,
+}
 
 /// What shuffling some columns did.
 struct Effect {
@@ -39,42 +47,56 @@ pub async fn measure(study: &Study<'_>, choice: &Choice) -> Tried<Vec<Importance
         let most = effects[0].columns.len().max(BLOCKS);
         columns = effects.into_iter().flat_map(|effect| effect.columns).take(most).collect();
     }
-    let effects = shuffle(study, &model, columns.into_iter().map(|column| vec![column]).collect()).await?;
-    Ok(effects.map(|mut effects| {
-        effects.retain(|effect| effect.added_loss > 0.0 && effect.added_loss.is_finite());
-        let total: f64 = effects.iter().map(|effect| effect.added_loss).sum();
-        let importance = |Effect { columns, added_loss, direction }| Importance {
-            column: columns.concat(),
-            share: added_loss / total,
-            direction,
-        };
-        effects.into_iter().map(importance).collect()
+    let mut effects = match shuffle(study, &model, columns.into_iter().map(|column| vec![column]).collect()).await? {
+        Ok(effects) => effects,
+        Err(failure) => return Ok(Err(failure)),
+    };
+    effects.retain(|effect| effect.added_loss > 0.0 && effect.added_loss.is_finite());
+    let total: f64 = effects.iter().map(|effect| effect.added_loss).sum();
+    let importance = |Effect { columns, added_loss, direction }| Importance {
+        column: columns.concat(),
+        share: added_loss / total,
+        direction,
+        curve: None,
+    };
+    crate::effects::add_curves(study, &model, effects.into_iter().map(importance).collect()).await
+}
+
+/// How many rows one job may predict. An ensemble can be slow, so this grows with the budget.
+pub fn affordable_rows(study: &Study<'_>) -> usize {
+    let budget = study.attempt.spec.options.time_budget_seconds as usize;
+    budget.saturating_mul(ROWS_A_SECOND).max(ROWS_AT_ANY_BUDGET).min(CELLS / study.problem.inputs.len())
+}
+
+/// Positions of rows of the last fold. A small fold is gone through several times, in a new order each time.
+pub fn draw(study: &Study<'_>, length: usize, stream: u64) -> Vec<usize> {
+    let fold = &study.last_fold().asked;
+    let seed = |pass: u64| u64::from(study.problem.seed) << 32 | pass << 1 | stream;
+    (0..).flat_map(|pass| shuffled(fold.len(), fold.len(), seed(pass))).take(length).map(|at| fold[at]).collect()
+}
+
+/// The predictions for `rows` under each variant, from one job.
+pub async fn predict(study: &Study<'_>, model: &Saved, rows: &[usize], wanted: Vec<Variant>) -> Tried<Vec<Scores>> {
+    let (inputs, positions) = (study.inputs_of(&study.search)?, rows.to_vec());
+    let table = blocking(move || variants(&inputs, &positions, &wanted)).await?;
+    let table = Rows::store(study.attempt, &table, &study.cleaned.tables.train).await?;
+    Ok(study.predict(model, &table).await?.map(|Scores { width, values }| {
+        values.chunks(rows.len() * width).map(|part| Scores { width, values: part.to_vec() }).collect()
     }))
 }
 
 /// Predicts some rows as they are, and once more for each set of columns shuffled. The largest effect comes first.
 async fn shuffle(study: &Study<'_>, model: &Saved, sets: Vec<Vec<String>>) -> Tried<Vec<Effect>> {
-    let (fold, inputs) = (&study.last_fold().asked, study.inputs_of(&study.search)?);
-    let length = (CELLS / (sets.len() * study.problem.inputs.len())).clamp(FEWEST_ROWS, MOST_ROWS);
-    // A small fold is gone through several times, in a new order each time.
-    let draw = |stream: u64| -> Vec<usize> {
-        let seed = |pass: u64| u64::from(study.problem.seed) << 32 | pass << 1 | stream;
-        (0..).flat_map(|pass| shuffled(fold.len(), fold.len(), seed(pass))).take(length).map(|at| fold[at]).collect()
-    };
-    let (rows, donors) = (draw(0), draw(1));
-    let variants = {
-        let (inputs, sets, rows, donors) = (inputs.clone(), sets.clone(), rows.clone(), donors.clone());
-        blocking(move || variants(&inputs, &sets, &rows, &donors)).await?
-    };
-    let variants = Rows::store(study.attempt, &variants, &study.cleaned.tables.train).await?;
-    let scores = match study.predict(model, &variants).await? {
-        Ok(scores) => scores,
+    let inputs = &study.search;
+    let length = (affordable_rows(study) / (sets.len() + 1)).clamp(FEWEST_ROWS, MOST_ROWS);
+    let (rows, donors) = (draw(study, length, 0), draw(study, length, 1));
+    let wanted = [Vec::new()].into_iter().chain(sets.clone()).map(|columns| Variant { columns, donors: donors.clone() });
+    let parts = match predict(study, model, &rows, Vec::from_iter(wanted)).await? {
+        Ok(parts) => parts,
         Err(failure) => return Ok(Err(failure)),
     };
 
     let truth = Truth::read(&study.search, &study.problem)?.take(&rows);
-    let part = |values: &[f64]| Scores { width: scores.width, values: values.to_vec() };
-    let parts: Vec<Scores> = scores.values.chunks(length * scores.width).map(part).collect();
     let loss = |part: &Scores| mean(&truth.row_losses(part.rows()));
     let shown = if study.problem.classes.is_empty() { Some(0) } else { study.problem.positive_index() };
     let mut effects = Vec::new();
@@ -91,19 +113,21 @@ async fn shuffle(study: &Study<'_>, model: &Saved, sets: Vec<Vec<String>>) -> Tr
     Ok(Ok(effects))
 }
 
-/// `rows` as they are, then again for each set, whose columns come from `donors`.
-fn variants(inputs: &Frame, sets: &[Vec<String>], rows: &[usize], donors: &[usize]) -> Result<Frame, StageError> {
-    let mut table = Frame::new().with(ROW_ID, Vec::from_iter(0..(rows.len() * (sets.len() + 1)) as i64))?;
+/// `rows` once for each variant.
+fn variants(inputs: &Frame, rows: &[usize], wanted: &[Variant]) -> Result<Frame, StageError> {
+    let mut table = Frame::new().with(ROW_ID, Vec::from_iter(0..(rows.len() * wanted.len()) as i64))?;
     for name in inputs.names().into_iter().filter(|name| *name != ROW_ID) {
-        let sources = sets.iter().map(|set| if set.iter().any(|column| column == name) { donors } else { rows });
-        let positions = [rows].into_iter().chain(sources).collect::<Vec<_>>().concat();
+        let mut positions: Vec<usize> = Vec::new();
+        for Variant { columns, donors } in wanted {
+            positions.extend(if columns.iter().any(|column| column == name) { donors.as_slice() } else { rows });
+        }
         table = table.with(name, inputs.column(name)?.take(&positions)?)?;
     }
     Ok(table)
 }
 
 /// From pairs of a change in the input and the change in the prediction that followed.
-fn direction(steps: impl Iterator<Item = (f64, f64)>) -> Option<Direction> {
+pub fn direction(steps: impl Iterator<Item = (f64, f64)>) -> Option<Direction> {
     let (mut net, mut total) = (0.0, 0.0);
     for (input, prediction) in steps.filter(|(input, _)| input.abs() > 0.0) {
         net += input.signum() * prediction;
@@ -136,7 +160,8 @@ mod tests {
     #[test]
     fn each_variant_changes_only_its_own_columns() {
         let inputs = Frame::new().with("a", vec!["a0", "a1"]).unwrap().with("b", vec!["b0", "b1"]).unwrap();
-        let table = variants(&inputs, &[vec!["a".to_owned()], vec!["b".to_owned()]], &[0], &[1]).unwrap();
+        let wanted = ["", "a", "b"].map(|name| Variant { columns: vec![name.to_owned()], donors: vec![1] });
+        let table = variants(&inputs, &[0], &wanted).unwrap();
         let cells = |name| table.texts(name).unwrap().into_iter().flatten().collect::<Vec<_>>();
         assert_eq!([cells("a"), cells("b")], [["a0", "a1", "a0"], ["b0", "b0", "b1"]]);
     }

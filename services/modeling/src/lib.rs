@@ -3,12 +3,14 @@
 //! Jobs only ever hand back predictions. Every score, interval and choice is computed here.
 
 mod blend;
+mod effects;
 mod evaluation;
 mod finalist;
 mod forecast;
 mod importance;
 mod jobs;
 mod learners;
+mod levels;
 mod margins;
 mod playbook;
 mod predict;

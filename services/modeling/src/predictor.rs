@@ -2,7 +2,7 @@
 
 use assay_agent::{Attempt, StageError};
 use assay_contracts::caveat::{Caveat, CaveatKind};
-use assay_contracts::modeling::{Evaluation, EvaluationDetail, Modeled};
+use assay_contracts::modeling::{Evaluation, Modeled, NO_MODEL};
 use assay_contracts::plan::Metric;
 use assay_contracts::stage::{Outcome, Stage};
 use assay_contracts::wording::thousands;
@@ -11,16 +11,13 @@ use crate::search::Search;
 use crate::study::Study;
 use crate::{evaluation, finalist, margins, ranking};
 
-/// A 90% prediction interval that holds fewer of the held-back values than this gets a caveat.
-const POOR_COVERAGE: f64 = 0.8;
-
 pub async fn run(attempt: &Attempt) -> Result<Modeled, StageError> {
-    let study = Study::prepare(attempt).await?;
+    let study = Study::prepare(attempt).await.map_err(quotable)?;
     attempt.progress("cross-validating candidate models").await;
     let mut search = Search::run(&study).await?;
 
     let (choice, finalist) = loop {
-        let choice = search.choose(&study).await?;
+        let choice = search.choose(&study).await.map_err(quotable)?;
         attempt.progress(format!("training the winner: {}", choice.name.to_lowercase())).await;
         match finalist::train(&study, &choice).await? {
             Ok(finalist) => break (choice, finalist),
@@ -29,17 +26,17 @@ pub async fn run(attempt: &Attempt) -> Result<Modeled, StageError> {
     };
 
     let margins = margins::from_residuals(&choice.out_of_fold, &study.folds.truth);
-    let evaluation = evaluation::evaluate(&study, &finalist.held_back, &margins).await?;
+    let evaluation = evaluation::evaluate(&study, &choice.out_of_fold, &finalist.held_back, &margins).await?;
     let scored = if study.plan.ranks_rows {
         attempt.progress("ranking the rows").await;
-        Some(ranking::rank(&study, &choice, &finalist, evaluation.beats_baseline).await?)
+        Some(ranking::rank(&study, &choice, &finalist, &evaluation).await?)
     } else {
         None
     };
 
     let mut caveats = study.caveats.clone();
     caveats.extend(search.caveats());
-    caveats.extend(about_evaluation(attempt, &evaluation));
+    caveats.extend(about_skill(&evaluation).into_iter().chain(about_reuse(attempt)));
     let verdict = if evaluation.beats_baseline { "beats" } else { "does not clearly beat" };
     attempt
         .progress(format!("the model {verdict} the baseline on {} held-back rows", thousands(evaluation.rows)))
@@ -59,28 +56,26 @@ pub async fn run(attempt: &Attempt) -> Result<Modeled, StageError> {
     })
 }
 
-fn about_evaluation(attempt: &Attempt, evaluation: &Evaluation) -> Vec<Caveat> {
-    let mut caveats = Vec::new();
-    if !evaluation.beats_baseline {
-        let text = format!(
-            "On {} held-back rows the model did not do clearly better than giving every row the same prediction. Do \
-             not rely on its predictions.",
-            thousands(evaluation.rows)
-        );
-        caveats.push(Caveat::general(CaveatKind::NoSkill, text));
+/// Marks a refusal in the stage's own words, so that the report may quote it.
+fn quotable(error: StageError) -> StageError {
+    match error {
+        StageError::Rejected(reason) => StageError::Rejected(format!("{NO_MODEL}{reason}")),
+        other => other,
     }
-    if let EvaluationDetail::Regression { coverage: coverage @ ..POOR_COVERAGE, .. } = evaluation.detail {
-        let text = format!(
-            "The 90% prediction intervals held only {} of the {} held-back values. Expect larger misses than they say.",
-            thousands((coverage * evaluation.rows as f64).round() as u64),
-            thousands(evaluation.rows)
-        );
-        caveats.push(Caveat::general(CaveatKind::Assumption, text));
-    }
+}
+
+fn about_reuse(attempt: &Attempt) -> Option<Caveat> {
     let mut history = attempt.task.history.iter();
-    if history.any(|done| done.stage == Stage::Model && matches!(done.outcome, Outcome::Passed { .. })) {
-        let text = "An earlier model of this run was scored on the same held-back rows, so this score may flatter.";
-        caveats.push(Caveat::general(CaveatKind::HoldoutReused, text));
-    }
-    caveats
+    let is_reused = history.any(|done| done.stage == Stage::Model && matches!(done.outcome, Outcome::Passed { .. }));
+    let text = "An earlier model of this run was scored on the same held-back rows, so this score may flatter.";
+    is_reused.then(|| Caveat::general(CaveatKind::HoldoutReused, text))
+}
+
+fn about_skill(evaluation: &Evaluation) -> Option<Caveat> {
+    let text = format!(
+        "On {} held-back rows the model did not do clearly better than giving every row the same prediction. Do not \
+         rely on its predictions.",
+        thousands(evaluation.rows)
+    );
+    (!evaluation.beats_baseline).then(|| Caveat::general(CaveatKind::NoSkill, text))
 }

@@ -4,9 +4,10 @@ use std::collections::HashSet;
 
 use assay_agent::{Job, JobError, StageError, blocking};
 use assay_contracts::Digest;
+use assay_contracts::appraisal::Decision;
 use assay_contracts::lineage::ArtifactKind;
-use assay_contracts::modeling::Problem;
-use assay_contracts::plan::Role;
+use assay_contracts::modeling::{Evaluation, Problem};
+use assay_contracts::plan::{Policy, Role};
 use assay_contracts::profile::ColumnType;
 use assay_contracts::record::Proposer;
 use assay_table::{Frame, spreadsheet_safe};
@@ -26,13 +27,40 @@ struct Scored {
     bases: Vec<&'static str>,
 }
 
-/// A model with no skill gives no reasons.
+/// Which rows to act on. A capacity is met exactly, where its threshold would meet it only roughly.
+#[derive(Clone, Copy)]
+enum Flags {
+    Top(usize),
+    From(f64),
+}
+
+impl Flags {
+    fn new(decision: &Decision, rows: u64) -> Self {
+        match decision.policy {
+            Some(Policy::Capacity { rows }) => Self::Top(rows as usize),
+            Some(Policy::Share { share }) => Self::Top((share * rows as f64).round() as usize),
+            Some(Policy::Costs { .. }) | None => Self::From(decision.threshold),
+        }
+    }
+
+    fn cell(self, rank: usize, score: f64) -> &'static str {
+        let is_flagged = match self {
+            Self::Top(rows) => rank < rows,
+            Self::From(threshold) => score >= threshold,
+        };
+        if is_flagged { "yes" } else { "no" }
+    }
+}
+
+/// A model with no skill gives no reasons and no flags.
 pub async fn rank(
     study: &Study<'_>,
     choice: &Choice,
     finalist: &Finalist,
-    skilled: bool,
+    evaluation: &Evaluation,
 ) -> Result<Digest, StageError> {
+    let skilled = evaluation.beats_baseline;
+    let flags = evaluation.decision().filter(|_| skilled).map(|decision| Flags::new(decision, study.cleaned.rows_in));
     let scored = score_all(study, choice, finalist).await?;
     let is_worded =
         |name: &&String| study.problem.inputs.iter().any(|i| i.name == **name && i.kind != ColumnType::Text);
@@ -46,7 +74,7 @@ pub async fn rank(
     let file = study.attempt.artifacts.file(export).await?;
     let bytes = blocking(move || {
         let table = Frame::read_columns(&file, &Vec::from_iter(identifier.iter().chain([&problem.target])))?;
-        Ok(write_csv(&scored, &reasons, &table, identifier.as_deref(), &problem)?)
+        Ok(write_csv(&scored, &reasons, &table, identifier.as_deref(), &problem, flags)?)
     })
     .await?;
     Ok(study
@@ -113,6 +141,7 @@ fn write_csv(
     table: &Frame,
     identifier: Option<&str>,
     problem: &Problem,
+    flags: Option<Flags>,
 ) -> anyhow::Result<Vec<u8>> {
     let names = identifier.map(|name| table.texts(name)).transpose()?;
     let (actual, positive) = (table.texts(&problem.target)?, problem.positive_index());
@@ -124,18 +153,19 @@ fn write_csv(
 
     let mut writer = csv::Writer::from_writer(Vec::new());
     let multiclass = problem.classes.len() > 2;
-    let mut write = |first: [&str; 2], class: &str, rest: [&str; 4]| {
-        let cells = first.into_iter().chain(multiclass.then_some(class)).chain(rest);
+    let mut write = |first: [&str; 2], class: &str, rest: [&str; 4], flag: Option<&str>| {
+        let cells = first.into_iter().chain(multiclass.then_some(class)).chain(rest).chain(flag);
         writer.write_record(cells.map(|cell| spreadsheet_safe(cell).into_owned()))
     };
-    write(["rank", identifier.unwrap_or("row")], "prediction", ["score", "actual", "reasons", "basis"])?;
+    write(["rank", identifier.unwrap_or("row")], "prediction", ["score", "actual", "reasons", "basis"], flags.map(|_| "flag"))?;
     for (rank, at) in order.into_iter().enumerate() {
         let row = scored.ids[at] as usize;
         let cell = |cells: &[Option<String>], at: usize| cells.get(at).cloned().flatten().unwrap_or_default();
         let name = names.as_ref().map_or_else(|| (row + 1).to_string(), |names| cell(names, row));
         let class = problem.classes.get(shown(at)).map_or("", String::as_str);
+        let flag = flags.map(|flags| flags.cell(rank, score[at]));
         let (rank, score) = ((rank + 1).to_string(), (score[at] as f32).to_string());
-        write([&rank, &name], class, [&score, &cell(&actual, row), &cell(reasons, at), scored.bases[at]])?;
+        write([&rank, &name], class, [&score, &cell(&actual, row), &cell(reasons, at), scored.bases[at]], flag)?;
     }
     Ok(writer.into_inner()?)
 }
@@ -152,7 +182,7 @@ mod tests {
         let scores = Scores { width: classes.len(), values };
         let scored = Scored { ids: vec![1, 0], scores, bases: vec!["held back", "final model"] };
         let reasons = [Some("@size: 1 to 5".to_owned()), None];
-        let bytes = write_csv(&scored, &reasons, &table, identifier, &serde_json::from_value(problem).unwrap());
+        let bytes = write_csv(&scored, &reasons, &table, identifier, &serde_json::from_value(problem).unwrap(), None);
         String::from_utf8(bytes.unwrap()).unwrap()
     }
 
@@ -162,6 +192,12 @@ mod tests {
             csv(&["a", "b"], Some("a"), vec![0.25, 0.75, 0.5, 0.5], Some("code")),
             "rank,code,score,actual,reasons,basis\n1,'=cmd(),0.5,,,final model\n2,B,0.25,a,'@size: 1 to 5,held back\n"
         );
+    }
+
+    #[test]
+    fn a_capacity_flags_by_rank_and_a_threshold_by_score() {
+        assert_eq!([1, 2].map(|rank| Flags::Top(2).cell(rank, 0.5)), ["yes", "no"]);
+        assert_eq!([0.3, 0.29].map(|score| Flags::From(0.3).cell(0, score)), ["yes", "no"]);
     }
 
     #[test]

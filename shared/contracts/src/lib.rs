@@ -4,6 +4,7 @@
 //! Everything that may contain a user's data is an artifact: a JSON document in the store.
 
 pub mod api;
+pub mod appraisal;
 pub mod approval;
 pub mod breakdown;
 pub mod caveat;

@@ -4,12 +4,16 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::Digest;
+use crate::appraisal::{Band, Calibration, Curve, Decision, Drift, Estimate, Gain, Rival, Spread, WeakSlice, WithinOne};
 use crate::caveat::Caveat;
 use crate::cleaning::Cleaned;
 use crate::exploration::Interval;
 use crate::plan::{Metric, Plan, Role, SplitKind};
 use crate::profile::ColumnType;
 use crate::record::Proposer;
+
+/// Starts a failure's detail when the rest holds no value from the data and nothing that a job printed.
+pub const NO_MODEL: &str = "no model could be built: ";
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Modeled {
@@ -44,7 +48,7 @@ pub struct Candidate {
     pub failure: Option<String>,
 }
 
-/// The out-of-fold errors of predictions from `from` up to the next margin's. The first also serves all below it.
+/// The errors to allow for at the prediction `from`. They change evenly up to the next margin, and not beyond the ends.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Margin {
     pub from: f64,
@@ -57,13 +61,40 @@ pub struct Margin {
 pub struct Evaluation {
     pub rows: u64,
     pub holdout: f64,
+    pub holdout_interval: Interval,
     /// The loss of always predicting the training rows' class shares, or their mean.
     pub baseline: f64,
     /// The paired interval of baseline less holdout.
     pub gain: Interval,
     /// `gain` lies wholly above zero.
     pub beats_baseline: bool,
+    /// The best one-column rule, if a column allows one; then, with a time split, the recent level.
+    pub rivals: Vec<Rival>,
+    /// None for regression.
+    pub calibration: Option<Calibration>,
+    pub within_one: Option<WithinOne>,
+    pub weak_slices: Vec<WeakSlice>,
+    pub drift: Drift,
     pub detail: EvaluationDetail,
+}
+
+impl Evaluation {
+    pub fn rule(&self) -> Option<&Rival> {
+        self.rivals.iter().find(|rival| rival.method.column().is_some())
+    }
+
+    pub fn recent_level(&self) -> Option<&Rival> {
+        self.rivals.iter().find(|rival| rival.method.column().is_none())
+    }
+
+    /// The best of the rivals that the model did not clearly beat.
+    pub fn unbeaten(&self) -> Option<&Rival> {
+        self.rivals.iter().filter(|rival| !rival.beaten).min_by(|left, right| left.holdout.total_cmp(&right.holdout))
+    }
+
+    pub fn decision(&self) -> Option<&Decision> {
+        if let EvaluationDetail::Binary { decision, .. } = &self.detail { Some(decision) } else { None }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -71,10 +102,14 @@ pub struct Evaluation {
 pub enum EvaluationDetail {
     Binary {
         auc: f64,
+        auc_interval: Interval,
         /// Held-back rows of the positive class.
         events: u64,
         /// The rows in fifths by predicted probability, highest first.
         fifths: Vec<Band>,
+        /// Empty when there is no event.
+        gains: Vec<Gain>,
+        decision: Box<Decision>,
     },
     Multiclass {
         accuracy: f64,
@@ -83,6 +118,8 @@ pub enum EvaluationDetail {
         baseline_accuracy: f64,
         /// Rows by actual class, then predicted class, in the order of the classes.
         confusion: Vec<Vec<u64>>,
+        /// For each class, the share of its rows that was named correctly; None if none was held back.
+        recall: Vec<Option<Estimate>>,
     },
     Regression {
         /// Mean absolute error, in the target's units.
@@ -91,6 +128,9 @@ pub enum EvaluationDetail {
         baseline_miss: f64,
         /// The share of rows inside their 90% prediction interval.
         coverage: f64,
+        coverage_interval: Interval,
+        /// For each of `fifths`.
+        spreads: Vec<Spread>,
         /// The rows in fifths by predicted value, highest first.
         fifths: Vec<Band>,
         /// Up to 400 rows, as predicted and actual.
@@ -99,21 +139,13 @@ pub enum EvaluationDetail {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Band {
-    pub rows: u64,
-    /// Rows of the positive class; None for regression.
-    pub events: Option<u64>,
-    pub predicted: f64,
-    pub actual: f64,
-    pub interval: Interval,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Importance {
     pub column: String,
     /// The column's share of the loss that shuffling the inputs adds, on training folds.
     pub share: f64,
     pub direction: Option<Direction>,
+    /// For the leading inputs.
+    pub curve: Option<Curve>,
 }
 
 /// Where the prediction goes as a numeric input rises.

@@ -7,6 +7,7 @@ use crate::caveat::Caveat;
 use crate::cleaning::CleanColumn;
 use crate::control::RunStatus;
 use crate::exploration::{FindingStatus, Interval};
+use crate::modeling::{Evaluation, Importance};
 use crate::plan::{Metric, Plan, Question, SplitKind};
 use crate::record::{Proposer, Usage};
 use crate::stage::{AttemptSummary, Stage};
@@ -71,6 +72,18 @@ pub struct ModelLine {
     pub beats_baseline: bool,
     pub inputs: Vec<String>,
     pub split: SplitKind,
+    /// For a model of a class or a number.
+    pub details: Option<ModelDetails>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct ModelDetails {
+    pub name: String,
+    /// Whether the paired interval against the best one-column rule lies above zero; None when there is no such rule.
+    pub beats_rule: Option<bool>,
+    pub evaluation: Evaluation,
+    /// Empty unless the model beats the baseline.
+    pub importance: Vec<Importance>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
