@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use assay_contracts::exploration::FindingStatus;
-use assay_contracts::result::{Analysis, FindingLine, FirstScreen, ModelLine};
+use assay_contracts::result::{Analysis, FindingLine, FirstScreen, ModelDetails, ModelLine};
 
 use crate::document::Text;
 use crate::playbook;
@@ -23,6 +23,11 @@ pub fn of(report: &Report) -> Result<Analysis> {
         beats_baseline: modeled.evaluation.beats_baseline,
         inputs: modeled.inputs.clone(),
         split: sources.cleaned.split.kind,
+        details: Some(ModelDetails {
+            beats_rule: modeled.evaluation.rule().map(|rule| rule.beaten),
+            evaluation: modeled.evaluation.clone(),
+            importance: report.story.skilled().map(|modeled| modeled.importance.clone()).unwrap_or_default(),
+        }),
     });
     let mut analysis = Analysis {
         plan: Some(sources.plan.clone()),

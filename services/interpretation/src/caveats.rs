@@ -1,5 +1,7 @@
 //! Every stage's caveats in one list. No writer has a say in it.
 
+mod model;
+
 use assay_contracts::caveat::{Caveat, CaveatKind};
 use assay_contracts::stage::Stage;
 
@@ -23,6 +25,7 @@ pub fn gather(story: &Story) -> Vec<Caveat> {
             None => caveats.push(caveat.clone()),
         }
     }
+    caveats.extend(sources.modeled.iter().flat_map(|modeled| model::gather(modeled, &sources.plan.row_noun)));
     caveats.extend(no_cause(story));
     caveats.sort_by_key(|caveat| caveat.kind);
     caveats
@@ -48,7 +51,9 @@ fn missing_stages(story: &Story) -> Vec<Caveat> {
     let missing = stages.into_iter().filter(|(_, is_missing, ..)| *is_missing);
     missing
         .map(|(stage, _, work, lack)| {
-            let why = sources.last_failure(stage).map(|code| format!(": {code}")).unwrap_or_default();
+            let detail = sources.why_no_model.clone().filter(|_| stage == Stage::Model);
+            let why = detail.or_else(|| sources.last_failure(stage).map(|code| code.to_string()));
+            let why = why.map(|why| format!(": {why}")).unwrap_or_default();
             Caveat::general(CaveatKind::Incomplete, format!("{work} did not finish{why}. This report has {lack}."))
         })
         .collect()
@@ -64,10 +69,13 @@ pub fn title(kind: CaveatKind) -> &'static str {
         CaveatKind::Incomplete => "Incomplete",
         CaveatKind::Leakage => "Leak",
         CaveatKind::NoSkill => "No skill",
+        CaveatKind::SimpleRule => "Simple rule",
         CaveatKind::SmallSample => "Small sample",
         CaveatKind::Confounding => "Tangled patterns",
         CaveatKind::HoldoutReused => "Test rows reused",
+        CaveatKind::Drift => "Drift",
         CaveatKind::Imbalance => "Uneven classes",
+        CaveatKind::Calibration => "Calibration",
         CaveatKind::Duplicates => "Duplicates",
         CaveatKind::MissingValues => "Missing values",
         CaveatKind::DataQuality => "Data quality",

@@ -11,6 +11,7 @@ mod document;
 mod evidence;
 mod format;
 mod gate;
+mod levels;
 mod narrative;
 mod playbook;
 mod render;

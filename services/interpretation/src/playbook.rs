@@ -113,8 +113,19 @@ fn next_steps(story: &Story, evidence: &Evidence) -> Vec<String> {
     if sources.exploration.is_none() || sources.modeled.is_none() {
         steps.push("Run the analysis again before acting on it: a part of it did not finish.");
     }
-    if story.skilled().is_some() {
+    if let Some(modeled) = story.skilled() {
+        let (unbeaten, has_policy) = (modeled.evaluation.unbeaten(), sources.plan.policy.is_some());
         steps.push(match (evidence.has("model.top.rate"), sources.scored().is_some(), sources.plan.task) {
+            (_, true, _) if has_policy && evidence.has("model.flag.precision") => {
+                "Start with the {data.noun} flagged in scored.csv. In testing, {model.flag.precision} of those flagged \
+                {event.did}."
+            }
+            (_, false, _) if unbeaten.is_some_and(|rival| rival.method.column().is_some()) => {
+                "Try {model.rule.how} first: the model did not clearly beat that on {model.rows} {data.noun}."
+            }
+            (_, false, _) if unbeaten.is_some() => {
+                "Try {model.recent.how} first: the model did not clearly beat that on {model.rows} {data.noun}."
+            }
             (true, true, _) => {
                 "Start at the top of the ranked list, scored.csv. In testing, the top {model.top.part} held \
                 {model.top.share_of_cases} of all {event.cases}."

@@ -8,7 +8,7 @@ use assay_contracts::cleaning::Cleaned;
 use assay_contracts::exploration::Exploration;
 use assay_contracts::feedback::{Feedback, FeedbackKind};
 use assay_contracts::joining::Profiled;
-use assay_contracts::modeling::{Modeled, Problem};
+use assay_contracts::modeling::{Modeled, NO_MODEL, Problem};
 use assay_contracts::outputs::{Built, Explored};
 use assay_contracts::plan::{Answer, Plan};
 use assay_contracts::profile::Profile;
@@ -27,6 +27,8 @@ pub struct Sources {
     /// The same, for the tasks that predict a class or a number.
     pub exploration: Option<Exploration>,
     pub modeled: Option<Modeled>,
+    /// The modeling stage's own account of its failure, when that is safe to print.
+    pub why_no_model: Option<String>,
     /// The digests of the documents above.
     pub outputs: BTreeMap<Stage, Digest>,
     pub feedback: Vec<Feedback>,
@@ -36,6 +38,13 @@ pub struct Sources {
     pub steps: Vec<(Stage, StepRecord)>,
     /// The source of the exploration's descriptive figures.
     pub figure_code: BTreeMap<Digest, String>,
+}
+
+async fn why_no_model(attempt: &Attempt) -> Result<Option<String>, StageError> {
+    let last = attempt.task.history.iter().rfind(|done| done.stage == Stage::Model);
+    let Some(Outcome::Failed { failure }) = last.map(|done| &done.outcome) else { return Ok(None) };
+    let Some(detail) = &failure.detail else { return Ok(None) };
+    Ok(attempt.artifacts.get_text(detail).await?.strip_prefix(NO_MODEL).map(str::to_owned))
 }
 
 impl Sources {
@@ -62,6 +71,7 @@ impl Sources {
             cleaned: attempt.input().await?,
             exploration,
             modeled: built.clone().and_then(Built::predictor),
+            why_no_model: why_no_model(attempt).await?,
             explored,
             built,
             outputs: attempt.task.inputs.clone(),

@@ -45,7 +45,9 @@ pub async fn add_curves(study: &Study<'_>, model: &Saved, mut ranked: Vec<Import
     let length = length.clamp(FEWEST_ROWS, MOST_ROWS).min(study.last_fold().asked.len());
     let mut wanted = Vec::new();
     for (_, input, stops) in &chosen {
-        wanted.extend(stops.iter().map(|stop| Variant { columns: vec![input.name.clone()], donors: vec![stop.row; length] }));
+        wanted.extend(
+            stops.iter().map(|stop| Variant { columns: vec![input.name.clone()], donors: vec![stop.row; length] }),
+        );
     }
     let rows = importance::draw(study, length, 0);
     let parts = match importance::predict(study, model, &rows, wanted).await? {
@@ -70,7 +72,8 @@ fn stops(table: &Frame, input: &Input) -> Result<Vec<Stop>> {
     let column = table.column(&input.name)?;
     let Some(cells) = levels::in_order(column, input.kind) else {
         let labels = levels::commonest(column, FEWEST_ROWS_A_VALUE)?.into_iter().take(MOST_CATEGORIES);
-        let stop = |(label, row): (String, usize)| Stop { level: levels::category(&label, input.kind), position: None, row };
+        let stop =
+            |(label, row): (String, usize)| Stop { level: levels::category(&label, input.kind), position: None, row };
         return Ok(labels.map(stop).collect());
     };
     let spread = |cells: &[(f64, usize)]| {
@@ -84,7 +87,8 @@ fn stops(table: &Frame, input: &Input) -> Result<Vec<Stop>> {
         picked = spread(&Vec::from_iter(cells.iter().copied().filter(|(position, _)| *position != common)));
         picked.insert(picked.partition_point(|(position, _)| *position < common), (common, row));
     }
-    let stop = |(position, row)| Ok(Stop { level: levels::between(column, [row, row])?, position: Some(position), row });
+    let stop =
+        |(position, row)| Ok(Stop { level: levels::between(column, [row, row])?, position: Some(position), row });
     picked.into_iter().map(stop).collect()
 }
 
@@ -96,7 +100,8 @@ fn curve(stops: Vec<Stop>, averages: &[Vec<f64>], kind: ColumnType, problem: &Pr
     };
     let moves_most = (0..averages[0].len()).max_by(|left, right| movement(*left).total_cmp(&movement(*right)));
     let shown = problem.positive_index().or(moves_most).unwrap_or_default();
-    let point = |(stop, row): (Stop, &Vec<f64>)| Point { level: stop.level, position: stop.position, value: row[shown] };
+    let point =
+        |(stop, row): (Stop, &Vec<f64>)| Point { level: stop.level, position: stop.position, value: row[shown] };
     let mut points = Vec::from_iter(stops.into_iter().zip(averages).map(point));
     if points[0].position.is_none() {
         points.sort_by(|left, right| left.value.total_cmp(&right.value));
@@ -109,7 +114,8 @@ fn step(points: &[Point], kind: ColumnType) -> Option<Step> {
     let [first, _, .., last] = points else { return None };
     let (start, rise) = (first.position?, last.value - first.value);
     let run = last.position? - start;
-    let stray = |point: &Point| (point.value - first.value - rise * (point.position.unwrap_or(start) - start) / run).abs();
+    let stray =
+        |point: &Point| (point.value - first.value - rise * (point.position.unwrap_or(start) - start) / run).abs();
     let size = 10_f64.powf((run / 2.0).log10().floor());
     let size = if kind == ColumnType::Integer { size.max(1.0) } else { size };
     let is_straight = points.iter().all(|point| stray(point) < STRAIGHT * rise.abs());

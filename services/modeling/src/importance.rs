@@ -90,7 +90,8 @@ async fn shuffle(study: &Study<'_>, model: &Saved, sets: Vec<Vec<String>>) -> Tr
     let inputs = &study.search;
     let length = (affordable_rows(study) / (sets.len() + 1)).clamp(FEWEST_ROWS, MOST_ROWS);
     let (rows, donors) = (draw(study, length, 0), draw(study, length, 1));
-    let wanted = [Vec::new()].into_iter().chain(sets.clone()).map(|columns| Variant { columns, donors: donors.clone() });
+    let wanted =
+        [Vec::new()].into_iter().chain(sets.clone()).map(|columns| Variant { columns, donors: donors.clone() });
     let parts = match predict(study, model, &rows, Vec::from_iter(wanted)).await? {
         Ok(parts) => parts,
         Err(failure) => return Ok(Err(failure)),

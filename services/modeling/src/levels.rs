@@ -42,7 +42,8 @@ pub fn nameable(study: &Study<'_>) -> Vec<Input> {
 /// The cells that have a value, as position and row, in rising order. None if the column has no order.
 pub fn in_order(column: &Column, kind: ColumnType) -> Option<Vec<(f64, usize)>> {
     let positions = (!kind.is_text() && kind != ColumnType::Boolean).then(|| column.positions())??;
-    let present = positions.into_iter().enumerate().filter_map(|(row, at)| Some((at.filter(|at| at.is_finite())?, row)));
+    let present =
+        positions.into_iter().enumerate().filter_map(|(row, at)| Some((at.filter(|at| at.is_finite())?, row)));
     let mut cells = Vec::from_iter(present);
     cells.sort_by(|left, right| left.0.total_cmp(&right.0));
     Some(cells)

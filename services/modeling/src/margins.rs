@@ -69,7 +69,10 @@ fn shape(rows: &[(f64, f64)], [least, greatest]: [f64; 2]) -> Vec<Margin> {
     let slope = (width(last) - width(first)) / (last.from - first.from);
     let beyond = |outer: Margin, from: f64| {
         let growth = 1.0 + slope * (from - outer.from) / width(outer);
-        Margin { from, offsets: outer.offsets.map(|offset| if growth.is_finite() { offset * growth.max(1.0) } else { offset }) }
+        Margin {
+            from,
+            offsets: outer.offsets.map(|offset| if growth.is_finite() { offset * growth.max(1.0) } else { offset }),
+        }
     };
     [vec![beyond(first, least)], inner, vec![beyond(last, greatest)]].concat()
 }

@@ -157,7 +157,12 @@ fn write_csv(
         let cells = first.into_iter().chain(multiclass.then_some(class)).chain(rest).chain(flag);
         writer.write_record(cells.map(|cell| spreadsheet_safe(cell).into_owned()))
     };
-    write(["rank", identifier.unwrap_or("row")], "prediction", ["score", "actual", "reasons", "basis"], flags.map(|_| "flag"))?;
+    write(
+        ["rank", identifier.unwrap_or("row")],
+        "prediction",
+        ["score", "actual", "reasons", "basis"],
+        flags.map(|_| "flag"),
+    )?;
     for (rank, at) in order.into_iter().enumerate() {
         let row = scored.ids[at] as usize;
         let cell = |cells: &[Option<String>], at: usize| cells.get(at).cloned().flatten().unwrap_or_default();

@@ -4,7 +4,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::Digest;
-use crate::appraisal::{Band, Calibration, Curve, Decision, Drift, Estimate, Gain, Rival, Spread, WeakSlice, WithinOne};
+use crate::appraisal::{
+    Band, Calibration, Curve, Decision, Drift, Estimate, Gain, Rival, Spread, WeakSlice, WithinOne,
+};
 use crate::caveat::Caveat;
 use crate::cleaning::Cleaned;
 use crate::exploration::Interval;

@@ -78,7 +78,6 @@ pub struct ModelLine {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct ModelDetails {
-    pub name: String,
     /// Whether the paired interval against the best one-column rule lies above zero; None when there is no such rule.
     pub beats_rule: Option<bool>,
     pub evaluation: Evaluation,

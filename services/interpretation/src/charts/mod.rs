@@ -25,6 +25,9 @@ pub enum Subject {
     Finding(usize),
     Performance,
     Importance,
+    Effects,
+    Rivals,
+    Periods,
     Distribution,
     /// One of a [`crate::tasks::Telling`], by its position.
     Own(usize),
@@ -53,7 +56,7 @@ impl Charts {
         if let Some(modeled) = &story.sources.modeled {
             figures.extend(model::performance(story, evidence, modeled)?.map(|figure| (Subject::Performance, figure)));
         }
-        figures.extend(story.skilled().and_then(model::importance).map(|figure| (Subject::Importance, figure)));
+        figures.extend(model::of_skill(story, evidence)?);
 
         let headline_is_a_finding =
             story.lead().is_some() && (story.sources.plan.task == Task::Binary || story.skilled().is_none());

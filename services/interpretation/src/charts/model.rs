@@ -1,10 +1,14 @@
 //! Charts of the model: how it did on the held-back rows, and what it relies on.
 
-use anyhow::Result;
-use assay_contracts::modeling::{Band, Direction, EvaluationDetail, Modeled};
+mod effects;
+mod rivals;
 
-use super::MAX_BARS;
+use anyhow::Result;
+use assay_contracts::appraisal::Band;
+use assay_contracts::modeling::{Direction, EvaluationDetail, Modeled};
+
 use super::spec::{self, Bar, Baseline};
+use super::{MAX_BARS, Subject};
 use crate::document::{Figure, Heading, Table};
 use crate::evidence::Evidence;
 use crate::format::{amount, capitalised, count, share, span};
@@ -12,6 +16,19 @@ use crate::story::Story;
 use crate::wording;
 
 const MAX_INPUTS: usize = 8;
+
+/// The charts that only a model with skill gets.
+pub fn of_skill(story: &Story, evidence: &Evidence) -> Result<Vec<(Subject, Figure)>> {
+    let Some(modeled) = story.skilled() else { return Ok(Vec::new()) };
+    let evaluation = &modeled.evaluation;
+    let figures = [
+        (Subject::Importance, importance(modeled)),
+        (Subject::Effects, effects::effects(story)),
+        (Subject::Rivals, rivals::rivals(evidence, evaluation)?.filter(|_| !evaluation.rivals.is_empty())),
+        (Subject::Periods, rivals::periods(evaluation)),
+    ];
+    Ok(figures.into_iter().filter_map(|(subject, figure)| Some((subject, figure?))).collect())
+}
 
 pub fn performance(story: &Story, evidence: &Evidence, modeled: &Modeled) -> Result<Option<Figure>> {
     let (noun, evaluation) = (&story.sources.plan.row_noun, &modeled.evaluation);
@@ -38,21 +55,22 @@ pub fn performance(story: &Story, evidence: &Evidence, modeled: &Modeled) -> Res
                 spec::bars(&Vec::from_iter(bars), Some(baseline)),
             )
         }
-        EvaluationDetail::Multiclass { confusion, accuracy, .. } => {
+        EvaluationDetail::Multiclass { confusion, accuracy, recall, .. } => {
             let classes = story.sources.cleaned.classes.iter().zip(confusion).enumerate();
             let tallies = classes
                 .map(|(at, (class, row))| (class, row.get(at).copied().unwrap_or_default(), row.iter().sum::<u64>()));
             let has_hardest = clearly_hardest(tallies.clone().map(|(_, right, rows)| (right, rows)).collect());
             let mut bars: Vec<Bar> = tallies
-                .filter(|(.., rows)| *rows > 0)
-                .map(|(class, right, rows)| {
-                    let (value, detail) = (right as f64 / rows as f64, format!("{} of {}", count(right), count(rows)));
+                .zip(recall)
+                .filter_map(|(tally, recall)| Some((tally, (*recall)?)))
+                .map(|((class, right, rows), recall)| {
+                    let (value, detail) = (recall.value, format!("{} of {}", count(right), count(rows)));
                     Bar {
                         label: class.clone(),
                         value,
                         shown: share(value),
                         detail,
-                        interval: None,
+                        interval: Some(recall.interval),
                         accent: evaluation.beats_baseline,
                     }
                 })
@@ -68,13 +86,13 @@ pub fn performance(story: &Story, evidence: &Evidence, modeled: &Modeled) -> Res
             let key = if bars.len() > MAX_BARS {
                 "Held-back rows. Easier classes are in the table."
             } else {
-                "The share of each class's held-back rows that was named correctly."
+                "The share of each class's held-back rows that was named correctly; thin lines are 95% intervals."
             };
             let baseline = Baseline { value: *accuracy, label: format!("overall: {}", share(*accuracy)) };
             let title = match bars.last().filter(|last| last.value < 1.0) {
                 Some(last) if has_hardest => format!("The hardest to recognise is {}", wording::quoted(&last.label)),
                 Some(_) => "No single class is clearly the hardest to recognise".to_owned(),
-                None => "Every class was recognised in testing".to_owned(),
+                None => "Every class that was tested was recognised".to_owned(),
             };
             (title.into(), key, table, spec::bars(&bars[bars.len().saturating_sub(MAX_BARS)..], Some(baseline)))
         }
@@ -109,7 +127,7 @@ fn band_table(bands: &[Band], noun: &str, show: fn(f64) -> String) -> Table {
     Table::new([Heading::text("Ranking"), predicted, actual, interval, rows], lines)
 }
 
-pub fn importance(modeled: &Modeled) -> Option<Figure> {
+fn importance(modeled: &Modeled) -> Option<Figure> {
     let inputs = modeled.importance.iter().filter(|input| input.share > 0.0).take(MAX_INPUTS).enumerate();
     let bars: Vec<Bar> = inputs
         .map(|(at, input)| Bar {

@@ -2,6 +2,8 @@
 //!
 //! Every size is fixed and narrow enough for a phone, so a drawing does not depend on the fonts in the sandbox.
 
+pub mod canvas;
+
 use assay_contracts::exploration::Interval;
 use serde_json::{Value, json};
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};

@@ -13,6 +13,7 @@ use assay_contracts::stage::Stage;
 use serde::Serialize;
 
 pub use findings::{Scale, is_concentrated};
+pub use model::{curves, on_curve};
 pub use template::Piece;
 
 use crate::story::Story;

@@ -3,8 +3,10 @@
 //! A step's `rejection` and a candidate's `failure` may hold invented numbers or raw data, so only the fact of each is
 //! printed.
 
+mod scores;
+
 use assay_agent::check_free_text;
-use assay_contracts::modeling::{EvaluationDetail, Modeled};
+use assay_contracts::modeling::Modeled;
 use assay_contracts::plan::{Metric, Role, Task};
 use assay_contracts::record::{Proposer, StepRecord, Usage};
 use assay_contracts::stage::{Outcome, Stage};
@@ -12,7 +14,7 @@ use serde::Serialize;
 
 use super::Report;
 use crate::document::{Block, Heading, Part, Table, Text};
-use crate::format::{capitalised, count, counted, list, p_value, sentence, significant, span};
+use crate::format::{capitalised, count, counted, list, p_value, sentence, significant};
 use crate::wording;
 
 /// The name that `result.json` gives a variant, as words.
@@ -32,8 +34,15 @@ impl Report<'_> {
     pub(super) fn provenance(&self) -> Vec<Part> {
         let candidates = self.story.sources.modeled.as_ref().map(|modeled| self.candidates(modeled));
         let own = self.story.telling.iter().flat_map(|telling| telling.method());
-        let parts = [candidates, self.tests(), Some(self.columns()), Some(self.work()), Some(self.digests())];
-        [self.plan()].into_iter().chain(own).chain(parts.into_iter().flatten()).collect()
+        let scores = self.story.sources.modeled.iter().flat_map(|modeled| self.held_back_scores(modeled));
+        let parts = [self.tests(), Some(self.columns()), Some(self.work()), Some(self.digests())];
+        [self.plan()]
+            .into_iter()
+            .chain(own)
+            .chain(candidates)
+            .chain(scores)
+            .chain(parts.into_iter().flatten())
+            .collect()
     }
 
     fn plan(&self) -> Part {
@@ -88,19 +97,7 @@ impl Report<'_> {
         let table =
             Table::new([Heading::text("Candidate"), Heading::text("Proposed by"), score, Heading::text("Code")], rows);
 
-        let evaluation = &modeled.evaluation;
-        let [holdout, baseline, low, high] =
-            [evaluation.holdout, evaluation.baseline, evaluation.gain[0], evaluation.gain[1]]
-                .map(|score| significant(score, 3));
-        let mut text = format!(
-            "Lower is better. On the held-back rows the chosen model's {metric} was {holdout}, against {baseline} \
-            for the baseline, which ignores every input. The paired 95% interval of the gain is {}.",
-            span(&low, &high)
-        );
-        if let EvaluationDetail::Binary { auc, .. } = evaluation.detail {
-            text += &format!(" Its AUC was {}.", significant(auc, 3));
-        }
-        Part::titled("Candidate models", vec![Block::Table(table), Block::Paragraph(text.into())])
+        Part::titled("Candidate models", vec![Block::Table(table)])
     }
 
     fn tests(&self) -> Option<Part> {

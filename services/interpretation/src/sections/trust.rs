@@ -52,26 +52,37 @@ impl Report<'_> {
                 Text::strong("A partial answer.").and("No model was built, so nothing was tested as a prediction.")
             );
         };
-        let test = match &modeled.evaluation.detail {
-            EvaluationDetail::Binary { .. } if self.evidence.has("model.top.rate") => {
+        let evaluation = &modeled.evaluation;
+        let (own, plain) = match &evaluation.detail {
+            EvaluationDetail::Binary { .. } if self.evidence.has("model.top.rate") => (
                 "A model ranked {model.rows} {data.noun} that were held back for testing. In its top fifth, \
-                {model.top.rate} {event.did} ({model.top.interval}), against {model.baseline_rate} when picking at \
-                random."
-            }
+                {model.top.rate} {event.did} ({model.top.interval})",
+                "{model.baseline_rate} when picking at random",
+            ),
             EvaluationDetail::Binary { .. } => {
-                "On {model.rows} {data.noun} held back for testing, the best model did not clearly beat giving \
-                each of them the same chance."
+                let text = "On {model.rows} {data.noun} held back for testing, the best model did not clearly beat \
+                    giving each of them the same chance.";
+                return Ok(Text::strong(self.verdict(modeled)).and(self.say(text)?));
             }
-            EvaluationDetail::Multiclass { .. } => {
+            EvaluationDetail::Multiclass { .. } => (
                 "Of {model.rows} {data.noun} held back for testing, the model named {model.accuracy} correctly \
-                ({model.accuracy_interval}), against {model.baseline_accuracy} by always guessing the commonest."
-            }
-            EvaluationDetail::Regression { .. } => {
+                ({model.accuracy_interval})",
+                "{model.baseline_accuracy} by always guessing the commonest",
+            ),
+            EvaluationDetail::Regression { .. } => (
                 "On {model.rows} {data.noun} held back for testing, the model missed by {model.miss} on average \
-                ({model.miss_interval}), against {model.baseline_miss} by always guessing the average."
-            }
+                ({model.miss_interval})",
+                "{model.baseline_miss} by always guessing the average",
+            ),
         };
-        Ok(Text::strong(self.verdict(modeled)).and(self.say(test)?))
+        // The first screen has room for the toughest rival only.
+        let toughest = || evaluation.rivals.iter().min_by(|left, right| left.holdout.total_cmp(&right.holdout));
+        let rival = evaluation.unbeaten().or_else(toughest).filter(|_| evaluation.beats_baseline).map(|rival| {
+            let key = if rival.method.column().is_some() { "rule" } else { "recent" };
+            format!("{{model.{key}.score}} when {{model.{key}.how}}, and ")
+        });
+        let test = format!("{own}, against {}{plain}.", rival.unwrap_or_default());
+        Ok(Text::strong(self.verdict(modeled)).and(self.say(&test)?))
     }
 
     fn verdict(&self, modeled: &Modeled) -> String {
@@ -106,10 +117,15 @@ impl Report<'_> {
                 ["Good enough for working estimates.".to_owned(), "Good enough for rough estimates.".to_owned()],
             ),
         };
-        match bars.map(|bar| score >= bar) {
+        let grade = match bars.map(|bar| score >= bar) {
             [true, _] => strong,
             [_, true] => useful,
             _ => "Better than a plain guess, but weak.".to_owned(),
+        };
+        match modeled.evaluation.unbeaten() {
+            Some(rival) if rival.gain[1] < 0.0 => "A simple rule does better than the model.".to_owned(),
+            Some(_) => format!("{grade} It does not clearly beat a simple rule."),
+            None => grade,
         }
     }
 
@@ -146,7 +162,7 @@ impl Report<'_> {
         let is_removed = |name: &String| self.story.leaks.iter().any(|leak| leak.columns.contains(&name.as_str()));
         let is_stated = |caveat: &Caveat| match caveat.kind {
             CaveatKind::Leakage => !caveat.columns.is_empty() && caveat.columns.iter().all(is_removed),
-            kind => kind == CaveatKind::NoSkill,
+            kind => matches!(kind, CaveatKind::NoSkill | CaveatKind::SimpleRule),
         };
         let gravest = caveats::gather(self.story).into_iter().find(|caveat| !is_stated(caveat))?;
         // Housekeeping matters less to a decision than that a pattern is no cause.

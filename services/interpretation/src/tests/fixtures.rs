@@ -41,16 +41,53 @@ fn detail(task: Task) -> Value {
     };
     let fifths = [0.625, 0.375, 0.125, 0.0625, 0.0625].map(band);
     match task {
-        Task::Binary => json!({"type": "binary", "auc": 0.8, "events": 60, "fifths": fifths}),
+        Task::Binary => json!({
+            "type": "binary", "auc": 0.8, "auc_interval": [0.74, 0.85], "events": 60, "fifths": fifths,
+            "gains": [{"share": 0.2, "model": 0.5, "rule": 0.4}, {"share": 1.0, "model": 1.0, "rule": 1.0}],
+            "decision": {"threshold": 0.35, "hits": 36, "false_alarms": 28, "misses": 24,
+            "precision": estimate(0.5625), "recall": estimate(0.6)},
+        }),
         Task::Multiclass => json!({
             "type": "multiclass", "accuracy": 0.9, "accuracy_interval": [0.86, 0.93], "baseline_accuracy": 0.4,
-            "confusion": [[90, 6, 0], [14, 60, 0], [0, 4, 66]],
+            "confusion": [[90, 6, 0], [14, 60, 0], [0, 4, 66]], "recall": ([0.94, 0.81, 0.94].map(estimate)),
         }),
         _ => json!({
             "type": "regression", "typical_miss": 12.5, "typical_miss_interval": [11.0, 14.0], "baseline_miss": 40.0,
-            "coverage": 0.89, "fifths": fifths, "points": Vec::from_iter((0..60).map(|at| [at, at + at % 7])),
+            "coverage": 0.89, "coverage_interval": [0.84, 0.92], "fifths": fifths,
+            "spreads": ([20, 15, 12, 9, 6].map(|miss| json!({"rows": 48, "miss": miss, "coverage": estimate(0.9)}))),
+            "points": Vec::from_iter((0..60).map(|at| [at, at + at % 7])),
         }),
     }
+}
+
+pub fn estimate(value: f64) -> Value {
+    json!({"value": value, "interval": [value * 0.95, value * 1.05]})
+}
+
+fn evaluation(task: Task, column: &str, label: &str) -> Value {
+    let (level, class) = (json!({"type": "category", "label": label}), (task != Task::Regression).then_some("yes"));
+    let entries = [json!({"level": level, "rows": 320, "class": class, "value": 0.5})];
+    json!({
+        "rows": 240, "holdout": 0.4, "holdout_interval": [0.35, 0.45], "baseline": 0.56, "gain": [0.1, 0.2],
+        "beats_baseline": true, "detail": detail(task),
+        "rivals": [{"method": {"type": "lookup", "column": column, "entries": entries}, "holdout": 0.48,
+        "gain": [0.03, 0.13], "beaten": true, "score": 0.5}],
+        "weak_slices": [{"column": column, "level": level, "rows": 80, "error": estimate(0.4), "error_elsewhere": 0.1}],
+        "drift": {"inputs": [], "periods": [], "worsens": false},
+    })
+}
+
+fn importance(task: Task, column: &str, label: &str) -> Value {
+    let class = (task != Task::Regression).then_some("yes");
+    let categories = [("Plus", 0.15), (label, 0.45)]
+        .map(|(label, value)| json!({"level": {"type": "category", "label": label}, "value": value}));
+    let numbers = [(1, 0.4), (21, 0.2)]
+        .map(|(at, value)| json!({"level": {"type": "numbers", "from": at, "to": at}, "position": at, "value": value}));
+    let step = (task == Task::Regression).then(|| json!({"size": 10, "change": -0.1}));
+    json!([
+        {"column": column, "share": 0.7, "curve": {"class": class, "points": categories}},
+        {"column": "visits", "share": 0.3, "direction": "down", "curve": {"class": class, "points": numbers, "step": step}},
+    ])
 }
 
 /// A run with two confirmed findings and a model that has skill. `column` and `label` name the first finding's.
@@ -110,6 +147,7 @@ pub fn sources(task: Task, column: &str, label: &str) -> Sources {
         })),
         explored: None,
         built: None,
+        why_no_model: None,
         exploration: Some(from(json!({
             "overall": overall, "class": class, "findings": findings, "tests": tests, "figures": [], "left_out": [],
             "caveats": [],
@@ -119,9 +157,7 @@ pub fn sources(task: Task, column: &str, label: &str) -> Sources {
             "metric": "log_loss", "chosen": "Trees", "inputs": [column, "visits"], "saved_model": digest,
             "holds_model_code": false,
             "candidates": [{"name": "Trees", "proposer": "playbook", "code": digest, "score": 0.41}],
-            "evaluation": {"rows": 240, "holdout": 0.4, "baseline": 0.56, "gain": [0.1, 0.2],
-            "beats_baseline": true, "detail": detail(task)},
-            "importance": [{"column": column, "share": 0.7}, {"column": "visits", "share": 0.3, "direction": "down"}],
+            "evaluation": evaluation(task, column, label), "importance": importance(task, column, label),
             "margins": [], "scored": digest, "caveats": [],
         }))),
         outputs: [Stage::Profile, Stage::Plan, Stage::Clean, Stage::Explore, Stage::Model]

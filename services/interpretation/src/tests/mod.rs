@@ -1,5 +1,6 @@
 pub mod fixtures;
 mod gate;
+mod model;
 mod report;
 
 use proptest::test_runner::{Config, RngSeed};

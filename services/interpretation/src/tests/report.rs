@@ -18,14 +18,14 @@ use crate::sources::Sources;
 use crate::story::Story;
 use crate::{analysis, evidence, playbook, render};
 
-struct Written {
+pub struct Written {
     html: String,
-    markdown: String,
-    analysis: Analysis,
+    pub markdown: String,
+    pub analysis: Analysis,
 }
 
 impl Written {
-    fn answer(&self) -> &FirstScreen {
+    pub fn answer(&self) -> &FirstScreen {
         self.analysis.answer.as_ref().unwrap()
     }
 
@@ -47,7 +47,7 @@ fn write_with(sources: &Sources, drawing: Option<&str>) -> Written {
     Written { html: render::html(&document).unwrap(), markdown: render::markdown(&document), analysis }
 }
 
-fn write(sources: &Sources) -> Written {
+pub fn write(sources: &Sources) -> Written {
     write_with(sources, Some("<svg></svg>"))
 }
 

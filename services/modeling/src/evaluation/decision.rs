@@ -56,14 +56,21 @@ fn total(values: &[f64], units: &Units) -> Estimate {
     Estimate { value: values.iter().sum(), interval: units.mean_interval(values).map(|end| end * values.len() as f64) }
 }
 
-pub(super) fn test(policy: Option<Policy>, threshold: f64, predicted: &[f64], actual: &[f64], units: &Units) -> Decision {
+pub(super) fn test(
+    policy: Option<Policy>,
+    threshold: f64,
+    predicted: &[f64],
+    actual: &[f64],
+    units: &Units,
+) -> Decision {
     let flags = Vec::from_iter(predicted.iter().map(|chance| f64::from(*chance >= threshold)));
     let marked = |values: &[f64]| Vec::from_iter((0..values.len()).filter(|row| values[*row] > 0.0));
     let (flagged, events) = (marked(&flags), marked(actual));
     let hits = flagged.iter().filter(|row| actual[**row] > 0.0).count();
     let cost = match policy {
         Some(Policy::Costs { miss, false_alarm }) => {
-            let [own, none, all] = [threshold, f64::INFINITY, 0.0].map(|at| costs(predicted, actual, at, [miss, false_alarm]));
+            let [own, none, all] =
+                [threshold, f64::INFINITY, 0.0].map(|at| costs(predicted, actual, at, [miss, false_alarm]));
             let [acting_on_none, acting_on_all] = [&none, &all].map(|costs| costs.iter().sum::<f64>());
             let saving = total(&less(if acting_on_none <= acting_on_all { &none } else { &all }, &own), units);
             let Estimate { value, interval } = total(&own, units);
@@ -102,6 +109,9 @@ mod tests {
         assert_eq!((found.hits, found.false_alarms, found.misses), (1, 2, 1));
         assert_eq!((found.precision.unwrap().value, found.recall.unwrap().value), (1.0 / 3.0, 0.5));
         let cost = found.cost.unwrap();
-        assert_eq!([cost.model.value, cost.acting_on_none, cost.acting_on_all, cost.saving.value], [12.0, 20.0, 3.0, -9.0]);
+        assert_eq!(
+            [cost.model.value, cost.acting_on_none, cost.acting_on_all, cost.saving.value],
+            [12.0, 20.0, 3.0, -9.0]
+        );
     }
 }

@@ -13,7 +13,12 @@ const MOST_POINTS: usize = 400;
 const GAIN_SHARES: [f64; 11] = [0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0];
 
 impl HeldBack {
-    pub(super) fn detail(&self, training: &Training, flagging: Option<Flagging>, rule: Option<&Scores>) -> EvaluationDetail {
+    pub(super) fn detail(
+        &self,
+        training: &Training,
+        flagging: Option<Flagging>,
+        rule: Option<&Scores>,
+    ) -> EvaluationDetail {
         match (&self.rows.truth, flagging) {
             (Truth::Classes(_), Some(flagging)) => self.binary(training, flagging, rule),
             (Truth::Classes(labels), None) => self.multiclass(labels, likeliest(&training.usual)),
@@ -32,7 +37,8 @@ impl HeldBack {
     }
 
     fn binary(&self, training: &Training, flagging: Flagging, rule: Option<&Scores>) -> EvaluationDetail {
-        let (predicted, actual) = (self.rows.scores.column(flagging.positive), outcomes(&self.rows.truth, flagging.positive));
+        let (predicted, actual) =
+            (self.rows.scores.column(flagging.positive), outcomes(&self.rows.truth, flagging.positive));
         let (auc, events) = (order::auc(&predicted, &actual, &self.units), actual.iter().sum::<f64>());
         let model = Ranking::new(&predicted, &actual);
         let rule = rule.map(|rule| Ranking::new(&rule.column(flagging.positive), &actual));
@@ -52,7 +58,8 @@ impl HeldBack {
 
     fn multiclass(&self, labels: &[usize], commonest: usize) -> EvaluationDetail {
         let width = self.rows.scores.width;
-        let (mut confusion, mut by_class, mut hits) = (vec![vec![0; width]; width], vec![Vec::new(); width], Vec::new());
+        let (mut confusion, mut by_class, mut hits) =
+            (vec![vec![0; width]; width], vec![Vec::new(); width], Vec::new());
         for (at, (row, label)) in self.rows.scores.rows().zip(labels).enumerate() {
             confusion[*label][likeliest(row)] += 1;
             by_class[*label].push(at);

@@ -35,7 +35,8 @@ pub fn time_order(column: &Column) -> Result<Vec<usize>> {
 
 pub(super) fn measure(training: &Training, held_back: &HeldBack, errors: &[f64]) -> Result<Drift> {
     let problem = &training.problem;
-    let mut drift = Drift { inputs: inputs(training, held_back)?, target: target(training, held_back), ..Drift::default() };
+    let mut drift =
+        Drift { inputs: inputs(training, held_back)?, target: target(training, held_back), ..Drift::default() };
     let clock = training.nameable.iter().find(|input| problem.time.as_ref() == Some(&input.name));
     let periods = (errors.len() / ROWS_A_PERIOD).min(MOST_PERIODS);
     let Some(clock) = clock.filter(|_| problem.split == SplitKind::Time && periods > 1) else { return Ok(drift) };
@@ -59,10 +60,12 @@ impl HeldBack {
     /// Whether the mean of `values` differs beyond chance from `before`, which is itself the mean of `known` rows.
     fn differs(&self, values: &[f64], before: f64, known: usize, looks: usize, shares: bool) -> bool {
         let widening = (1.0 + values.len() as f64 / known as f64).sqrt();
-        self.units.estimate(values, &Vec::from_iter(0..values.len()), shares).is_some_and(|Estimate { value, interval }| {
-            let interval = interval.map(|end| value + widening * (end - value));
-            is_beyond_chance(Estimate { value, interval }, before, looks)
-        })
+        self.units.estimate(values, &Vec::from_iter(0..values.len()), shares).is_some_and(
+            |Estimate { value, interval }| {
+                let interval = interval.map(|end| value + widening * (end - value));
+                is_beyond_chance(Estimate { value, interval }, before, looks)
+            },
+        )
     }
 }
 
@@ -88,7 +91,10 @@ fn inputs(training: &Training, held_back: &HeldBack) -> Result<Vec<Shift>> {
         let looks = training.nameable.len() * GRAIN.ranges;
         if distance >= INPUT_SHIFT && held_back.differs(&is_at_level(), before[most], table.len(), looks, true) {
             let level = Some(levels.names[most].clone());
-            shifts.push((distance, Shift { column: levels.column, level, training: before[most], held_back: after[most] }));
+            shifts.push((
+                distance,
+                Shift { column: levels.column, level, training: before[most], held_back: after[most] },
+            ));
         }
     }
     shifts.sort_by(|left, right| right.0.total_cmp(&left.0));

@@ -84,7 +84,8 @@ pub async fn evaluate(
 
 impl Training {
     fn new(study: &Study<'_>, out_of_fold: &Scores, margins: &[Margin]) -> Result<Self> {
-        let labelled = |table: &Frame| Truth::read(table, &study.problem).map(|truth| Labelled { table: table.clone(), truth });
+        let labelled =
+            |table: &Frame| Truth::read(table, &study.problem).map(|truth| Labelled { table: table.clone(), truth });
         let positions: BTreeMap<i64, usize> = study.search.row_ids()?.into_iter().zip(0..).collect();
         let asked: Option<Vec<usize>> = study.folds.ids.iter().map(|id| positions.get(id).copied()).collect();
         let table = study.search.take(&asked.context("a row of a fold is not among the searched rows")?)?;
@@ -144,7 +145,8 @@ impl HeldBack {
     fn evaluate(&self, training: &Training) -> Result<Evaluation> {
         let Predicted { table, truth, scores } = &self.rows;
         let positive = training.problem.positive_index();
-        let flagging = positive.map(|positive| Flagging { positive, threshold: decision::threshold(training, positive) });
+        let flagging =
+            positive.map(|positive| Flagging { positive, threshold: decision::threshold(training, positive) });
         let errors = self.rows.errors(flagging);
         let losses = truth.row_losses(scores.rows());
         let plain_losses = truth.row_losses(std::iter::repeat(training.usual.as_slice()));

@@ -52,7 +52,13 @@ pub fn bands(predicted: &[f64], actual: &[f64], units: &Units, count: usize, sha
     let band = |rows: Vec<usize>| {
         let Estimate { value, interval } = units.estimate(actual, &rows, shares)?;
         let events = shares.then(|| (value * rows.len() as f64).round() as u64);
-        Some(Band { rows: rows.len() as u64, events, predicted: mean(&pick(predicted, &rows)), actual: value, interval })
+        Some(Band {
+            rows: rows.len() as u64,
+            events,
+            predicted: mean(&pick(predicted, &rows)),
+            actual: value,
+            interval,
+        })
     };
     parts(predicted, count).into_iter().filter_map(band).collect()
 }

@@ -34,7 +34,9 @@ pub(super) fn within_one(training: &Training, held_back: &HeldBack) -> Option<Wi
 /// Each row's predicted and actual rating. None unless every actual one is a small whole number.
 fn pairs(rows: &Predicted, classes: &[f64]) -> Option<Vec<[i64; 2]>> {
     let pairs: Vec<[f64; 2]> = match &rows.truth {
-        Truth::Classes(labels) => rows.scores.rows().zip(labels).map(|(row, is)| [classes[likeliest(row)], classes[*is]]).collect(),
+        Truth::Classes(labels) => {
+            rows.scores.rows().zip(labels).map(|(row, is)| [classes[likeliest(row)], classes[*is]]).collect()
+        }
         Truth::Numbers(actual) => rows.scores.values.iter().zip(actual).map(|(is, was)| [*is, *was]).collect(),
     };
     let is_whole = pairs.iter().all(|[_, actual]| actual.fract() == 0.0 && actual.abs() <= 100.0);

@@ -125,7 +125,8 @@ fn fit_rule(training: &Training, input: &Input, grain: Option<Grain>, asked: &Fr
         return Ok(Simple { method, scores: Scores { width: 1, values } });
     };
     let levels = Levels::learn(&all.table, input, grain)?;
-    let averages = Averages::fit(&levels.codes(&all.table)?, levels.names.len(), &all.truth, &known, problem.classes.len());
+    let averages =
+        Averages::fit(&levels.codes(&all.table)?, levels.names.len(), &all.truth, &known, problem.classes.len());
     let entries = entries(&levels, &averages, problem);
     Ok(Simple { method: Method::Lookup { column, entries }, scores: averages.values.take(&levels.codes(asked)?) })
 }
@@ -147,7 +148,9 @@ pub(super) fn recent_level(training: &Training, asked: &Frame) -> Result<Option<
     if !search.table.has(time) {
         return Ok(None);
     }
-    let latest = |rows: &[usize], window: usize| rows[rows.len().saturating_sub((rows.len() / window).max(SHORTEST_WINDOW))..].to_vec();
+    let latest = |rows: &[usize], window: usize| {
+        rows[rows.len().saturating_sub((rows.len() / window).max(SHORTEST_WINDOW))..].to_vec()
+    };
     let mut places = vec![0; search.table.len()];
     time_order(search.table.column(time)?)?.into_iter().enumerate().for_each(|(place, row)| places[row] = place);
     let mut folds = folds.clone();
@@ -158,7 +161,8 @@ pub(super) fn recent_level(training: &Training, asked: &Frame) -> Result<Option<
         let (codes, levels) = entities(by, &search.table, None)?;
         for window in WINDOWS {
             let loss = folds.iter().map(|[known, asked]| {
-                let averages = Averages::fit(&codes, levels, &search.truth, &latest(known, window), problem.classes.len());
+                let averages =
+                    Averages::fit(&codes, levels, &search.truth, &latest(known, window), problem.classes.len());
                 averages.loss(&codes, &search.truth, asked)
             });
             options.push((loss.sum::<f64>(), (by, window)));

@@ -38,7 +38,11 @@ fn study(classes: &[&str], split: &str, seed: u64, make: impl Fn(&mut Row) -> (V
     let regions = Vec::from_iter(rows.iter().map(|row| if row.is_north { "north" } else { "south" }));
     let table = Frame::new().with("size", numbers(|row| row.size)).unwrap().with("region", regions).unwrap();
     let table = table.with("noise", numbers(|row| row.noise)).unwrap().with("day", numbers(|row| row.day)).unwrap();
-    let part = |rows: &[usize]| Predicted { table: table.take(rows).unwrap(), truth: truth.take(rows), scores: scores.take(rows) };
+    let part = |rows: &[usize]| Predicted {
+        table: table.take(rows).unwrap(),
+        truth: truth.take(rows),
+        scores: scores.take(rows),
+    };
     let (known, held_back) = (Vec::from_iter(0..KNOWN), Vec::from_iter(KNOWN..ROWS));
     let labelled = || Labelled { table: table.take(&known).unwrap(), truth: truth.take(&known) };
 
@@ -83,13 +87,15 @@ fn a_model_beats_the_rule_only_when_it_knows_more_than_one_column() {
     assert!(alone.beats_baseline);
     assert_eq!(alone.unbeaten().unwrap().method.column(), Some("region"));
     assert!((0.6..0.8).contains(&alone.rule().unwrap().score));
-    let both = evaluated(binary(1, |row| 0.02 + 0.5 * f64::from(row.is_north) + 0.46 * row.size.powi(2), |chance| chance));
+    let both =
+        evaluated(binary(1, |row| 0.02 + 0.5 * f64::from(row.is_north) + 0.46 * row.size.powi(2), |chance| chance));
     assert!(both.rule().unwrap().beaten && both.recent_level().is_none());
 }
 
 #[test]
 fn a_straight_line_is_the_rule_when_it_is_the_truth() {
-    let found = evaluated(study(&[], "random", 1, |row| (vec![5.0 + 20.0 * row.size], 4.5 + 20.0 * row.size + row.luck)));
+    let found =
+        evaluated(study(&[], "random", 1, |row| (vec![5.0 + 20.0 * row.size], 4.5 + 20.0 * row.size + row.luck)));
     let Method::Line { intercept, slope, .. } = found.rule().unwrap().method else { panic!("{:?}", found.rivals) };
     assert!((intercept - 5.0).abs() < 0.1 && (slope - 20.0).abs() < 0.2);
     assert!(found.holdout_interval[0] < found.holdout && found.holdout < found.holdout_interval[1]);
