@@ -33,10 +33,9 @@ enum Cut {
 
 /// The inputs whose values a report may print: neither free text nor personal data.
 pub fn nameable(study: &Study<'_>) -> Vec<Input> {
-    let recipe = &study.cleaned.recipe;
-    let is_masked = |name| recipe.masking.as_ref().is_some_and(|masking| masking.columns.contains_key(name));
-    let inputs = study.problem.inputs.iter().filter(|input| input.kind != ColumnType::Text);
-    inputs.filter(|input| recipe.columns.contains(&input.name) && !is_masked(&input.name)).cloned().collect()
+    let masking = study.cleaned.recipe.masking.as_ref();
+    let is_personal = |input: &Input| masking.is_some_and(|masking| masking.columns.contains_key(&input.name));
+    study.problem.inputs.iter().filter(|input| input.kind != ColumnType::Text && !is_personal(input)).cloned().collect()
 }
 
 /// The cells that have a value, as position and row, in rising order. None if the column has no order.
