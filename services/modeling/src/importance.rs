@@ -36,7 +36,7 @@ struct Effect {
 
 pub async fn measure(study: &Study<'_>, choice: &Choice) -> Tried<Vec<Importance>> {
     let members: Vec<_> = choice.members.iter().map(|member| (member.weight, &member.last_fold_model)).collect();
-    let model = Saved::join(study.attempt, &members, choice.author()).await?;
+    let model = Saved::calibrated(study.attempt, &members, choice.calibration.as_ref(), choice.author()).await?;
     let mut columns = study.problem.input_names();
     if columns.len() > MOST_SHUFFLES {
         let blocks = columns.chunks(columns.len().div_ceil(BLOCKS)).map(<[_]>::to_vec).collect();
