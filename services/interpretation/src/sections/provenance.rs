@@ -1,7 +1,7 @@
 //! Method and provenance, for the analyst who signs.
 //!
-//! A step's `rejection` and a candidate's `failure` may hold invented numbers or raw data, so only the fact of each is
-//! printed.
+//! A step's `rejection` and the `failure` of a language model's candidate may hold invented numbers or raw data, so only
+//! the fact of each is printed.
 
 mod scores;
 
@@ -97,7 +97,11 @@ impl Report<'_> {
         let table =
             Table::new([Heading::text("Candidate"), Heading::text("Proposed by"), score, Heading::text("Code")], rows);
 
-        Part::titled("Candidate models", vec![Block::Table(table)])
+        let built_in = modeled.candidates.iter().filter(|candidate| candidate.proposer == Proposer::Playbook);
+        let failures = built_in.filter_map(|candidate| {
+            Some(Block::Note(format!("{} was dropped: {}.", candidate.name, candidate.failure.as_ref()?).into()))
+        });
+        Part::titled("Candidate models", [Block::Table(table)].into_iter().chain(failures).collect())
     }
 
     fn tests(&self) -> Option<Part> {
