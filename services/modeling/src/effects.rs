@@ -41,7 +41,7 @@ pub async fn add_curves(study: &Study<'_>, model: &Saved, mut ranked: Vec<Import
         }
     }
     let count: usize = chosen.iter().map(|(.., stops)| stops.len()).sum();
-    let Some(length) = (importance::affordable_rows(study) / 2).checked_div(count) else { return Ok(Ok(ranked)) };
+    let Some(length) = (importance::affordable_rows(study) / 3).checked_div(count) else { return Ok(Ok(ranked)) };
     let length = length.clamp(FEWEST_ROWS, MOST_ROWS).min(study.last_fold().asked.len());
     let mut wanted = Vec::new();
     for (_, input, stops) in &chosen {

@@ -14,8 +14,8 @@ use crate::study::{Study, shuffled};
 const MOST_SHUFFLES: usize = 100;
 const BLOCKS: usize = 40;
 const CELLS: usize = 1_500_000;
-const ROWS_A_SECOND: usize = 300;
-const ROWS_AT_ANY_BUDGET: usize = 4000;
+const ROWS_A_SECOND: usize = 200;
+const ROWS_AT_ANY_BUDGET: usize = 6000;
 const FEWEST_ROWS: usize = 100;
 const MOST_ROWS: usize = 1000;
 /// The net share of the movement in predictions that must go one way.
@@ -65,7 +65,7 @@ pub async fn measure(study: &Study<'_>, choice: &Choice) -> Tried<Vec<Importance
 /// How many rows one job may predict. An ensemble can be slow, so this grows with the budget.
 pub fn affordable_rows(study: &Study<'_>) -> usize {
     let budget = study.attempt.spec.options.time_budget_seconds as usize;
-    budget.saturating_mul(ROWS_A_SECOND).max(ROWS_AT_ANY_BUDGET).min(CELLS / study.problem.inputs.len())
+    (ROWS_AT_ANY_BUDGET + budget * ROWS_A_SECOND).min(CELLS / study.problem.inputs.len())
 }
 
 /// Positions of rows of the last fold. A small fold is gone through several times, in a new order each time.
