@@ -142,6 +142,7 @@ impl Telling for Told<'_> {
             beats_baseline: trial.beats_baseline,
             inputs: plan.time.iter().chain(&plan.group).cloned().collect(),
             split: SplitKind::Time,
+            details: None,
         });
         analysis.forecast = self.forecast.map(|forecast| {
             let points = forecast.ahead.iter().zip(&forecast.total.points).map(|(moment, point)| ForecastPoint {
