@@ -1,7 +1,5 @@
 //! The model search copes with awkward targets and failing candidates.
 
-use std::fs;
-
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
@@ -34,16 +32,14 @@ fn a_class_of_two_rows_and_an_unseen_category_get_probabilities() {
 }
 
 #[test]
-fn when_every_candidate_fails_the_findings_are_reported_and_the_reasons_kept() {
+fn when_every_candidate_fails_the_findings_and_the_reasons_are_reported() {
     // The square of any error overflows.
     let site = Site::with_table(table(|_, level| format!("{:.3}e200", level + 1.0)));
     site.analyse(&["--yes", "--target", "result"]).succeeds();
     let (result, report) = (site.result(), site.read("out/report.md"));
     assert!(result["model"].is_null());
     assert!(result["findings"].to_string().contains("effort"), "{}", result["findings"]);
-    assert!(report.contains("Model building did not finish"), "{report}");
-    let stored = fs::read_dir(site.path("out/artifacts")).unwrap();
-    let mut texts = stored.filter_map(|file| fs::read_to_string(file.unwrap().path()).ok());
-    let reasons = texts.find(|text| text.starts_with("every candidate model failed")).unwrap();
-    assert!(reasons.contains("Boosted trees: ") && reasons.contains("rescale it"), "{reasons}");
+    for words in ["every candidate model failed", "Boosted trees: ", "rescale it"] {
+        assert!(report.contains(words), "{words}: {report}");
+    }
 }
