@@ -27,7 +27,7 @@ use assay_agent::{Agent, Attempt, Conclusion, StageError};
 use assay_contracts::outputs::Built;
 use assay_contracts::plan::{Plan, Task};
 
-pub use crate::predict::{Predictions, predict};
+pub use crate::predict::{Predictions, predict, predict_segments};
 
 pub struct Modeler;
 

@@ -6,6 +6,7 @@ use assay_contracts::cleaning::Cleaned;
 use assay_contracts::job::JobLimits;
 use assay_contracts::modeling::{Margin, Modeled};
 use assay_contracts::record::Proposer;
+use assay_contracts::segmentation::Segments;
 
 use crate::jobs::{Failure, Rows, Saved, read_table};
 use crate::margins;
@@ -32,6 +33,14 @@ pub async fn predict(
     let rows = Rows { file: inputs.clone(), ids: read_table(bench, inputs).await?.row_ids()? };
     let scores = saved.predict(bench, &rows, cleaned.classes.len(), JobLimits::default()).await?;
     Ok(Predictions::new(&scores.map_err(Failure::fatal)?, &cleaned.classes, &modeled.margins))
+}
+
+/// `prediction` is the segment's number, and `segment_name` its name.
+pub async fn predict_segments(bench: &Workbench, found: &Segments, inputs: &Digest) -> Result<Predictions, StageError> {
+    let labels = crate::segments::assign(bench, &found.saved_model, inputs, found.segments.len()).await?;
+    let cells = |label: usize| vec![(label + 1).to_string(), found.segments[label].name.clone()];
+    let header = ["prediction", "segment_name"].map(str::to_owned).into();
+    Ok(Predictions { header, rows: labels.into_iter().map(cells).collect() })
 }
 
 impl Predictions {

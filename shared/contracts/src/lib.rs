@@ -9,6 +9,7 @@ pub mod approval;
 pub mod breakdown;
 pub mod caveat;
 pub mod cleaning;
+pub mod condition;
 pub mod control;
 pub mod envelope;
 pub mod exploration;

@@ -1,4 +1,4 @@
-//! `predict`: scores new rows with a run's model.
+//! `predict`: scores new rows with a run's model, or assigns them to its segments.
 
 use std::path::{Path, PathBuf};
 
@@ -15,7 +15,7 @@ use serde_json::json;
 use crate::backends::Backends;
 use crate::failure::{from_stage, unusable};
 use crate::input::Input;
-use crate::run_folder::RunFolder;
+use crate::run_folder::{REPORT, RunFolder};
 use crate::settings::Settings;
 use crate::{session, terminal};
 
@@ -35,8 +35,20 @@ pub async fn run(settings: &Settings, dir: &Path, files: &[PathBuf], options: &R
 
     let (replayed, mut predictions, numeric_columns) = session::with_sandbox(settings, Stage::Model, async |bench| {
         let cleaned: Cleaned = folder.output(&bench.artifacts).await?.ok_or_else(no_model)?;
-        let modeled = folder.output(&bench.artifacts).await?.and_then(Built::predictor).ok_or_else(no_model)?;
-        for needed in [&cleaned.recipe.code, &cleaned.recipe.state, &modeled.saved_model]
+        let built: Built = folder.output(&bench.artifacts).await?.ok_or_else(no_model)?;
+        let (saved_model, columns) = match &built {
+            Built::Predictor(modeled) => (&modeled.saved_model, &modeled.inputs),
+            Built::Segments(found) => (&found.saved_model, &found.grouping().columns),
+            Built::Forecast(_) => {
+                let remedy = "To forecast from newer rows, give them to `assay run`";
+                return Err(answered_elsewhere(dir, "a forecast", "forecast.csv", remedy));
+            }
+            Built::Nothing => {
+                let remedy = "To get a model, give `assay run` a goal that asks for a prediction";
+                return Err(answered_elsewhere(dir, "a breakdown", "breakdown.csv", remedy));
+            }
+        };
+        for needed in [&cleaned.recipe.code, &cleaned.recipe.state, saved_model]
             .into_iter()
             .chain(&cleaned.recipe.built_in)
             .chain(cleaned.recipe.masking.as_ref().map(|masking| &masking.tokens))
@@ -45,13 +57,19 @@ pub async fn run(settings: &Settings, dir: &Path, files: &[PathBuf], options: &R
         }
         let bench = if is_own { bench } else { bench.distrustful() };
         let joining = folder.output::<Plan>(&bench.artifacts).await?.and_then(|plan| plan.joining);
-        let replayed = assay_cleaning::replay(&bench, &files, options, joining, &cleaned, &modeled.inputs)
-            .await
-            .map_err(from_stage)?;
-        let predictions =
-            assay_modeling::predict(&bench, &cleaned, &modeled, &replayed.inputs).await.map_err(from_stage)?;
-        // All but a predicted class, which is text even when it is spelled as a number.
-        let numeric_columns = predictions.header.len() - usize::from(!cleaned.classes.is_empty());
+        let replayed =
+            assay_cleaning::replay(&bench, &files, options, joining, &cleaned, columns).await.map_err(from_stage)?;
+        let (predictions, text_columns) = match &built {
+            // A predicted class is text even when it is spelled as a number.
+            Built::Predictor(modeled) => (
+                assay_modeling::predict(&bench, &cleaned, modeled, &replayed.inputs).await,
+                usize::from(!cleaned.classes.is_empty()),
+            ),
+            Built::Segments(found) => (assay_modeling::predict_segments(&bench, found, &replayed.inputs).await, 2),
+            Built::Forecast(_) | Built::Nothing => return Err(no_model()),
+        };
+        let predictions = predictions.map_err(from_stage)?;
+        let numeric_columns = predictions.header.len() - text_columns;
         Ok((replayed, predictions, numeric_columns))
     })
     .await?;
@@ -74,4 +92,10 @@ pub async fn run(settings: &Settings, dir: &Path, files: &[PathBuf], options: &R
         table.write_record(row.iter().map(|cell| spreadsheet_safe(cell).into_owned()))?;
     }
     terminal::print(String::from_utf8(table.into_inner()?)?.trim_end_matches('\n'))
+}
+
+fn answered_elsewhere(dir: &Path, kind: &str, file: &str, remedy: &str) -> anyhow::Error {
+    let place = dir.join(if dir.join(file).exists() { file } else { REPORT });
+    let (dir, place) = (dir.display(), place.display());
+    unusable(format!("the run in {dir} is {kind}, which does not score rows; its answer is in {place}. {remedy}"))
 }
