@@ -18,7 +18,7 @@ pub const ACCENT: &str = "#1a5fb4";
 pub const WIDTH: usize = 360;
 const ROW_HEIGHT: usize = 39;
 /// Generous, since the reader's font is unknown.
-const PIXELS_A_LETTER: usize = 7;
+pub const PIXELS_A_LETTER: usize = 7;
 
 #[derive(Default)]
 pub struct Bar {
@@ -55,7 +55,7 @@ pub fn frame(height: usize, [left, top, right, bottom]: [usize; 4], layers: Vec<
 }
 
 /// On one line, and no wider than `letters` Latin letters.
-fn shortened(label: &str, letters: usize) -> String {
+pub fn shortened(label: &str, letters: usize) -> String {
     let clean = label
         .chars()
         .map(|letter| if letter.is_control() || letter > '\u{fffd}' && letter <= '\u{ffff}' { ' ' } else { letter });

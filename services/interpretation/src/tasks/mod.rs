@@ -3,6 +3,7 @@
 mod breakdown;
 mod forecast;
 mod segments;
+mod unfinished;
 
 use anyhow::Result;
 use assay_contracts::Digest;
