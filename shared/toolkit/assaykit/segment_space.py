@@ -44,7 +44,7 @@ class Axis:
 
     def place(self, values: Floats) -> Floats:
         if self.levels:
-            return np.eye(len(self.levels) + 1)[values.astype(int)] * CATEGORY_WEIGHT
+            return np.where(values[:, None] == np.arange(len(self.levels) + 1), CATEGORY_WEIGHT, 0.0)
         return np.where(np.isnan(values), self.fill, values)[:, None]
 
 

@@ -1,6 +1,7 @@
 //! Days, and the calendar periods that hold them.
 
 use std::fmt;
+use std::ops::Range;
 
 use assay_table::{Coded, Column};
 
@@ -46,7 +47,7 @@ pub fn days(column: &Column) -> assay_table::Result<Vec<Option<Day>>> {
     let Coded { codes, firsts } = column.coded()?;
     let read = |text: Option<String>| {
         let text = text?;
-        let number = |digits| text.get(digits).and_then(|digits: &str| digits.parse::<i32>().ok());
+        let number = |digits: Range<usize>| text.get(digits)?.parse::<i32>().ok();
         Some(Day { year: number(0..4)?, month: number(5..7)? - 1, day: number(8..10)? })
     };
     let distinct = Vec::from_iter(column.take(&firsts)?.texts()?.into_iter().map(read));

@@ -92,7 +92,7 @@ pub fn of_numbers(times: &[Option<f64>], column: &str, goal: &str) -> Result<Com
     let mut distinct = Vec::from_iter(times.iter().flatten().copied());
     distinct.sort_by(f64::total_cmp);
     distinct.dedup();
-    let numbers =
+    let numbers: Vec<f64> =
         Vec::from_iter(goal.split(|letter: char| !letter.is_alphanumeric()).filter_map(|word| word.parse().ok()));
     let named = Vec::from_iter(distinct.iter().copied().filter(|time| numbers.contains(time)));
     let later = *named.last().or(distinct.last()).ok_or("the table has no times")?;
@@ -126,7 +126,7 @@ fn named_periods(words: &[&str], last: Day) -> Vec<Period> {
     let part = |at: usize| {
         let word = words[at].to_lowercase();
         let is_verb = word == "may" && (at == 0 || words[at] == "may");
-        let names = |month: &&str| [month, &month[..3]].iter().any(|name| name.to_lowercase() == word);
+        let names = |month: &&str| [*month, &month[..3]].iter().any(|name| name.to_lowercase() == word);
         let month = MONTHS.iter().position(names).filter(|_| !is_verb).map(|month| (month as i32, Unit::Month));
         month
             .or(["q1", "q2", "q3", "q4"].iter().position(|name| *name == word).map(|at| (at as i32 * 3, Unit::Quarter)))

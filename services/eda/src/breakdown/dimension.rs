@@ -86,7 +86,7 @@ impl Dimension {
 
     /// Whether its level nearly always tells `other`'s, as a town tells its region.
     pub fn determines(&self, other: &Self) -> bool {
-        let (mut first, mut sizes) = (vec![None; self.levels.len()], vec![0.0; other.levels.len()]);
+        let (mut first, mut sizes) = (vec![None; self.levels.len()], vec![0.0_f64; other.levels.len()]);
         let (mut repeats, mut agreeing) = (0.0, 0.0);
         for (own, its) in self.codes.iter().zip(&other.codes) {
             sizes[*its as usize] += 1.0 / self.codes.len() as f64;

@@ -19,7 +19,7 @@ pub fn csv(study: &Study, leaders: &[Slice], rest: &Amounts, whole: &Amounts) ->
     lines.push((LEADERS, "the rest".to_owned(), rest.clone()));
     for (at, dimension) in study.dimensions.iter().enumerate() {
         for (level, tally) in views::levels(study, at) {
-            lines.push((&dimension.name, dimension.levels[level].to_string(), study.lens.amounts(&tally)));
+            lines.push((dimension.name.as_str(), dimension.levels[level].to_string(), study.lens.amounts(&tally)));
         }
     }
 

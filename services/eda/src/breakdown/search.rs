@@ -86,7 +86,8 @@ pub fn strongest(study: &Study) -> Vec<usize> {
 
 fn pairs(study: &Study) -> Vec<[usize; 2]> {
     let order = strongest(study);
-    let all = order.iter().enumerate().flat_map(|(rank, weaker)| order[..rank].iter().map(|other| [*other, *weaker]));
+    let all =
+        order.iter().enumerate().flat_map(|(rank, weaker)| order[..rank].iter().map(move |other| [*other, *weaker]));
     all.take((PAIR_BUDGET / study.values.len()).clamp(3, MOST_PAIRS)).collect()
 }
 

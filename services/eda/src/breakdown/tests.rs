@@ -117,7 +117,7 @@ fn a_gap_that_reverses_within_another_factor_is_flagged() {
 
 #[test]
 fn a_change_is_split_into_mix_and_rate() {
-    let is_hit = |row| row % 2 == 1 && region(row) == "east";
+    let is_hit = |row: usize| row % 2 == 1 && region(row) == "east";
     let cheaper = table(|row| 10.0 + draw(row, 4) - 4.0 * f64::from(is_hit(row)));
     let kept = Vec::from_iter((0..ROWS).filter(|row| !is_hit(*row) || row % 8 == 1));
     let fewer = table(|row| 10.0 + draw(row, 4)).take(&kept).unwrap();

@@ -39,15 +39,11 @@ pub async fn run(attempt: &Attempt) -> Result<Segments, StageError> {
     let (tables, seed) = (&cleaned.tables, attempt.spec.options.seed);
     let counts = counts(cleaned.split.train_rows as usize, plan.segments)?;
     let (inputs, mut unused) = inputs(&plan, &cleaned);
-    let names = Vec::from_iter([ROW_ID].into_iter().chain(inputs.iter().map(|input| input.name.as_str())));
-    let store = async |table: &Frame, rows: &[usize], parent: &Digest| {
-        write_table(attempt, "rows to segment", &table.select(&names)?.take(rows)?, parent).await
-    };
 
     attempt.progress("comparing ways to group the rows").await;
     let train = read_table(attempt, &tables.train).await?;
-    let searched = store(&train, &sample(train.len(), SEARCH_ROWS, seed), &tables.train).await?;
-    let known = store(&train, &sample(train.len(), FIT_ROWS, seed), &tables.train).await?;
+    let searched = store(attempt, &train, &inputs, &sample(train.len(), SEARCH_ROWS, seed), &tables.train).await?;
+    let known = store(attempt, &train, &inputs, &sample(train.len(), FIT_ROWS, seed), &tables.train).await?;
     drop(train);
     let search = jobs::search(attempt, &searched, &inputs, &counts).await?;
     unused.extend(search.unused.iter().cloned());
@@ -61,10 +57,11 @@ pub async fn run(attempt: &Attempt) -> Result<Segments, StageError> {
 
     attempt.progress("checking that the segments are stable").await;
     let held_back = read_table(attempt, &tables.holdout_inputs).await?;
-    let unseen = store(&held_back, &sample(held_back.len(), FIT_ROWS, seed), &tables.holdout_inputs).await?;
+    let unseen =
+        store(attempt, &held_back, &inputs, &sample(held_back.len(), FIT_ROWS, seed), &tables.holdout_inputs).await?;
     let table = read_table(attempt, &tables.labelled).await?;
     let fitted_rows = sample(table.len(), FIT_ROWS, seed);
-    let everyone = store(&table, &fitted_rows, &tables.labelled).await?;
+    let everyone = store(attempt, &table, &inputs, &fitted_rows, &tables.labelled).await?;
     let (saved_model, settled) = jobs::settle(attempt, &search, chosen, [&known, &unseen, &everyone]).await?;
     let labels = assign(attempt, &saved_model, &tables.labelled, settled.count).await?;
     if labels.len() != table.len() || !fitted_rows.iter().map(|row| &labels[*row]).eq(&settled.everyone) {
@@ -102,6 +99,17 @@ pub async fn run(attempt: &Attempt) -> Result<Segments, StageError> {
     };
     found.caveats = caveats::about(&found, &cleaned, plan.segments);
     Ok(found)
+}
+
+async fn store(
+    attempt: &Attempt,
+    table: &Frame,
+    inputs: &[Input],
+    rows: &[usize],
+    parent: &Digest,
+) -> Result<Digest, StageError> {
+    let names = Vec::from_iter([ROW_ID].into_iter().chain(inputs.iter().map(|input| input.name.as_str())));
+    write_table(attempt, "rows to segment", &table.select(&names)?.take(rows)?, parent).await
 }
 
 fn counts(rows: usize, asked: Option<u32>) -> Result<Vec<usize>, StageError> {

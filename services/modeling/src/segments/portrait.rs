@@ -68,8 +68,8 @@ fn of_numbers(column: &str, values: &[f64], segments: &[usize], count: usize) ->
         return Vec::new();
     }
     known.sort_by(|(one, _), (other, _)| one.total_cmp(other));
-    let (rows, mut below, mut squares) = (known.len() as f64, 0.0, 0.0);
-    let mut sums = vec![[0.0; 3]; count];
+    let (rows, mut below, mut squares) = (known.len() as f64, 0.0_f64, 0.0_f64);
+    let mut sums = vec![[0.0_f64; 3]; count];
     for ties in known.chunk_by(|(one, _), (other, _)| one == other) {
         let rank = (below + ties.len() as f64 / 2.0) / rows - 0.5;
         below += ties.len() as f64;

@@ -110,7 +110,7 @@ impl Search<'_> {
         let left = Vec::from_iter(self.rows.iter().copied().filter(|row| meets(self.columns, cuts, *row)));
         let mut best: Option<(Cut, f64)> = None;
         for (at, column) in self.columns.iter().enumerate() {
-            let (mut all, mut own) = (vec![0; column.size], vec![0; column.size]);
+            let (mut all, mut own) = (vec![0_usize; column.size], vec![0_usize; column.size]);
             for (row, code) in left.iter().filter_map(|row| Some((*row, column.code(*row)?))) {
                 all[code] += 1;
                 own[code] += usize::from(is_member(row));

@@ -79,7 +79,7 @@ impl Portraits<'_> {
         for left in &self.found.unused {
             match reasons.iter_mut().find(|(reason, _)| *reason == left.reason) {
                 Some((_, columns)) => columns.push(&left.column),
-                None => reasons.push((&left.reason, vec![&left.column])),
+                None => reasons.push((left.reason.as_str(), vec![left.column.as_str()])),
             }
         }
         if !reasons.is_empty() {
