@@ -168,15 +168,15 @@ fn describe(
     let names = portrait::names(&traits);
     let rules = rule::rules(attributes, labels, settled.count);
     let parts = names.into_iter().zip(traits).zip(rules).enumerate();
-    let segment = |(at, ((name, traits), rule))| Segment {
+    let segments = parts.map(|(at, ((name, traits), rule))| Segment {
         name,
         rows: labels.iter().filter(|label| **label == at).count() as u64,
         traits,
         rule,
         stability: stability.each[at].unwrap_or_default(),
         replication: replication.and_then(|agreement| agreement.each[at]),
-    };
-    parts.map(segment).collect()
+    });
+    segments.collect()
 }
 
 /// `identifiers` has one column, in which a row's position is its id.

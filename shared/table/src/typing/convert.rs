@@ -60,7 +60,6 @@ pub fn convert(raw: &Column, kind: ColumnType, format: &Format) -> Result<Conver
 
 /// Beyond this size, a float may not be the whole number that was written.
 #[inline]
-#[inline]
 pub(super) fn is_whole(value: f64) -> bool {
     value.abs() < 1e15 && value as i64 as f64 == value
 }

@@ -94,7 +94,6 @@ impl DateEvidence {
     }
 
     #[inline]
-    #[inline]
     pub fn observe_number(&mut self, number: f64, times: u64) {
         if let Some((count, moment)) = (number >= 1e4).then(|| moment::counted(number)).flatten() {
             self.numbers[count as usize] += times;
