@@ -99,7 +99,11 @@ impl<'a> Situation<'a> {
             split: split(&cast, task),
             joining: self.tables.joining.cloned(),
             columns,
-            row_noun: self.printable(&design.row_noun).filter(|noun| is_noun(noun)).unwrap_or(own.row_noun),
+            row_noun: match task {
+                // The goal's noun is what is counted, not what a row is.
+                Task::Forecast => "rows".to_owned(),
+                _ => self.printable(&design.row_noun).filter(|noun| is_noun(noun)).unwrap_or(own.row_noun),
+            },
             ranks_rows: kind == Kind::Prediction && (design.ranks_rows || own.ranks_rows),
             unanswered: Some(notes.unanswered.join(" "))
                 .filter(|text| !text.is_empty())

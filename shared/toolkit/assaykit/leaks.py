@@ -146,7 +146,9 @@ def _tenths(codes: Array, unordered: bool) -> Array:
 
 
 def _counts_rows(values: Array, ids: Array) -> bool:
-    """Whether the column goes up or down by one fixed step with each row of the file."""
+    """Whether the column moves by one fixed step with each row of the file. A clock, which wraps, does not."""
+    if 2 * len(np.unique(values)) < len(values):
+        return False
     steps = np.diff(values.clip(-1e100, 1e100)) / np.diff(ids)
     usual = np.median(np.nan_to_num(steps)) if len(steps) else 0.0
     return bool(usual and np.isclose(steps, usual, atol=0).mean() >= 0.9)

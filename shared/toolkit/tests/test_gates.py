@@ -111,6 +111,7 @@ def test_words_statuses_flags_and_counters_are_measured():
         "worn": 1.0 * (outcome & (cause == 0)),
         "burnt": 1.0 * (outcome & (cause == 1)),
         "number": 5000 + np.arange(1000),
+        "hour": np.arange(1000) % 24,
     }
     measurements = measure_leaks(*study(columns, outcome, {"note": "text"}))
     found = {column["column"]: column for column in measurements["columns"]}
@@ -118,7 +119,7 @@ def test_words_statuses_flags_and_counters_are_measured():
     assert found["note"]["words"] == whole
     assert measurements["flags"] == {"columns": ["worn", "burnt"], "mark": whole}
     assert found["status"]["mark"]["of_class"] == columns["worn"].sum()
-    assert found["number"]["counts_rows"] and not found["worn"]["counts_rows"]
+    assert found["number"]["counts_rows"] and not found["worn"]["counts_rows"] and not found["hour"]["counts_rows"]
 
 
 def test_cells_are_counted_by_what_they_read_as():

@@ -24,13 +24,15 @@ pub fn interval(values: &[f64], most_independent: f64) -> Option<Interval> {
     let (count, centre) = (values.len() as f64, mean(values.iter().copied()));
     let squares: f64 = values.iter().map(|value| (value - centre).powi(2)).sum();
     let products: f64 = values.windows(2).map(|pair| (pair[0] - centre) * (pair[1] - centre)).sum();
-    // The sample autocorrelation is too low by about 1/n.
-    let correlation = if squares > 0.0 { (products / squares + 1.0 / count).clamp(0.0, 1.0) } else { 0.0 };
+    // A sample's autocorrelation r is too low by about (1 + 4r) / n.
+    let observed = products / squares;
+    let correlation = if squares > 0.0 { (observed + (1.0 + 4.0 * observed) / count).clamp(0.0, 1.0) } else { 0.0 };
     if count.min(most_independent) < 3.0 {
         return None;
     }
     let independent = (count * (1.0 - correlation) / (1.0 + correlation)).min(most_independent).max(2.0);
-    let margin = student(1.96, independent - 1.0) * (squares / (count - 1.0) / independent).sqrt();
+    // Their own mean takes up one of the independent values, not one of all.
+    let margin = student(1.96, independent - 1.0) * (squares / count / (independent - 1.0)).sqrt();
     Some([centre - margin, centre + margin])
 }
 
