@@ -28,7 +28,7 @@ fn accounts_with_people() -> String {
 fn people_become_tokens_everywhere_but_in_the_export() {
     let mut site = Site::with_table(accounts_with_people());
     let provider = Provider::serve(&mut site, Request::agreeable_reply);
-    site.analyse(&["--yes", "--include", "contact"]).succeeds();
+    site.analyse(&["--yes", "--include", "contact", "--exclude", "holder name"]).succeeds();
     let roles = ["holder name", "contact", "note"].map(|name| site.column(name)["role"].clone());
     assert_eq!(roles, ["personal", "feature", "feature"]);
 
