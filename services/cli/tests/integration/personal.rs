@@ -49,7 +49,8 @@ fn people_become_tokens_everywhere_but_in_the_export() {
     }
     assert!(cells("out/cleaned.parquet".to_owned(), "note").contains("202-555-0142"));
 
-    // The model learnt from a token, so a new file must get the same one.
+    // The model learnt from a token, so a new file must get the same one. It must not have learnt from the
+    // contacts' numbers, which tell every fifth row.
     let rows = ["wants a call on (202) 555-0142", "content"].map(|note| format!("a@b.example,paid,50,0.5,{note}\n"));
     site.write("new.csv", format!("contact,tier,balance,noise,note\n{}", rows.concat()));
     let scores = site.assay(&["predict", "out", "new.csv", "--json"]).succeeds().json();

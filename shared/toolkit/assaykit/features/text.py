@@ -19,6 +19,8 @@ COMMON_TERMS = 30
 TOPICS = 12
 # Cells with fewer words, such as names, codes and scripts without spaces, are cut into runs of characters.
 FEWEST_WORDS = 3
+# Personal values are numbered as they appear, so the digits of `[name 12]` would tell a model the order of the file.
+TOKEN_NUMBER = r"(\[[a-z][a-z -]*) \d+\]"
 
 
 class Terms:
@@ -70,4 +72,4 @@ class Terms:
 
 
 def _cells(column: pd.Series) -> pd.Series:
-    return column.astype("str").fillna("").str.slice(0, LONGEST_CELL)
+    return column.astype("str").fillna("").str.slice(0, LONGEST_CELL).str.replace(TOKEN_NUMBER, r"\1]", regex=True)
