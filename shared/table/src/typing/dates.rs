@@ -17,6 +17,8 @@ const TIME_WORDS: &str = "time ts at created updated modified epoch";
 const BIRTH_WORDS: &str = "birth birthdate birthday born dob geburtsdatum naissance nacimiento";
 /// So many valid dates such as `20240305`, with no exception, are no accident.
 const TELLING_PACKED: u64 = 30;
+/// From 2000 to 2035, as a spreadsheet counts days. Amounts seldom all stay within so narrow a band.
+const RECENT_SERIALS: std::ops::Range<f64> = 36_526.0..49_675.0;
 
 /// Which of the numbers below 100 have occurred.
 #[derive(Clone, Copy, Debug, Default)]
@@ -58,6 +60,7 @@ pub(super) struct DateEvidence {
     /// By [`Count`].
     numbers: [u64; 3],
     numbers_with_time: bool,
+    recent_serials: u64,
 }
 
 /// What the dates come to under the format that was chosen.
@@ -66,6 +69,8 @@ pub(super) struct Dates {
     pub readable: u64,
     pub with_time: bool,
     pub assumptions: Vec<String>,
+    /// Worth saying if the cells are read as numbers.
+    pub doubt: Option<String>,
 }
 
 impl DateEvidence {
@@ -97,6 +102,7 @@ impl DateEvidence {
     pub fn observe_number(&mut self, number: f64, times: u64) {
         if let Some((count, moment)) = (number >= 1e4).then(|| moment::counted(number)).flatten() {
             self.numbers[count as usize] += times;
+            self.recent_serials += times * u64::from(RECENT_SERIALS.contains(&number));
             self.numbers_with_time |= moment.time() != NaiveTime::MIN;
         }
     }
@@ -104,7 +110,8 @@ impl DateEvidence {
     /// Fills in the fields of `format` that concern dates.
     pub fn decide(&self, question: &Question, format: &mut Format) -> Dates {
         let (name, undo) = (question.name, question.to_keep_text());
-        let mut dates = Dates { readable: self.written, with_time: self.with_time, assumptions: Vec::new() };
+        let mut dates =
+            Dates { readable: self.written, with_time: self.with_time, assumptions: Vec::new(), doubt: None };
         self.choose_order(question, format, &mut dates.assumptions);
         if !format.year_first {
             dates.readable -= self.must_start_with_year;
@@ -199,6 +206,14 @@ impl DateEvidence {
         let ordered = question.own.kind.is_some_and(|kind| kind.is_date());
         format.numeric_dates = numbers > 0 || ordered || question.known.is_some_and(|known| known.numeric_dates);
         if !format.numeric_dates {
+            let is_measure = is_amount || is_end("price cost salary income revenue sales value balance");
+            if self.recent_serials == values && values >= TELLING_PACKED && !is_measure && question.own.kind.is_none() {
+                let name = question.name;
+                dates.doubt = Some(format!(
+                    "The numbers in \"{name}\" could be a spreadsheet's dates, but were kept as numbers (override: \
+                     --type \"{name}=date\")."
+                ));
+            }
             return;
         }
         dates.readable += numbers;

@@ -107,7 +107,7 @@ impl Question<'_> {
             && amounts.readable * 2 > evidence.values;
         if kind.is_number() {
             assumptions.extend(amounts.assumptions);
-            assumptions.extend(self.doubt_about_none());
+            assumptions.extend(self.doubt_about_none().into_iter().chain(dates.doubt));
         } else if kind.is_date() {
             assumptions.extend(dates.assumptions);
         } else if !mostly_numbers && self.known.is_none() {

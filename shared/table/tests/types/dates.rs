@@ -57,3 +57,16 @@ fn lookalikes_stay_text() {
         check("x", cells, Text, cells, "");
     }
 }
+
+#[test]
+fn numbers_that_may_be_serial_dates_say_so() {
+    let read = |name, step: u32| {
+        let cells: Vec<String> = (0..40).map(|row| (45_292 + row * step).to_string()).collect();
+        let (profile, _) = column_with(name, &cells, &layout(), None);
+        (profile.kind, profile.assumptions.concat().contains("=date"))
+    };
+    assert_eq!(
+        [read("sent", 9), read("sent", 300), read("price", 9)],
+        [(Integer, true), (Integer, false), (Integer, false)]
+    );
+}
