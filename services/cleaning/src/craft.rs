@@ -68,13 +68,16 @@ impl Craft for Recipe<'_> {
     type Design = Design;
     type Product = Fitted;
 
-    const STEP: &'static str = "cleaning recipe";
+    fn step(&self) -> String {
+        "cleaning recipe".to_owned()
+    }
 
     fn brief(&self) -> Brief {
         Brief {
             design_instructions: DESIGN_PROMPT,
             code_instructions: Some(CODE_PROMPT),
             context: self.context.clone(),
+            ..Brief::default()
         }
     }
 

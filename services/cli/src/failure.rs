@@ -36,6 +36,7 @@ pub fn from_stage(error: StageError) -> anyhow::Error {
         StageError::BadInput(text) => unusable(text),
         StageError::Rejected(text) => anyhow::anyhow!(text),
         StageError::Trouble(error) => error,
+        StageError::Paused(question) => anyhow::anyhow!(question.text),
     }
 }
 

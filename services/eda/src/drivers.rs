@@ -4,7 +4,7 @@ use assay_agent::{Attempt, Conclusion, StageError};
 use assay_contracts::cleaning::Cleaned;
 use assay_contracts::exploration::{Bucket, Exploration, FindingStatus, GroupStat};
 use assay_contracts::modeling::Problem;
-use assay_contracts::outputs::Explored;
+use assay_contracts::outputs::{Examined, Explored};
 use assay_contracts::plan::Plan;
 use assay_contracts::wording::thousands;
 use futures::future::{try_join_all, try_join3};
@@ -23,7 +23,7 @@ struct Described {
     class: Option<String>,
 }
 
-pub async fn run(attempt: &Attempt) -> Result<Conclusion<Explored>, StageError> {
+pub async fn run(attempt: &Attempt) -> Result<Conclusion<Examined>, StageError> {
     let (plan, cleaned): (Plan, Cleaned) = (attempt.input().await?, attempt.input().await?);
     let problem = Problem::new(&plan, &cleaned, attempt.spec.options.seed);
 
@@ -73,14 +73,15 @@ pub async fn run(attempt: &Attempt) -> Result<Conclusion<Explored>, StageError> 
     let summary =
         format!("{} of {} hypotheses confirmed", thousands(confirmed as u64), thousands(judged.tests.len() as u64));
     attempt.progress(summary).await;
-    Ok(Conclusion::Passed(Explored::Drivers(Box::new(Exploration {
+    let explored = Explored::Drivers(Box::new(Exploration {
         overall: described.overall,
         distribution: described.distribution,
         class: described.class,
         findings: judged.findings,
         tests: judged.tests,
-        figures,
+        derived: Vec::new(),
         left_out,
         caveats,
-    }))))
+    }));
+    Ok(Conclusion::Passed(Examined { explored, figures }))
 }

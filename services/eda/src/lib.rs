@@ -16,7 +16,7 @@ mod wrong_type;
 
 use assay_agent::{Agent, Attempt, Conclusion, Job, JobError, StageError};
 use assay_contracts::modeling::Problem;
-use assay_contracts::outputs::Explored;
+use assay_contracts::outputs::{Examined, Explored};
 use assay_contracts::plan::{Plan, Task};
 use assay_contracts::record::{Proposer, StepRecord};
 use serde::de::DeserializeOwned;
@@ -28,17 +28,18 @@ const SAMPLE_ROWS: u64 = 50_000;
 pub struct Explorer;
 
 impl Agent for Explorer {
-    type Output = Explored;
+    type Output = Examined;
 
     const PROMPTS: &'static [&'static str] = &survey::PROMPTS;
 
-    async fn run(&self, attempt: &Attempt) -> Result<Conclusion<Explored>, StageError> {
-        Ok(Conclusion::Passed(match attempt.input::<Plan>().await?.task {
+    async fn run(&self, attempt: &Attempt) -> Result<Conclusion<Examined>, StageError> {
+        let explored = match attempt.input::<Plan>().await?.task {
             Task::Binary | Task::Multiclass | Task::Regression => return drivers::run(attempt).await,
             Task::Forecast => Explored::History(Box::new(history::run(attempt).await?)),
             Task::Explain => Explored::Breakdown(Box::new(breakdown::run(attempt).await?)),
             Task::Segmentation => Explored::Nothing,
-        }))
+        };
+        Ok(Conclusion::Passed(Examined { explored, figures: Vec::new() }))
     }
 }
 

@@ -2,7 +2,7 @@
 
 use assay_agent::{Attempt, Brief, Craft, Job, Proposal, StageError, Verdict, blocking, check_free_text};
 use assay_contracts::cleaning::Cleaned;
-use assay_contracts::exploration::Figure;
+use assay_contracts::inquiry::{Figure, FigureKind, FigureValue};
 use assay_contracts::job::JobLimits;
 use assay_contracts::modeling::Problem;
 use assay_table::{Frame, summarise};
@@ -72,12 +72,14 @@ impl Craft for Survey<'_> {
     type Design = Design;
     type Product = Surveyed;
 
-    const STEP: &'static str = "survey";
+    fn step(&self) -> String {
+        "survey".to_owned()
+    }
 
     fn brief(&self) -> Brief {
         let (goal, rows) = (&self.attempt.spec.goal, self.cleaned.split.train_rows);
         let context = json!({"goal": goal, "training_rows": rows, "problem": self.problem, "columns": self.summaries});
-        Brief { design_instructions: PROMPTS[0], code_instructions: Some(PROMPTS[1]), context }
+        Brief { design_instructions: PROMPTS[0], code_instructions: Some(PROMPTS[1]), context, ..Brief::default() }
     }
 
     fn playbook(&self) -> (Design, Option<String>) {
@@ -100,13 +102,20 @@ impl Craft for Survey<'_> {
             .input("train.parquet", &self.cleaned.tables.train)
             .output(RESULT)
             .limits(JobLimits { wall_seconds: 120, cpu_seconds: 120, output_mb: 1, ..JobLimits::default() });
-        let outputs = match self.attempt.run_job(Self::STEP, job).await? {
+        let outputs = match self.attempt.run_job(&self.step(), job).await? {
             Ok(outputs) => outputs,
             Err(error) => return Ok(Verdict::Regenerate(error.to_string())),
         };
         Ok(match read(&self.attempt.artifacts.get(&outputs[RESULT]).await?, self.problem) {
             Ok(Written { figures, hypotheses }) => {
-                let figure = |WrittenFigure { label, value }| Figure { label, value, code: outputs.code.clone() };
+                let figure = |WrittenFigure { label, value }| Figure {
+                    label,
+                    kind: FigureKind::Amount,
+                    values: vec![FigureValue { group: None, value, rows: None }],
+                    rows: self.cleaned.split.train_rows,
+                    training_only: true,
+                    code: outputs.code.clone(),
+                };
                 Verdict::Pass(Surveyed { figures: figures.into_iter().map(figure).collect(), hypotheses })
             }
             Err(reason) => Verdict::Regenerate(reason),

@@ -63,12 +63,12 @@ fn findings(report: &Report) -> Result<Vec<FindingLine>> {
             rows: finding.rows,
         });
     }
-    for (figure, number) in sources.exploration.iter().flat_map(|exploration| &exploration.figures).zip(1..) {
+    for (figure, number) in sources.figures.iter().zip(1..) {
         lines.push(FindingLine {
             columns: Vec::new(),
             text: evidence.fill(&playbook::figure(number))?.plain(),
             status: FindingStatus::Descriptive,
-            effect: figure.value,
+            effect: figure.values[0].value,
             interval: None,
             rows: sources.cleaned.split.train_rows,
         });

@@ -116,10 +116,12 @@ impl Craft for Writing<'_> {
     type Design = Narrative;
     type Product = Prose;
 
-    const STEP: &'static str = "narrative";
+    fn step(&self) -> String {
+        "narrative".to_owned()
+    }
 
     fn brief(&self) -> Brief {
-        Brief { design_instructions: PROMPT, code_instructions: None, context: self.context() }
+        Brief { design_instructions: PROMPT, code_instructions: None, context: self.context(), ..Brief::default() }
     }
 
     fn playbook(&self) -> (Narrative, Option<String>) {

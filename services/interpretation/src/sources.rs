@@ -7,9 +7,10 @@ use assay_contracts::Digest;
 use assay_contracts::cleaning::Cleaned;
 use assay_contracts::exploration::Exploration;
 use assay_contracts::feedback::{Feedback, FeedbackKind};
+use assay_contracts::inquiry::Figure;
 use assay_contracts::joining::Profiled;
 use assay_contracts::modeling::{Modeled, NO_MODEL, Problem};
-use assay_contracts::outputs::{Built, Explored};
+use assay_contracts::outputs::{Built, Examined, Explored};
 use assay_contracts::plan::{Answer, Plan};
 use assay_contracts::profile::Profile;
 use assay_contracts::record::{AttemptRecord, StepRecord};
@@ -36,7 +37,8 @@ pub struct Sources {
     pub history: Vec<AttemptSummary>,
     /// The steps of every attempt in `history`.
     pub steps: Vec<(Stage, StepRecord)>,
-    /// The source of the exploration's descriptive figures.
+    pub figures: Vec<Figure>,
+    /// The source of those figures.
     pub figure_code: BTreeMap<Digest, String>,
 }
 
@@ -49,11 +51,12 @@ async fn why_no_model(attempt: &Attempt) -> Result<Option<String>, StageError> {
 
 impl Sources {
     pub async fn load(attempt: &Attempt) -> Result<Self, StageError> {
-        let (explored, built): (Option<Explored>, Option<Built>) =
+        let (examined, built): (Option<Examined>, Option<Built>) =
             (attempt.optional_input().await?, attempt.optional_input().await?);
+        let (explored, figures) = examined.map_or((None, Vec::new()), |found| (Some(found.explored), found.figures));
         let exploration = explored.clone().and_then(Explored::drivers);
         let mut figure_code = BTreeMap::new();
-        for figure in exploration.iter().flat_map(|exploration| &exploration.figures) {
+        for figure in &figures {
             figure_code.insert(figure.code.clone(), attempt.artifacts.get_text(&figure.code).await?);
         }
         let mut steps = Vec::new();
@@ -79,6 +82,7 @@ impl Sources {
             answers: attempt.answers().await?,
             history: attempt.task.history.clone(),
             steps,
+            figures,
             figure_code,
         })
     }

@@ -3,6 +3,7 @@
 use anyhow::Result;
 use assay_bus::now;
 use assay_contracts::CallId;
+use assay_contracts::budget::{Holder, Limit, Spent, Unit};
 use assay_contracts::envelope::Context;
 use assay_contracts::llm::LlmRequest;
 use assay_db::Database;
@@ -26,16 +27,16 @@ pub struct Reservation<'a> {
 
 impl Account<'_> {
     /// The inner error says which budget would be passed.
-    pub async fn reserve(&self, cost_usd: f64, max_requests: u32) -> Result<Result<Reservation<'_>, String>> {
+    pub async fn reserve(&self, cost_usd: f64, max_requests: u32) -> Result<Result<Reservation<'_>, Spent>> {
         let transaction = self.database.write_alone(&format!("budget of {}", self.context.run)).await?;
         let (requests, spent) = total(self.of_run(), &transaction).await?;
-        if requests >= max_requests {
-            return Ok(Err(format!(
-                "the run has made the {max_requests} requests that it may (gateway.max_requests_per_run)"
-            )));
+        let over = |unit, amount| Ok(Err(Spent { holder: Holder::Run, limit: Limit { unit, amount } }));
+        let max_requests = self.request.budget.calls.unwrap_or(max_requests.into());
+        if u64::from(requests) >= max_requests {
+            return over(Unit::Calls, max_requests as f64);
         }
-        if let Some(budget) = self.request.max_cost_usd.filter(|budget| spent + cost_usd > *budget) {
-            return Ok(Err(format!("another request could take the run past its budget of ${budget} (--max-cost)")));
+        if let Some(budget) = self.request.budget.usd.filter(|budget| spent + cost_usd > *budget) {
+            return over(Unit::Usd, budget);
         }
         let row = ActiveModel {
             tenant: Set(self.context.tenant.to_string()),

@@ -61,17 +61,26 @@ impl Gateway {
         let account =
             Account { database: &self.database, context: &envelope.context, call, request: &envelope.payload };
         let outcome = match self.complete(&account, &artifacts.get_json(&envelope.payload.prompt).await?).await? {
-            Ok(text) => LlmOutcome::Replied { text: artifacts.put(text).await? },
+            Ok(Ok(text)) => LlmOutcome::Replied {
+                text: artifacts.put(text).await?,
+                model: envelope.payload.model.clone(),
+                sent: None,
+            },
+            Ok(Err(spent)) => LlmOutcome::OverBudget { spent },
             Err((failure, detail)) => LlmOutcome::Failed { failure, detail: artifacts.put(detail).await? },
         };
         let (requests, cost_usd) = account.spent_on_call().await?;
-        Ok(LlmResult { outcome, requests, cost_usd })
+        Ok(LlmResult { outcome, requests, cost_usd, price: None })
     }
 
     /// The outer error is the gateway's own trouble; the inner one is the call's recorded failure.
-    async fn complete(&self, account: &Account<'_>, prompt: &Prompt) -> Result<Result<String, (LlmFailure, String)>> {
+    async fn complete(
+        &self,
+        account: &Account<'_>,
+        prompt: &Prompt,
+    ) -> Result<Result<Result<String, assay_contracts::budget::Spent>, (LlmFailure, String)>> {
         let name = &account.request.model;
-        let (endpoint, model) = match self.settings.resolve(name, account.request.max_cost_usd) {
+        let (endpoint, model) = match self.settings.resolve(name, account.request.budget.usd) {
             Ok(found) => found,
             Err(error) => return Ok(Err((LlmFailure::Refused, format!("{error:#}")))),
         };
@@ -83,7 +92,7 @@ impl Gateway {
             let reserved = model.most_it_can_cost(prompt);
             let reservation = match account.reserve(reserved, self.settings.max_requests_per_run).await? {
                 Ok(reservation) => reservation,
-                Err(reason) => return Ok(Err((LlmFailure::BudgetSpent, reason))),
+                Err(spent) => return Ok(Ok(Err(spent))),
             };
             let (span, started) = (trace::Span::chat(endpoint.provider, &endpoint.model), Instant::now());
             let sent = provider.complete(prompt).await;
@@ -112,7 +121,9 @@ impl Gateway {
             reservation.settle(tokens, cost_usd).await?;
 
             let (reason, wait) = match sent {
-                Ok(completion) => return Ok(completion.text.map_err(|reason| (LlmFailure::Incomplete, reason))),
+                Ok(completion) => {
+                    return Ok(completion.text.map(Ok).map_err(|reason| (LlmFailure::Incomplete, reason)));
+                }
                 Err(ProviderError::Refused(reason)) => {
                     return Ok(Err((
                         LlmFailure::Refused,

@@ -46,7 +46,9 @@ impl Craft for Proposed<'_> {
     type Design = Design;
     type Product = Fitted;
 
-    const STEP: &'static str = "proposed candidate";
+    fn step(&self) -> String {
+        "proposed candidate".to_owned()
+    }
 
     fn brief(&self) -> Brief {
         let Study { attempt, problem, search, folds, size, .. } = self.study;
@@ -59,7 +61,7 @@ impl Craft for Proposed<'_> {
             "problem": problem,
             "columns": self.summaries,
         });
-        Brief { design_instructions: PROMPTS[0], code_instructions: Some(PROMPTS[1]), context }
+        Brief { design_instructions: PROMPTS[0], code_instructions: Some(PROMPTS[1]), context, ..Brief::default() }
     }
 
     fn playbook(&self) -> (Design, Option<String>) {

@@ -9,7 +9,7 @@ use assay_contracts::caveat::{Caveat, CaveatKind};
 use assay_contracts::cleaning::{Cleaned, FOLD};
 use assay_contracts::job::JobLimits;
 use assay_contracts::modeling::Problem;
-use assay_contracts::outputs::Explored;
+use assay_contracts::outputs::Examined;
 use assay_contracts::plan::{Plan, SplitKind};
 use assay_contracts::profile::ROW_ID;
 use assay_contracts::wording::thousands;
@@ -73,7 +73,7 @@ pub struct Fold {
 impl<'a> Study<'a> {
     pub async fn prepare(attempt: &'a Attempt) -> Result<Self, StageError> {
         let (plan, cleaned): (Plan, Cleaned) = (attempt.input().await?, attempt.input().await?);
-        let exploration = attempt.optional_input().await?.and_then(Explored::drivers);
+        let exploration = attempt.optional_input::<Examined>().await?.and_then(|examined| examined.explored.drivers());
         let (options, tables) = (&attempt.spec.options, &cleaned.tables);
         let left_out = exploration.as_ref().map(|found| found.left_out.as_slice()).unwrap_or_default();
         let problem = Problem::new(&plan, &cleaned, options.seed).without(left_out);

@@ -59,7 +59,9 @@ impl Craft for Situation<'_> {
     type Design = Design;
     type Product = Outcome;
 
-    const STEP: &'static str = "plan";
+    fn step(&self) -> String {
+        "plan".to_owned()
+    }
 
     fn brief(&self) -> Brief {
         let name = |column: Option<&ColumnProfile>| column.map(|column| column.name.clone());
@@ -76,7 +78,7 @@ impl Craft for Situation<'_> {
             },
             "feedback": self.feedback,
         });
-        Brief { design_instructions: PROMPT, code_instructions: None, context }
+        Brief { design_instructions: PROMPT, code_instructions: None, context, ..Brief::default() }
     }
 
     fn playbook(&self) -> (Design, Option<String>) {

@@ -84,6 +84,7 @@ impl Agent for Planner {
                     Topic::Target => "target",
                     Topic::Task => "task",
                     Topic::Time => "time column",
+                    Topic::Budget => "budget",
                 };
                 attempt.progress(format!("the {topic} is not clear")).await;
                 Conclusion::Ask(question)

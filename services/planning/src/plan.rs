@@ -81,6 +81,7 @@ impl<'a> Situation<'a> {
         });
         let is_noun = |text: &str| text.len() <= LONGEST_NOUN && text.chars().all(|c| c.is_lowercase() || c == ' ');
         Ok(Outcome::Planned(Box::new(Plan {
+            estimate: None,
             task,
             target: target.map(|column| column.name.clone()),
             positive,

@@ -1,15 +1,16 @@
 //! One attempt of one stage: its inputs, and the record of what it did.
 
 use std::ops::Deref;
-use std::sync::Mutex;
+use std::sync::{Mutex, OnceLock};
 
 use anyhow::anyhow;
 use assay_contracts::Digest;
 use assay_contracts::feedback::Feedback;
+use assay_contracts::llm::{Price, Tier};
 use assay_contracts::notice::Notice;
 use assay_contracts::plan::Answer;
 use assay_contracts::record::{AttemptRecord, StepRecord};
-use assay_contracts::spec::RunSpec;
+use assay_contracts::spec::{Privacy, RunSpec};
 use assay_contracts::stage::{StageOutput, StageTask};
 use assay_contracts::{RunId, TenantId};
 use serde::de::DeserializeOwned;
@@ -21,6 +22,7 @@ pub struct Attempt {
     pub task: StageTask,
     bench: Workbench,
     steps: Mutex<Vec<StepRecord>>,
+    price: OnceLock<Price>,
 }
 
 impl Deref for Attempt {
@@ -32,8 +34,25 @@ impl Deref for Attempt {
 }
 
 impl Attempt {
-    pub(crate) fn new(bench: Workbench, spec: RunSpec, task: StageTask) -> Self {
-        Self { spec, task, bench, steps: Mutex::default() }
+    pub(crate) fn new(mut bench: Workbench, spec: RunSpec, task: StageTask) -> Self {
+        bench.discreet = spec.options.privacy == Privacy::Schema;
+        Self { spec, task, bench, steps: Mutex::default(), price: OnceLock::new() }
+    }
+
+    /// Whether a prompt may hold values from the data, and not only names, types and counts.
+    pub fn shows_values(&self) -> bool {
+        !self.discreet
+    }
+
+    /// Of the model that designs and writes, once it has been asked something.
+    pub fn price(&self) -> Option<Price> {
+        self.price.get().copied()
+    }
+
+    pub(crate) fn note_price(&self, tier: Tier, price: Option<Price>) {
+        if let (Tier::Strong, Some(price)) = (tier, price) {
+            self.price.get_or_init(|| price);
+        }
     }
 
     pub fn tenant(&self) -> &TenantId {

@@ -1,12 +1,8 @@
-//! Writing values into Python source, and reviewing source that a model wrote.
+//! Writing values into Python source, and reading source that a model wrote.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
-use serde::Serialize;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
-
-const LONGEST_SOURCE: usize = 60_000;
 
 /// A Python expression for `value`. Whatever text it holds stays text.
 pub fn python_literal(value: &(impl Serialize + ?Sized)) -> String {
@@ -28,22 +24,44 @@ pub fn python_literal(value: &(impl Serialize + ?Sized)) -> String {
     write(&serde_json::json!(value))
 }
 
-/// Turns down code that cannot work, before a job is spent on it. The sandbox is the defence, not this.
-pub(crate) fn review(source: &str) -> Result<(), String> {
-    static OUTSIDE_WORLD: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?m)^\s*(?:import|from)\s+(ctypes|http|multiprocessing|requests|socket|subprocess|urllib)\b")
-            .expect("a valid pattern")
-    });
-    if source.trim().is_empty() {
-        return Err("the code is empty".to_owned());
+/// A whole script, or changes to the last one.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Source {
+    /// A complete Python script; null when `edits` mend the rejected one.
+    #[serde(default)]
+    code: Option<String>,
+    #[serde(default)]
+    edits: Vec<Edit>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Edit {
+    /// Text that stands exactly once in the rejected script.
+    find: String,
+    replace: String,
+}
+
+impl Source {
+    /// The error is for the model to read.
+    pub(crate) fn script(self, last: Option<&str>) -> Result<String, String> {
+        if let Some(code) = self.code.filter(|code| !code.trim().is_empty()) {
+            return Ok(unfenced(&code).to_owned());
+        }
+        let last = last.filter(|_| !self.edits.is_empty()).ok_or("the reply holds no code; send a whole script")?;
+        self.edits.iter().enumerate().try_fold(last.to_owned(), |script, (at, Edit { find, replace })| {
+            match script.matches(find.as_str()).count() {
+                1 => Ok(script.replace(find, replace)),
+                times => Err(format!("edits[{at}].find stands {times} times in the script, and must stand once")),
+            }
+        })
     }
-    if source.len() > LONGEST_SOURCE {
-        return Err(format!("the code is longer than {LONGEST_SOURCE} bytes"));
-    }
-    match OUTSIDE_WORLD.captures(source) {
-        Some(found) => Err(format!("`{}` is of no use in the sandbox, which has one thread and no network", &found[1])),
-        None => Ok(()),
-    }
+}
+
+fn unfenced(code: &str) -> &str {
+    let inner = code.trim().strip_prefix("```").and_then(|rest| rest.split_once('\n')?.1.strip_suffix("```"));
+    inner.unwrap_or(code)
 }
 
 #[cfg(test)]
@@ -59,9 +77,12 @@ mod tests {
     }
 
     #[test]
-    fn review_names_the_import_that_cannot_work() {
-        assert!(review("import pandas\n  from subprocess import run").unwrap_err().contains("`subprocess`"));
-        assert!(review(" \n").is_err());
-        assert_eq!(review("import httpx_like_name_in_a_module\nsocket = 1"), Ok(()));
+    fn an_edit_must_name_one_place_in_the_last_script() {
+        let script = |reply: Value, last| serde_json::from_value::<Source>(reply).unwrap().script(last);
+        let edit = |find: &str| json!({"code": null, "edits": [{"find": find, "replace": "b = 2"}]});
+        assert_eq!(script(edit("a = 1"), Some("a = 1\nprint(a)")).unwrap(), "b = 2\nprint(a)");
+        assert!(script(edit("a"), Some("a = 1\nprint(a)")).unwrap_err().contains("2 times"));
+        assert!(script(edit("a"), None).is_err() && script(json!({"code": " "}), Some("a")).is_err());
+        assert_eq!(script(json!({"code": "```python\na = 1\n```"}), None).unwrap(), "a = 1\n");
     }
 }

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use assay_contracts::plan::Question;
+
 /// `?` turns any other error into [`StageError::Trouble`].
 #[derive(Debug)]
 pub enum StageError {
@@ -9,6 +11,8 @@ pub enum StageError {
     BadInput(String),
     /// No proposal passed the gates. The text says why the last one failed.
     Rejected(String),
+    /// A budget is spent, and a person must say how to go on.
+    Paused(Question),
     /// A fault of the service or of what it relies on. The stage is tried again.
     Trouble(anyhow::Error),
 }
@@ -23,6 +27,7 @@ impl fmt::Display for StageError {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::BadInput(text) | Self::Rejected(text) => formatter.write_str(text),
+            Self::Paused(question) => formatter.write_str(&question.text),
             Self::Trouble(error) => write!(formatter, "{error:#}"),
         }
     }

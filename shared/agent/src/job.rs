@@ -61,6 +61,8 @@ impl Job {
 pub struct Outputs {
     /// The source that ran.
     pub code: Digest,
+    /// What it printed.
+    pub log: Digest,
     pub(crate) files: BTreeMap<String, Digest>,
 }
 

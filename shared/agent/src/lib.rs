@@ -4,21 +4,30 @@
 //! moment; finished jobs and model calls are then replayed from their records, so it must be deterministic.
 //! Whatever a model may propose goes through a [`Craft`].
 
+mod ask;
 mod attempt;
 mod code;
 mod craft;
+mod discretion;
 mod error;
 mod job;
+mod look;
+mod message;
+mod progress;
 mod reply;
+mod review;
+mod rounds;
 mod text;
 mod workbench;
 mod worker;
 
+pub use ask::{BUDGET_SPENT, Unanswered};
 pub use attempt::Attempt;
 pub use code::python_literal;
 pub use craft::{Accepted, Brief, Craft, Proposal, Verdict};
 pub use error::{StageError, blocking};
 pub use job::{Job, JobError, Outputs};
+pub use message::Message;
 pub use text::{asserted, asserted_certainty, check_claims, check_free_text, check_no_number, is_negated};
 pub use workbench::Workbench;
 pub use worker::{Agent, Conclusion, serve};

@@ -11,9 +11,9 @@ use assay_contracts::lineage::ArtifactKind;
 use assay_contracts::record::Usage;
 use assay_contracts::stage::Stage;
 use assay_contracts::{CallId, Digest};
-use tokio::sync::Semaphore;
+use tokio::sync::{RwLock, Semaphore};
 
-use crate::{Job, JobError, Outputs, StageError};
+use crate::{Job, JobError, Outputs, StageError, discretion};
 
 const LOG_TAIL_CHARACTERS: usize = 2000;
 
@@ -27,6 +27,10 @@ pub struct Workbench {
     stage: Stage,
     job_slots: Semaphore,
     distrustful: bool,
+    /// Failed jobs that hold a model's code say nothing of the data.
+    pub(crate) discreet: bool,
+    /// Read by each call in flight.
+    calls: RwLock<()>,
     usage: Mutex<BTreeMap<CallId, Usage>>,
 }
 
@@ -40,6 +44,8 @@ impl Workbench {
             stage,
             job_slots: Semaphore::new(max_jobs.max(1) as usize),
             distrustful: false,
+            discreet: false,
+            calls: RwLock::default(),
             usage: Mutex::default(),
         }
     }
@@ -70,8 +76,13 @@ impl Workbench {
         for (name, output) in &result.outputs {
             self.recorder.note(output.clone(), ArtifactKind::Output, &format!("{step}: {name}"), &parents);
         }
-        let Some(failure) = result.failure else { return Ok(Ok(Outputs { code, files: result.outputs })) };
+        let Some(failure) = result.failure else {
+            return Ok(Ok(Outputs { code, log: result.log, files: result.outputs }));
+        };
         let log = self.artifacts.get_text(&result.log).await?;
+        if self.discreet && trust == Trust::Untrusted {
+            return Ok(Err(JobError { code, failure, log_tail: discretion::without_values(&log) }));
+        }
         let start = log.char_indices().rev().nth(LOG_TAIL_CHARACTERS).map_or(0, |(index, _)| index);
         Ok(Err(JobError { code, failure, log_tail: log[start..].to_owned() }))
     }
@@ -86,9 +97,15 @@ impl Workbench {
         let Context { tenant, run, attempt, .. } = &self.context;
         let (attempt, json) = (attempt.to_string(), serde_json::to_string(request)?);
         let id = CallId::derive([tenant.as_str(), run.as_str(), self.stage.name(), &attempt, step, &json]);
+        let _in_flight = self.calls.read().await;
         let reply = Box::pin(self.bus.call(&self.context, &id, request.clone())).await?;
         self.usage.lock().expect("no holder panics").insert(id, usage(&reply));
         Ok(reply)
+    }
+
+    /// Until every call that has begun is answered. No other begins meanwhile.
+    pub(crate) async fn wait_for_calls(&self) {
+        drop(self.calls.write().await);
     }
 
     pub(crate) fn usage(&self) -> Usage {

@@ -19,7 +19,7 @@ use assay_telemetry::{measure, trace};
 use futures::FutureExt;
 use serde::Serialize;
 
-use crate::{Attempt, StageError, Workbench, craft};
+use crate::{Attempt, StageError, Workbench, rounds};
 
 /// How often a worker tells the orchestrator that it is alive, and learns whether it is still wanted.
 const HEARTBEAT: Duration = Duration::from_secs(10);
@@ -44,7 +44,7 @@ pub enum Conclusion<T> {
 
 /// Works on up to `slots` tasks at once, until shutdown.
 pub async fn serve<A: Agent>(agent: A, bus: Bus, store: Store, slots: usize, shutdown: Shutdown) {
-    let sources = A::PROMPTS.iter().chain(&craft::PROMPTS).copied().chain([assay_toolkit::version().as_str()]);
+    let sources = A::PROMPTS.iter().chain(&rounds::PROMPTS).copied().chain([assay_toolkit::version().as_str()]);
     let worker = Worker { agent, bus: bus.clone(), store, version: Digest::of_parts(sources) };
     bus.consume(Queue::Stage(A::Output::STAGE), slots, Arc::new(worker), &shutdown.without_grace()).await;
 }
@@ -127,7 +127,7 @@ impl<A: Agent> Worker<A> {
             Ok(Conclusion::Passed(output)) => {
                 Outcome::Passed { output: conclude(&attempt, task.stage.name(), &output).await? }
             }
-            Ok(Conclusion::Ask(question)) => {
+            Ok(Conclusion::Ask(question)) | Err(StageError::Paused(question)) => {
                 Outcome::Asked { question: conclude(&attempt, "question", &question).await? }
             }
             Ok(Conclusion::SendBack(feedback)) => {
@@ -137,7 +137,7 @@ impl<A: Agent> Worker<A> {
             Err(error) => {
                 let code = match error {
                     StageError::BadInput(_) => FailureCode::BadInput,
-                    StageError::Rejected(_) => FailureCode::Rejected,
+                    StageError::Rejected(_) | StageError::Paused(_) => FailureCode::Rejected,
                     StageError::Trouble(_) => FailureCode::Unavailable,
                 };
                 let detail =

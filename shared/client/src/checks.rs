@@ -1,6 +1,7 @@
 //! Limits on what a client may send.
 
-use assay_contracts::plan::{Policy, Question};
+use assay_contracts::budget::Limit;
+use assay_contracts::plan::{Policy, Question, Topic};
 use assay_contracts::spec::{HORIZONS, RunOptions, RunSpec, SEGMENTS};
 
 use crate::Refusal;
@@ -76,20 +77,24 @@ fn task_options(options: &RunOptions) -> Result<(), String> {
     Err(fault.to_owned())
 }
 
-/// The option that `choice` names: by its text, in any case, or by its number from 1.
-pub fn option<'a>(question: &'a Question, choice: &str) -> Result<&'a String, Refusal> {
+/// The option that `choice` names: by its text, in any case, or by its number from 1. A run's own budget may be
+/// raised to any amount.
+pub fn option(question: &Question, choice: &str) -> Result<String, Refusal> {
     let (options, choice) = (&question.options, choice.trim());
     let named = options.iter().find(|option| *option == choice);
     named
         .or_else(|| options.iter().find(|option| option.to_lowercase() == choice.to_lowercase()))
         .or_else(|| options.get(choice.parse::<usize>().ok()?.checked_sub(1)?))
+        .cloned()
+        .or_else(|| {
+            let offered = Limit::parse(options.last()?).filter(|_| question.topic == Topic::Budget)?;
+            Limit::parse(choice).filter(|limit| limit.unit == offered.unit).map(|limit| limit.to_string())
+        })
         .ok_or_else(|| Refusal::Invalid(format!("{choice:?} is not one of the options: {}", options.join(", "))))
 }
 
 #[cfg(test)]
 mod tests {
-    use assay_contracts::plan::Topic;
-
     use super::*;
 
     #[test]
@@ -114,10 +119,10 @@ mod tests {
             text: String::new(),
             options: ["Sales", "1", "cost"].map(String::from).into(),
         };
-        let chosen = |choice| option(&question, choice).ok().map(String::as_str);
+        let chosen = |choice| option(&question, choice).ok();
         assert_eq!(
             ["sales", "1", "3", "0", "4", "x"].map(chosen),
-            [Some("Sales"), Some("1"), Some("cost"), None, None, None]
+            [Some("Sales"), Some("1"), Some("cost"), None, None, None].map(|option| option.map(String::from))
         );
     }
 }

@@ -96,7 +96,7 @@ impl NatsClient {
             Action::Approve => Ruling::Approved,
             Action::Answer { choice } => {
                 let question: Question = self.artifacts.get_json(&response.subject).await?;
-                let choice = checks::option(&question, choice)?.clone();
+                let choice = checks::option(&question, choice)?;
                 let answer = Answer { topic: question.topic, choice, automatic: response.automatic };
                 Ruling::Answered { answer: self.artifacts.put_json(&answer).await? }
             }

@@ -3,8 +3,8 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::Digest;
 use crate::caveat::Caveat;
+use crate::inquiry::Derived;
 use crate::record::Proposer;
 
 /// The ends of a 95% interval, unless a field says otherwise.
@@ -22,7 +22,9 @@ pub struct Exploration {
     pub findings: Vec<Finding>,
     /// The whole log that the family-wise correction spans.
     pub tests: Vec<TestRecord>,
-    pub figures: Vec<Figure>,
+    /// The columns that findings and tests name, but that the table does not hold.
+    #[serde(default)]
+    pub derived: Vec<Derived>,
     /// Inputs that failed a gate when the run could not go back to cleaning. No finding or model uses them.
     pub left_out: Vec<String>,
     pub caveats: Vec<Caveat>,
@@ -185,12 +187,4 @@ pub struct TestRecord {
     pub p_value: f64,
     pub p_adjusted: f64,
     pub proposer: Proposer,
-}
-
-/// A number that model-written code computed from the training rows. Shown with that code, and never confirmed.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Figure {
-    pub label: String,
-    pub value: f64,
-    pub code: Digest,
 }

@@ -6,8 +6,16 @@ use serde::{Deserialize, Serialize};
 use crate::breakdown::Breakdown;
 use crate::exploration::Exploration;
 use crate::forecasting::{Forecast, History};
+use crate::inquiry::Figure;
 use crate::modeling::Modeled;
 use crate::segmentation::Segments;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Examined {
+    pub explored: Explored,
+    /// What a language model worked out to answer the goal as it was asked, for any task.
+    pub figures: Vec<Figure>,
+}
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "type", rename_all = "snake_case")]

@@ -3,8 +3,12 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::budget::Estimate;
 use crate::caveat::Caveat;
 use crate::joining::Joining;
+
+/// For one run. A stage that asks for more fails.
+pub const MAX_QUESTIONS: usize = 8;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Plan {
@@ -41,6 +45,8 @@ pub struct Plan {
     /// Each guess, with the flag that overrides it.
     pub assumptions: Vec<String>,
     pub caveats: Vec<Caveat>,
+    /// What the whole run is likely to use of the language model, if there is one.
+    pub estimate: Option<Estimate>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
@@ -181,6 +187,8 @@ pub enum Topic {
     /// The options are `prediction`, `forecast`, `segmentation` or `explain`.
     Task,
     Time,
+    /// See [`crate::budget::Spent::question`].
+    Budget,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

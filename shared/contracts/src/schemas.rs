@@ -15,7 +15,7 @@ pub fn all() -> Vec<(&'static str, Schema)> {
         ("artifacts/attempt-record", schema_for!(record::AttemptRecord)),
         ("artifacts/cleaned", schema_for!(cleaning::Cleaned)),
         ("artifacts/draft", schema_for!(report::Draft)),
-        ("artifacts/explored", schema_for!(outputs::Explored)),
+        ("artifacts/explored", schema_for!(outputs::Examined)),
         ("artifacts/feedback", schema_for!(feedback::Feedback)),
         ("artifacts/built", schema_for!(outputs::Built)),
         ("artifacts/plan", schema_for!(plan::Plan)),

@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::Digest;
+use crate::budget::Budget;
 use crate::joining::JoinOptions;
 use crate::plan::{Aggregate, Period, Policy, Task};
 use crate::reading::ReadOptions;
@@ -26,6 +27,9 @@ pub struct RunSpec {
     pub options: RunOptions,
     /// `provider/name`. Without one the playbooks do all the work.
     pub model: Option<String>,
+    /// Who started the run, for their budget.
+    #[serde(default)]
+    pub user: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -61,7 +65,24 @@ pub struct RunOptions {
     /// Sizes the model search.
     pub time_budget_seconds: u32,
     pub max_cost_usd: Option<f64>,
+    pub max_tokens: Option<u64>,
+    /// Requests to a provider, retries included.
+    pub max_calls: Option<u64>,
+    pub privacy: Privacy,
     pub seed: u32,
+}
+
+/// What a language model, and code that it wrote, may see. Declared strictest first.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Privacy {
+    /// The model sees the goal, and columns' names, types and counts, but no value.
+    Schema,
+    /// It also sees values, with tokens in place of personal data.
+    #[default]
+    Masked,
+    /// Nothing is replaced.
+    Full,
 }
 
 impl Default for RunOptions {
@@ -84,8 +105,17 @@ impl Default for RunOptions {
             joining: JoinOptions::default(),
             time_budget_seconds: 10,
             max_cost_usd: None,
+            max_tokens: None,
+            max_calls: None,
+            privacy: Privacy::default(),
             seed: 0,
         }
+    }
+}
+
+impl RunOptions {
+    pub fn budget(&self) -> Budget {
+        Budget { usd: self.max_cost_usd, tokens: self.max_tokens, calls: self.max_calls }
     }
 }
 

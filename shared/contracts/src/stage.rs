@@ -67,7 +67,7 @@ stage_outputs! {
     Profile => crate::joining::Profiled,
     Plan => crate::plan::Plan,
     Clean => crate::cleaning::Cleaned,
-    Explore => crate::outputs::Explored,
+    Explore => crate::outputs::Examined,
     Model => crate::outputs::Built,
     Interpret => crate::report::Draft,
     Publish => crate::report::Publication,

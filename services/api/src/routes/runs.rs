@@ -44,6 +44,7 @@ pub async fn create(
         goal: request.goal.clone(),
         options: request.options.clone(),
         model: offered(&caller.app.api, request.model.as_deref())?,
+        user: None,
     };
     // Before the key is claimed, so that a corrected request can reuse it.
     assay_client::checks::spec(&spec)?;

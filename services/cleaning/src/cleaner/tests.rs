@@ -21,6 +21,7 @@ const ROLES: [(&str, Role); 6] = [
 
 fn plan() -> Plan {
     Plan {
+        estimate: None,
         task: Task::Binary,
         target: Some("left".into()),
         positive: Some("Yes".into()),

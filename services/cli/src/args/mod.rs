@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use assay_contracts::TenantId;
 use assay_contracts::joining::JoinOptions;
 use assay_contracts::plan::{Aggregate, Period, Policy, Task};
-use assay_contracts::spec::RunOptions;
+use assay_contracts::spec::{Privacy, RunOptions};
 use clap::{Args, Parser, Subcommand};
 use serde::de::DeserializeOwned;
 
@@ -242,6 +242,15 @@ pub struct Analysis {
     /// The most to spend on the language model
     #[arg(long, value_name = "USD")]
     max_cost: Option<f64>,
+    /// The most tokens that the language model may read and write
+    #[arg(long, value_name = "N")]
+    max_tokens: Option<u64>,
+    /// The most requests to the language model, retries included [default: 80]
+    #[arg(long, value_name = "N")]
+    max_calls: Option<u64>,
+    /// What the language model may see: schema (no values), masked (no personal data) or full
+    #[arg(long, value_name = "LEVEL", env = "ASSAY_PRIVACY", default_value = "masked", value_parser = word::<Privacy>)]
+    privacy: Privacy,
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u32,
     #[command(flatten)]
@@ -288,6 +297,9 @@ impl Analysis {
             joining: JoinOptions { rows_of: self.rows_of.clone(), on: self.join.clone() },
             time_budget_seconds: self.time_budget,
             max_cost_usd: self.max_cost,
+            max_tokens: self.max_tokens,
+            max_calls: self.max_calls,
+            privacy: self.privacy,
             seed: self.seed,
         }
     }

@@ -99,6 +99,7 @@ pub async fn plan(settings: &Settings, analysis: Analysis) -> Result<()> {
             Topic::Target => "--target",
             Topic::Task => "--task (a prediction is binary, multiclass or regression)",
             Topic::Time => "--time",
+            Topic::Budget => "--max-cost, --max-tokens or --max-calls",
         };
         terminal::print(format_args!("{}Say which with {flag}.", summary::question(&question)))?;
     }
@@ -205,6 +206,7 @@ impl Job<'_> {
             goal: self.goal.to_owned(),
             options: self.options.clone(),
             model,
+            user: None,
         };
         let run = client.start(&NewRun { spec, reuse: self.reuse, stop_after: self.stop_after }).await?;
 

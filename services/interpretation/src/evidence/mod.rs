@@ -127,14 +127,14 @@ pub fn gather(story: &Story) -> Evidence {
         findings::add(&mut evidence, story, exploration);
         let artifact = &story.sources.outputs[&Stage::Explore];
         let names: Vec<&str> = story.sources.cleaned.columns.iter().map(|column| column.name.as_str()).collect();
-        for (figure, number) in exploration.figures.iter().zip(1..) {
+        for (figure, number) in story.sources.figures.iter().zip(1..) {
             let label =
                 check_free_text(&figure.label, &names).map_or(format!("Figure {number}"), |()| figure.label.clone());
             let mut entries =
                 evidence.under(&format!("figure.{number}"), artifact, story.sources.cleaned.split.train_rows);
             let about = format!("{label} (descriptive: computed by a language model's code, and not tested)");
             entries.add("label", Value::words(label), "what this descriptive figure measures");
-            entries.add("value", Value::amount(figure.value), about);
+            entries.add("value", Value::amount(figure.values[0].value), about);
         }
     }
     if let Some(modeled) = &story.sources.modeled {

@@ -22,7 +22,7 @@ impl Report<'_> {
         let parts = written.map(|(shown, (claim, text))| self.finding(shown, claim, text));
         let mut parts = parts.collect::<Result<Vec<Part>>>()?;
         parts.push(self.the_rest(exploration));
-        parts.extend(self.figures(exploration)?);
+        parts.extend(self.figures()?);
         Ok(parts)
     }
 
@@ -112,10 +112,10 @@ impl Report<'_> {
         Part::titled("What was tested", blocks)
     }
 
-    fn figures(&self, exploration: &Exploration) -> Result<Vec<Part>> {
+    fn figures(&self) -> Result<Vec<Part>> {
         let mut parts = Vec::new();
         for (digest, code) in &self.story.sources.figure_code {
-            let own = exploration.figures.iter().zip(1..).filter(|(figure, _)| figure.code == *digest);
+            let own = self.story.sources.figures.iter().zip(1..).filter(|(figure, _)| figure.code == *digest);
             let lines = own.map(|(_, number)| self.say(&playbook::figure(number))).collect::<Result<_>>()?;
             let note = "A language model wrote the code below, which computed these figures from the training rows. \
             They were not tested, and nothing checked that the code does what its labels say.";

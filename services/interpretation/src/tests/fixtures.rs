@@ -149,7 +149,7 @@ pub fn sources(task: Task, column: &str, label: &str) -> Sources {
         built: None,
         why_no_model: None,
         exploration: Some(from(json!({
-            "overall": overall, "class": class, "findings": findings, "tests": tests, "figures": [], "left_out": [],
+            "overall": overall, "class": class, "findings": findings, "tests": tests, "left_out": [],
             "caveats": [],
             "distribution": [{"label": "no", "rows": 900}, {"label": "yes", "rows": 300}],
         }))),
@@ -167,6 +167,7 @@ pub fn sources(task: Task, column: &str, label: &str) -> Sources {
         answers: Vec::new(),
         history: Vec::new(),
         steps: Vec::new(),
+        figures: Vec::new(),
         figure_code: BTreeMap::new(),
     }
 }

@@ -128,8 +128,8 @@ fn prose_cannot_speak_for_the_gates() {
 #[test]
 fn a_figure_stays_out_of_the_prose() {
     let mut run = members();
-    let figure = serde_json::json!([{"label": "Revenue", "value": 7, "code": assay_contracts::Digest::of("code")}]);
-    run.exploration.as_mut().unwrap().figures = super::fixtures::from(figure);
+    let figure = serde_json::json!([{"label": "Revenue", "kind": "amount", "values": [{"value": 7}], "rows": 9, "training_only": true, "code": assay_contracts::Digest::of("code")}]);
+    run.figures = super::fixtures::from(figure);
     refuses(&run, "untested figure", &["The descriptive total is {figure.1.value}", "See {figure.1.label}"]);
 }
 

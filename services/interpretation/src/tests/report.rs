@@ -236,7 +236,9 @@ fn a_models_unchecked_text_is_never_printed() {
         .unwrap()
         .candidates
         .push(from(json!({"name": lie, "proposer": "model", "code": code, "failure": lie})));
-    run.exploration.as_mut().unwrap().figures = from(json!([{"label": lie, "value": 7.25, "code": code}]));
+    run.figures = from(
+        json!([{"label": lie, "kind": "amount", "values": [{"value": 7.25}], "rows": 9, "training_only": true, "code": code}]),
+    );
     run.figure_code.insert(code, "median(visits) < 9".into());
     let written = write(&run);
     assert!(!written.everything().contains("4321"));

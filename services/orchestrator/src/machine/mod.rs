@@ -8,6 +8,7 @@ mod tests;
 
 use assay_contracts::approval::{Oversight, RequestKind, Ruling};
 use assay_contracts::control::{RunStatus, Signal};
+use assay_contracts::plan::MAX_QUESTIONS;
 use assay_contracts::record::{Proposer, Usage};
 use assay_contracts::stage::{AttemptSummary, Failure, FailureCode, Outcome, Stage, StageReport, StageTask};
 use assay_contracts::{Digest, Millis};
@@ -18,7 +19,6 @@ pub use state::{Phase, Run};
 /// Failures in a row before a stage is given up.
 const MAX_FAILURES: u32 = 3;
 const MAX_REROUTES: u32 = 4;
-const MAX_QUESTIONS: usize = 5;
 const MAX_JOBS_IN_FLIGHT: u32 = 4;
 /// Work that nobody has been heard to hold for this long is sent again. Three of a worker's heartbeats.
 const SILENCE: Millis = 30_000;

@@ -22,6 +22,7 @@ impl Request {
     pub fn agreeable_reply(&self) -> Reply {
         Reply::Json(match self.task["playbook_code"].as_str() {
             Some(code) => json!({"code": format!("# Written by the scripted model.\n{code}")}),
+            None if self.task["playbook_design"].is_null() => json!({"faults": []}),
             None => self.task["playbook_design"].clone(),
         })
     }
