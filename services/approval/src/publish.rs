@@ -42,6 +42,7 @@ impl Agent for Publisher {
             attempt: number,
             proposer: Proposer::Playbook,
             outcome: "passed".to_owned(),
+            inherited: false,
         });
         result.signature = Some(signature.clone());
         let result =

@@ -6,6 +6,7 @@ use assay_contracts::caveat::{Caveat, CaveatKind};
 use assay_contracts::cleaning::{CleanColumn, Doubt};
 use assay_contracts::plan::Role;
 use assay_contracts::profile::Profile;
+use assay_contracts::record::Proposer;
 use assay_table::{counted, thousands};
 
 use crate::changes::{ChangeLog, Rule};
@@ -52,12 +53,13 @@ pub(crate) fn about_data(profile: &Profile, columns: &[CleanColumn], log: &Chang
     caveats
 }
 
-pub(crate) fn rewritten_by_model(columns: &[String], log: &ChangeLog) -> Option<Caveat> {
+pub(crate) fn rewritten_by(proposer: Proposer, columns: &[String], log: &ChangeLog) -> Option<Caveat> {
     let counts = columns.iter().map(|name| (name, log.count(name, Rule::Blanked) + log.count(name, Rule::Corrected)));
     let found: Vec<_> = counts.filter(|(_, cells)| *cells > 0).collect();
     let places = listed(found.iter().map(|(name, cells)| format!("{} of \"{name}\"", counted(*cells, "cell"))));
+    let whose = if proposer == Proposer::Person { "The edited" } else { "A language model's" };
     let text = format!(
-        "A language model's cleaning blanked or rewrote {places}. Nothing checked that those values were wrong, and \
+        "{whose} cleaning blanked or rewrote {places}. Nothing checked that those values were wrong, and \
          the findings and the model rest on the result."
     );
     (!found.is_empty()).then(|| Caveat::new(CaveatKind::DataQuality, found.iter().map(|(name, _)| *name), text))

@@ -12,9 +12,9 @@ use assay_contracts::lineage::ArtifactKind;
 use assay_contracts::plan::{Plan, PlannedColumn, Role, SplitKind};
 use assay_contracts::profile::Profile;
 use assay_contracts::record::Proposer;
-use assay_contracts::spec::RunOptions;
+use assay_contracts::spec::{Privacy, RunOptions};
+use assay_contracts::stage::Stage;
 use assay_table::{Assignment, Frame, Place, Tokens, counted};
-use serde_json::Value;
 
 use crate::changes::Rule;
 use crate::recipe::store;
@@ -29,7 +29,7 @@ pub struct Cleaner;
 impl Agent for Cleaner {
     type Output = Cleaned;
 
-    const PROMPTS: &'static [&'static str] = &[craft::DESIGN_PROMPT, craft::CODE_PROMPT];
+    const PROMPTS: &'static [&'static str] = &[craft::DESIGN_PROMPT, craft::CODE_PROMPT, craft::RISKS];
 
     async fn run(&self, attempt: &Attempt) -> Result<Conclusion<Cleaned>, StageError> {
         let plan: Plan = attempt.input().await?;
@@ -38,11 +38,12 @@ impl Agent for Cleaner {
         memory::check(&profile, memory::COPIES_IN_A_RUN, |column| is_in_job(&column.name))?;
         let (feedback, previous) = (attempt.feedback().await?, previous_split(attempt).await?);
         let (file, spec) = (attempt.artifacts.file(&raw).await?, attempt.spec.clone());
-        let (mut work, training, others, context) = blocking(move || {
+        let (mut work, training, others, summaries) = blocking(move || {
             let work = Work::prepare(&Frame::read(&file)?, profile, plan, &feedback, &spec.options, previous)?;
             let (training, others) = work.recipe_tables()?;
-            let context = spec.model.map(|_| craft::context(&spec.goal, &training, &work.typed.kinds)).transpose()?;
-            Ok((work, training, others, context.unwrap_or(Value::Null)))
+            let summaries = spec.model.map(|_| craft::summaries(&training, &work.typed.kinds, spec.options.privacy));
+            let summaries = summaries.transpose()?.unwrap_or_default();
+            Ok((work, training, others, summaries))
         })
         .await?;
 
@@ -54,9 +55,14 @@ impl Agent for Cleaner {
             kinds: &work.typed.kinds,
             training: store(attempt, "typed training rows", training, &[&raw, &assignment]).await?,
             others: store(attempt, "other typed rows", others, &[&raw, &assignment]).await?,
-            context,
+            goal: &attempt.spec.goal,
+            summaries,
         };
-        let Accepted { proposal: Proposal { proposer, .. }, product } = attempt.propose(&recipe).await?;
+        let Accepted { proposal: Proposal { proposer, .. }, product } =
+            match attempt.spec.edits_of(Stage::Clean).first() {
+                Some(edit) => attempt.propose_by_person(&recipe, &edit.code).await?,
+                None => attempt.propose(&recipe).await?,
+            };
         drop(recipe);
         let built_in = serde_json::to_vec(&work.repairs)?;
         let built_in =
@@ -192,7 +198,8 @@ impl Work {
         let recipe_columns = public().filter(|column| is_input(column.role) && !keep.contains(&column.name));
         let recipe_columns = recipe_columns.map(|column| column.name.clone()).collect();
         let (classes, target) = (target.classes, plan.target);
-        let masks = masking::masks(&profile.columns, &columns);
+        let masks =
+            if options.privacy == Privacy::Full { BTreeMap::new() } else { masking::masks(&profile.columns, &columns) };
         Ok(Self { profile, target, columns, recipe_columns, masks, classes, typed, repairs, doubts, split, caveats })
     }
 
@@ -204,10 +211,10 @@ impl Work {
 
     /// Takes over the recipe's result. For a model's recipe, returns the training table as it was before.
     fn adopt(&mut self, cleaned: &Frame, proposer: Proposer) -> assay_table::Result<Option<Frame>> {
-        let before = (proposer == Proposer::Model).then(|| self.tables()).transpose()?;
+        let before = (!proposer.is_built_in()).then(|| self.tables()).transpose()?;
         self.typed.adopt(cleaned)?;
         if before.is_some() {
-            self.caveats.extend(caveats::rewritten_by_model(&self.recipe_columns, &self.typed.log));
+            self.caveats.extend(caveats::rewritten_by(proposer, &self.recipe_columns, &self.typed.log));
         }
         Ok(before.map(|frames| frames.train))
     }

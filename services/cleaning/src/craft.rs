@@ -4,8 +4,10 @@ use std::collections::BTreeMap;
 
 use assay_agent::{Brief, Craft, Proposal, StageError, Verdict, Workbench, blocking};
 use assay_contracts::Digest;
+use assay_contracts::fork::RECIPE_STEP;
 use assay_contracts::profile::{ColumnType, ROW_ID};
 use assay_contracts::record::Proposer;
+use assay_contracts::spec::Privacy;
 use assay_table::{Frame, summarise};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -17,6 +19,8 @@ use crate::recipe::{self, Fault, Stored};
 
 pub(crate) const DESIGN_PROMPT: &str = include_str!("../prompts/design.md");
 pub(crate) const CODE_PROMPT: &str = include_str!("../prompts/code.md");
+
+pub(crate) const RISKS: &str = include_str!("../prompts/risks.md");
 
 /// Training rows that are cleaned a second time among the others, to see that the result is the same.
 const PROBE_ROWS: usize = 200;
@@ -44,8 +48,9 @@ pub(crate) struct Recipe<'a> {
     pub training: Stored,
     /// The rows that [`others_with_probes`] gives.
     pub others: Stored,
-    /// Null when there is no model to read it.
-    pub context: Value,
+    pub goal: &'a str,
+    /// Empty when there is no model to read them.
+    pub summaries: Vec<Value>,
 }
 
 pub(crate) struct Fitted {
@@ -69,15 +74,16 @@ impl Craft for Recipe<'_> {
     type Product = Fitted;
 
     fn step(&self) -> String {
-        "cleaning recipe".to_owned()
+        RECIPE_STEP.to_owned()
     }
 
     fn brief(&self) -> Brief {
         Brief {
             design_instructions: DESIGN_PROMPT,
             code_instructions: Some(CODE_PROMPT),
-            context: self.context.clone(),
-            ..Brief::default()
+            context: json!({"goal": self.goal, "rows": self.training.frame.len()}),
+            columns: self.summaries.clone(),
+            probed: Some(self.training.digest.clone()),
         }
     }
 
@@ -89,6 +95,11 @@ impl Craft for Recipe<'_> {
     fn review(&self, design: &Design) -> Result<(), String> {
         let unknown = design.steps.iter().flat_map(|step| &step.columns).any(|name| !self.columns.contains(name));
         if unknown { Err("a step names a column that is not in `context.columns`".to_owned()) } else { Ok(()) }
+    }
+
+    fn risks(&self, proposal: &Proposal<Design>) -> Option<&'static str> {
+        let (_, built_in) = playbook::recipe(self.columns, self.kinds);
+        (!proposal.code.as_deref()?.contains(built_in.trim())).then_some(RISKS)
     }
 
     async fn execute(&self, proposal: &Proposal<Design>) -> Result<Verdict<Fitted>, StageError> {
@@ -104,7 +115,7 @@ impl Craft for Recipe<'_> {
                 Ok(accepted) => accepted,
                 Err(reason) => return Ok(Verdict::Redesign(reason)),
             };
-        if author == Proposer::Model
+        if !author.is_built_in()
             && fitted.table != self.training.frame
             && let Err(reason) = self.check_columns_apart(code, &fitted.table).await?
         {
@@ -176,14 +187,18 @@ fn merge(training: &Frame, others: &Frame) -> assay_table::Result<Result<Frame, 
 }
 
 /// What a model is told about the training rows.
-pub(crate) fn context(
-    goal: &str,
+pub(crate) fn summaries(
     training: &Frame,
     kinds: &BTreeMap<String, ColumnType>,
-) -> assay_table::Result<Value> {
-    let columns: Vec<_> =
-        training.names().into_iter().filter(|name| *name != ROW_ID).map(|name| (name, kinds[name])).collect();
-    Ok(json!({"goal": goal, "rows": training.len(), "columns": summarise(training, &columns)?}))
+    privacy: Privacy,
+) -> assay_table::Result<Vec<Value>> {
+    let columns: Vec<_> = training
+        .names()
+        .into_iter()
+        .filter(|name| *name != ROW_ID)
+        .map(|name| (name.to_owned(), kinds[name]))
+        .collect();
+    summarise(training, &columns, privacy == Privacy::Full)
 }
 
 #[cfg(test)]
@@ -204,9 +219,12 @@ mod tests {
     }
 
     #[test]
-    fn a_model_sees_categories_but_no_free_text() {
+    fn a_model_sees_categories_but_free_text_only_under_full_privacy() {
         let table = rows(&[0, 1], &["private words", "private words"]);
-        let told = |kind| context("goal", &table, &[("x".to_owned(), kind)].into()).unwrap().to_string();
-        assert!(told(ColumnType::Category).contains("private") && !told(ColumnType::Text).contains("private"));
+        let shows = |kind, privacy| {
+            summaries(&table, &[("x".to_owned(), kind)].into(), privacy).unwrap()[0].to_string().contains("private")
+        };
+        assert!(shows(ColumnType::Category, Privacy::Masked) && !shows(ColumnType::Text, Privacy::Masked));
+        assert!(shows(ColumnType::Text, Privacy::Full));
     }
 }

@@ -1,6 +1,7 @@
 //! The jobs that test hypotheses. One that fails costs only its own, and they still count in the correction.
 
 use assay_agent::{Attempt, Job, JobError, StageError};
+use assay_contracts::Digest;
 use assay_contracts::cleaning::Cleaned;
 use assay_contracts::exploration::Pattern;
 use assay_contracts::modeling::Problem;
@@ -9,7 +10,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::findings::{Family, Tested};
 use crate::hypothesis::{Factor, Hypothesis};
-use crate::{SAMPLE_ROWS, built_in, caveats, try_step};
+use crate::inquiry::Extended;
+use crate::{RESULT, SAMPLE_ROWS, built_in, caveats, try_step};
 
 pub struct Branches<'a> {
     pub attempt: &'a Attempt,
@@ -53,10 +55,25 @@ impl Branches<'_> {
         self.held_back(Proposer::Playbook, "test interactions on held-back rows", hypotheses, job).await
     }
 
-    /// For hypotheses that a language model drew from the training rows.
-    pub async fn suggested(&self, hypotheses: Vec<Hypothesis>) -> Result<Family, StageError> {
-        let job = self.on_held_back(include_str!("../jobs/held_back.py")).json("hypotheses.json", &hypotheses);
-        self.held_back(Proposer::Model, "test on held-back rows", hypotheses, job).await
+    /// For hypotheses that an inquiry drew from the training rows: a family for each author.
+    pub async fn suggested(
+        &self,
+        suggested: Vec<(Proposer, Hypothesis)>,
+        extended: &Extended,
+    ) -> Result<Vec<Family>, StageError> {
+        let problem = extended.problem(self.problem);
+        let (branches, mut families) = (Branches { problem: &problem, ..*self }, Vec::new());
+        for proposer in [Proposer::Model, Proposer::Person] {
+            let own = suggested.iter().filter(|(author, _)| *author == proposer).map(|(_, own)| own.clone());
+            let (hypotheses, underived): (Vec<_>, Vec<_>) =
+                own.partition(|own| own.check(&problem, &extended.columns).is_ok());
+            let job = with_derived(branches.on_held_back(include_str!("../jobs/held_back.py")), extended.file.as_ref());
+            let job = job.json("hypotheses.json", &hypotheses);
+            let mut family = self.held_back(proposer, "test on held-back rows", hypotheses, job).await?;
+            family.tests.extend(underived.into_iter().map(Tested::not));
+            families.push(family);
+        }
+        Ok(families)
     }
 
     fn on_held_back(&self, source: &str) -> Job {
@@ -77,6 +94,30 @@ impl Branches<'_> {
     }
 }
 
+pub fn with_derived(job: Job, derived: Option<&Digest>) -> Job {
+    derived.into_iter().fold(job, |job, derived| job.input("derived.parquet", derived))
+}
+
+/// Results that may be shown to a language model. None are logged, and none can confirm anything.
+pub async fn on_training(
+    attempt: &Attempt,
+    step: &str,
+    problem: &Problem,
+    train: &Digest,
+    derived: Option<&Digest>,
+    hypotheses: &[Hypothesis],
+) -> Result<Vec<Tested>, StageError> {
+    if hypotheses.is_empty() {
+        return Ok(Vec::new());
+    }
+    let job = built_in(include_str!("../jobs/on_training.py"), problem).input("train.parquet", train);
+    let job = with_derived(job, derived).json("hypotheses.json", &hypotheses).json("most_rows.json", &SAMPLE_ROWS);
+    match attempt.run_job(step, job).await? {
+        Ok(outputs) => Ok(attempt.artifacts.get_json(&outputs[RESULT]).await?),
+        Err(_) => Ok(Vec::new()),
+    }
+}
+
 fn family(
     proposer: Proposer,
     held_back_only: bool,
@@ -94,14 +135,13 @@ fn family(
 
 #[cfg(test)]
 mod tests {
-    use assay_contracts::Digest;
     use assay_contracts::caveat::CaveatKind;
     use assay_contracts::job::JobFailure;
 
     use super::*;
     use crate::findings::judge;
     use crate::findings::tests::{fixed, tested};
-    use crate::survey::tests::problem;
+    use crate::hypothesis::tests::problem;
 
     #[test]
     fn a_failed_branch_is_reported_and_still_counts_in_the_correction() {

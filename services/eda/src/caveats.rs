@@ -148,7 +148,7 @@ pub fn unrelated(failure: JobFailure) -> Caveat {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::survey::tests::problem;
+    use crate::hypothesis::tests::problem;
 
     fn kinds(sizes: [u64; 2]) -> Vec<CaveatKind> {
         let distribution = sizes.map(|rows| Bucket { label: "some".to_owned(), rows });

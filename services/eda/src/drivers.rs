@@ -10,10 +10,10 @@ use assay_contracts::wording::thousands;
 use futures::future::{try_join_all, try_join3};
 use serde::Deserialize;
 
-use crate::branches::Branches;
+use crate::branches::{Branches, with_derived};
 use crate::gates::{self, Screened};
 use crate::hypothesis::Hypothesis;
-use crate::survey::Survey;
+use crate::inquiry::{self, Extended};
 use crate::{SAMPLE_ROWS, built_in, caveats, findings, relations, run_step, try_step};
 
 #[derive(Deserialize)]
@@ -45,19 +45,18 @@ pub async fn run(attempt: &Attempt) -> Result<Conclusion<Examined>, StageError> 
     .await?;
     families.push(interactions);
 
-    let mut figures = Vec::new();
-    let survey = Survey::new(attempt, &cleaned, &problem).await?;
-    if let Some(accepted) = attempt.propose_by_model(&survey).await? {
-        figures = accepted.product.figures;
-        families.push(branches.suggested(accepted.product.hypotheses).await?);
-    }
+    let notes = inquiry::run(attempt, &plan, &cleaned, &problem).await?;
+    let (suggested, recipes) = notes.to_test();
+    let extended = Extended::of_all_rows(attempt, &cleaned.tables.labelled, &recipes).await?;
+    families.extend(branches.suggested(suggested, &extended).await?);
     caveats.extend(families.iter_mut().filter_map(|family| family.caveat.take()));
 
     let mut judged = findings::judge(families, &attempt.spec.goal);
     let (positions, asked) = relations::to_measure(&judged);
     if positions.len() > 1 {
         attempt.progress("checking the findings against each other").await;
-        let job = on_labelled(include_str!("../jobs/relate.py"));
+        let job = built_in(include_str!("../jobs/relate.py"), &extended.problem(&problem));
+        let job = with_derived(job.input("labelled.parquet", &cleaned.tables.labelled), extended.file.as_ref());
         let job = job.json("findings.json", &asked).json("most_rows.json", &SAMPLE_ROWS);
         match try_step::<Vec<_>>(attempt, "relate findings", job).await? {
             Ok(measured) => relations::settle(&mut judged.findings, &positions, &measured),
@@ -79,9 +78,9 @@ pub async fn run(attempt: &Attempt) -> Result<Conclusion<Examined>, StageError> 
         class: described.class,
         findings: judged.findings,
         tests: judged.tests,
-        derived: Vec::new(),
+        derived: extended.columns,
         left_out,
         caveats,
     }));
-    Ok(Conclusion::Passed(Examined { explored, figures }))
+    Ok(Conclusion::Passed(Examined { explored, figures: notes.figures() }))
 }

@@ -40,6 +40,22 @@ impl Tested {
         Self { factors, pattern, method, p_value: 1.0, p_if_independent: 1.0, ..Self::default() }
     }
 
+    pub fn is_of(&self, hypothesis: &Hypothesis) -> bool {
+        self.factors == hypothesis.factors && self.pattern == hypothesis.pattern
+    }
+
+    pub fn p_value(&self) -> f64 {
+        self.p_value
+    }
+
+    pub fn strength(&self) -> f64 {
+        self.strength
+    }
+
+    pub fn groups(&self) -> &[GroupStat] {
+        &self.groups
+    }
+
     fn columns(&self) -> Vec<String> {
         self.factors.iter().map(|factor| factor.column.clone()).collect()
     }

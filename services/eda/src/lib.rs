@@ -9,12 +9,13 @@ mod gates;
 mod goal;
 mod history;
 mod hypothesis;
+mod inquiry;
 mod leaks;
 mod relations;
-mod survey;
 mod wrong_type;
 
 use assay_agent::{Agent, Attempt, Conclusion, Job, JobError, StageError};
+use assay_contracts::cleaning::Cleaned;
 use assay_contracts::modeling::Problem;
 use assay_contracts::outputs::{Examined, Explored};
 use assay_contracts::plan::{Plan, Task};
@@ -30,16 +31,20 @@ pub struct Explorer;
 impl Agent for Explorer {
     type Output = Examined;
 
-    const PROMPTS: &'static [&'static str] = &survey::PROMPTS;
+    const PROMPTS: &'static [&'static str] = &inquiry::PROMPTS;
 
     async fn run(&self, attempt: &Attempt) -> Result<Conclusion<Examined>, StageError> {
-        let explored = match attempt.input::<Plan>().await?.task {
+        let plan: Plan = attempt.input().await?;
+        let explored = match plan.task {
             Task::Binary | Task::Multiclass | Task::Regression => return drivers::run(attempt).await,
             Task::Forecast => Explored::History(Box::new(history::run(attempt).await?)),
             Task::Explain => Explored::Breakdown(Box::new(breakdown::run(attempt).await?)),
             Task::Segmentation => Explored::Nothing,
         };
-        Ok(Conclusion::Passed(Examined { explored, figures: Vec::new() }))
+        let cleaned: Cleaned = attempt.input().await?;
+        let problem = Problem::new(&plan, &cleaned, attempt.spec.options.seed);
+        let figures = inquiry::run(attempt, &plan, &cleaned, &problem).await?.figures();
+        Ok(Conclusion::Passed(Examined { explored, figures }))
     }
 }
 

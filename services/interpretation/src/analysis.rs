@@ -30,6 +30,7 @@ pub fn of(report: &Report) -> Result<Analysis> {
         }),
     });
     let mut analysis = Analysis {
+        supersedes: sources.spec.supersedes.as_ref().map(|ancestor| ancestor.run.clone()),
         plan: Some(sources.plan.clone()),
         answer: Some(answer),
         columns: sources.cleaned.columns.clone(),

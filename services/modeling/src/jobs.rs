@@ -120,7 +120,7 @@ impl Saved {
     }
 
     pub fn holds_model_code(&self) -> bool {
-        self.author == Proposer::Model
+        !self.author.is_built_in()
     }
 
     /// In a fresh job that mounts no label.

@@ -4,8 +4,8 @@ use assay_agent::{Attempt, StageError};
 use assay_contracts::caveat::{Caveat, CaveatKind};
 use assay_contracts::modeling::{Evaluation, Modeled, NO_MODEL};
 use assay_contracts::plan::Metric;
-use assay_contracts::stage::{Outcome, Stage};
-use assay_contracts::wording::thousands;
+use assay_contracts::stage::{AttemptSummary, Outcome, Stage};
+use assay_contracts::wording::{counted, thousands};
 
 use crate::search::Search;
 use crate::study::Study;
@@ -65,10 +65,15 @@ fn quotable(error: StageError) -> StageError {
 }
 
 fn about_reuse(attempt: &Attempt) -> Option<Caveat> {
-    let mut history = attempt.task.history.iter();
-    let is_reused = history.any(|done| done.stage == Stage::Model && matches!(done.outcome, Outcome::Passed { .. }));
-    let text = "An earlier model of this run was scored on the same held-back rows, so this score may flatter.";
-    is_reused.then(|| Caveat::general(CaveatKind::HoldoutReused, text))
+    let is_scored =
+        |done: &&AttemptSummary| done.stage == Stage::Model && matches!(done.outcome, Outcome::Passed { .. });
+    let inherited = attempt.spec.supersedes.as_ref().map_or(0, |ancestor| ancestor.models_scored);
+    let looks = attempt.task.history.iter().filter(is_scored).count() as u64 + u64::from(inherited);
+    let text = format!(
+        "These held-back rows have scored {} before this one. If those results guided the changes, this score flatters.",
+        counted(looks, "model")
+    );
+    (looks > 0).then(|| Caveat::general(CaveatKind::HoldoutReused, text))
 }
 
 fn about_skill(evaluation: &Evaluation) -> Option<Caveat> {

@@ -1,19 +1,23 @@
 //! The competition between candidates. It sees training rows only.
 
-use assay_agent::{StageError, blocking};
+use assay_agent::{Accepted, StageError, blocking};
 use assay_contracts::Digest;
 use assay_contracts::caveat::{Caveat, CaveatKind};
+use assay_contracts::fork::{CANDIDATE_STEP, Edit};
 use assay_contracts::modeling::Candidate;
 use assay_contracts::record::{Proposer, StepRecord};
-use futures::future::{try_join, try_join_all};
+use assay_contracts::stage::Stage;
+use futures::future::try_join_all;
 
 use crate::blend::{self, Calibration};
 use crate::jobs::{Failure, Fitted, PREDICT_SOURCE, Script};
-use crate::proposed::Proposed;
+use crate::proposed::{Portfolio, Proposed, Standing};
 use crate::scores::Scores;
 use crate::study::{Study, too_large};
 
 pub const BASELINE: &str = "Same prediction for every row";
+
+const PROPOSED_BY_ROUND: [usize; 2] = [2, 1];
 
 pub struct Search {
     entries: Vec<Entry>,
@@ -58,14 +62,15 @@ impl Choice {
     }
 
     pub fn author(&self) -> Proposer {
-        let by_model = self.members.iter().any(|member| member.script.author == Proposer::Model);
-        if by_model { Proposer::Model } else { Proposer::Playbook }
+        self.members.iter().map(|member| member.script.author).max().unwrap_or(Proposer::Playbook)
     }
 }
 
 impl Search {
     pub async fn run(study: &Study<'_>) -> Result<Self, StageError> {
-        let built_in = study.size.candidates().into_iter().map(|(name, source)| async move {
+        let edits = study.attempt.spec.edits_of(Stage::Model);
+        let is_kept = |(name, _): &(&str, String)| !edits.iter().any(|edit| edit.step == name.to_lowercase());
+        let built_in = study.size.candidates().into_iter().filter(is_kept).map(|(name, source)| async move {
             let script = Script { source, author: Proposer::Playbook };
             let result = study.cross_validate(&script).await?;
             let entry = Entry::new(study, name.to_owned(), script, result);
@@ -77,14 +82,52 @@ impl Search {
             });
             Ok::<_, StageError>(entry)
         });
-        let craft = Proposed::new(study).await?;
-        let (mut entries, proposed) = try_join(try_join_all(built_in), study.attempt.propose_by_model(&craft)).await?;
-        if let Some(accepted) = proposed {
-            let script = Script { source: accepted.proposal.code.unwrap_or_default(), author: Proposer::Model };
-            entries.push(Entry::new(study, accepted.proposal.design.name, script, Ok(accepted.product)));
-        }
         let baseline = Some(study.folds.truth.loss(&study.folds.baseline)).filter(|loss| loss.is_finite());
-        Ok(Self { entries, baseline, blend: None })
+        let mut search = Self { entries: try_join_all(built_in).await?, baseline, blend: None };
+        if study.attempt.spec.model.is_some() || !edits.is_empty() {
+            search.add_proposed(study, &edits).await?;
+        }
+        Ok(search)
+    }
+
+    /// A person's candidates, then a model's, in rounds: each sees how all before it scored.
+    async fn add_proposed(&mut self, study: &Study<'_>, edits: &[&Edit]) -> Result<(), StageError> {
+        let (attempt, mut standing) = (study.attempt, Standing::new(study).await?);
+        for edit in edits {
+            let craft = Proposed { standing: &standing, step: edit.step.clone() };
+            let name = self
+                .free_name(format!("Edited {}", edit.step.trim_end_matches(|letter: char| !letter.is_alphabetic())));
+            self.entries.push(Entry::accepted(study, name, attempt.propose_by_person(&craft, &edit.code).await?));
+        }
+        let mut number = 0;
+        for (round, most) in (1..).zip(PROPOSED_BY_ROUND) {
+            standing.update(self.candidates().into_iter().map(|found| (found.name, found.score)).collect(), most);
+            let Some(designs) = attempt.propose_by_model(&Portfolio { standing: &standing, round, most }).await? else {
+                break;
+            };
+            let crafts = designs.product.into_iter().map(|design| {
+                number += 1;
+                (Proposed { standing: &standing, step: format!("{CANDIDATE_STEP} {number}") }, design)
+            });
+            let crafts = Vec::from_iter(crafts.filter(|(craft, _)| !edits.iter().any(|edit| edit.step == craft.step)));
+            let done =
+                try_join_all(crafts.iter().map(|(craft, design)| attempt.carry_out(craft, design.clone()))).await?;
+            if done.iter().all(Option::is_none) {
+                break;
+            }
+            for accepted in done.into_iter().flatten() {
+                let name = self.free_name(accepted.proposal.design.name.clone());
+                self.entries.push(Entry::accepted(study, name, accepted));
+            }
+        }
+        Ok(())
+    }
+
+    fn free_name(&self, mut name: String) -> String {
+        while self.entries.iter().any(|entry| entry.name == name) {
+            name += " again";
+        }
+        name
     }
 
     pub async fn choose(&mut self, study: &Study<'_>) -> Result<Choice, StageError> {
@@ -123,7 +166,7 @@ impl Search {
 
     /// When the member at fault is not known, model-written code goes first, and then the lightest member.
     pub fn drop_member(&mut self, choice: &Choice, Setback { member, failure }: Setback) {
-        let by_model = || choice.members.iter().position(|member| member.script.author == Proposer::Model);
+        let by_model = || choice.members.iter().position(|member| !member.script.author.is_built_in());
         let member = member.or_else(by_model).unwrap_or(choice.members.len() - 1);
         self.entries[choice.members[member].entry].result = Err(failure);
     }
@@ -176,6 +219,11 @@ impl Search {
 }
 
 impl Entry {
+    fn accepted(study: &Study<'_>, name: String, Accepted { proposal, product }: Accepted<Proposed>) -> Self {
+        let script = Script { source: proposal.code.unwrap_or_default(), author: proposal.proposer };
+        Self::new(study, name, script, Ok(product))
+    }
+
     fn new(study: &Study<'_>, name: String, script: Script, result: Result<Fitted, Failure>) -> Self {
         let result = result.and_then(|fitted| match study.folds.truth.loss(&fitted.scores) {
             loss if loss.is_finite() => Ok((loss, fitted)),

@@ -11,7 +11,7 @@ use assay_db::Database;
 use assay_db::entities::{artifact, edge};
 use sea_orm::{ColumnTrait, DatabaseTransaction, EntityTrait, QueryFilter, QueryOrder, QuerySelect, QueryTrait, Set};
 
-use crate::machine::Event;
+use crate::machine::{Event, Run};
 
 /// Rows for each statement and each reply, to stay under the database's and the broker's limits.
 const PAGE: usize = 200;
@@ -29,6 +29,30 @@ pub fn roots(submission: &Submission) -> Vec<LineageEntry> {
     let spec = entry(&submission.spec, ArtifactKind::Document, "run spec", None);
     let datasets = submission.datasets.iter().map(|dataset| entry(dataset, ArtifactKind::Dataset, "dataset", None));
     datasets.chain([LineageEntry { parents: submission.datasets.clone(), ..spec }]).collect()
+}
+
+/// What a fork's history and split name, with all that those derive from.
+pub async fn inherited(database: &Database, parent: &RunId, fork: &Run) -> Result<Vec<LineageEntry>> {
+    let mut all: BTreeMap<Digest, LineageEntry> = BTreeMap::new();
+    loop {
+        let entries = page(database, parent, all.keys().next_back()).await?;
+        if entries.is_empty() {
+            break;
+        }
+        all.extend(entries.into_iter().map(|entry| (entry.digest.clone(), entry)));
+    }
+    let named = serde_json::to_string(&(&fork.history, &fork.superseded))?;
+    let mut wanted: Vec<Digest> = named.split('"').filter_map(|text| text.parse().ok()).collect();
+    // An answer stands on its own, or next month's run would have to carry this month's file.
+    let answer = |answer| entry(answer, ArtifactKind::Document, "answer", Some(&fork.spec));
+    let mut kept = Vec::from_iter(fork.answers.iter().map(answer));
+    while let Some(digest) = wanted.pop() {
+        if let Some(entry) = all.remove(&digest) {
+            wanted.extend(entry.parents.iter().cloned());
+            kept.push(entry);
+        }
+    }
+    Ok(kept)
 }
 
 pub fn brought_by(event: &Event) -> Vec<LineageEntry> {

@@ -99,7 +99,13 @@ impl Orchestrator {
             released.filter(Column::Id.eq(earlier.row.id)).exec(&*self.database).await?;
         }
 
-        let (state, root) = (Run::new(submission), trace::Span::run(&context.tenant, &context.run));
+        let (mut state, mut entries) = (Run::new(submission), lineage::roots(submission));
+        if let Some(inheritance) = &submission.inherits {
+            let Some(parent) = self.find(&context.tenant, &inheritance.run).await? else { return Ok(None) };
+            state.inherit(&parent.state, inheritance);
+            entries.extend(lineage::inherited(&self.database, &inheritance.run, &state).await?);
+        }
+        let root = trace::Span::run(&context.tenant, &context.run);
         let (trace, created_at) = (root.trace_id().unwrap_or_else(|| context.trace.clone()), now());
         let row = ActiveModel {
             id: Set(context.run.to_string()),
@@ -117,7 +123,7 @@ impl Orchestrator {
         // A conflict is this message's repeat, or a twin that got here first.
         let insert = Entity::insert(row).on_conflict(OnConflict::new().do_nothing().to_owned());
         if insert.exec_without_returning(&transaction).await? == 1 {
-            lineage::record(&transaction, &context.run, &lineage::roots(submission)).await?;
+            lineage::record(&transaction, &context.run, &entries).await?;
             events::log(&transaction, None, &state.view(context.run.clone(), trace, created_at), None).await?;
             measure::run_started();
         }

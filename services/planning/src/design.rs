@@ -8,8 +8,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::plan::Outcome;
-use crate::{PROMPT, Situation, playbook};
+use crate::{PROMPT, RISKS, Situation, playbook};
 
+const MANY_COLUMNS: usize = 100;
 const SHOWN_LEVELS: usize = 8;
 const SHOWN_CHARACTERS: usize = 40;
 
@@ -69,20 +70,36 @@ impl Craft for Situation<'_> {
         let context = json!({
             "goal": self.goal.text,
             "rows": self.profile.rows,
-            "columns": self.profile.columns.iter().map(summary).collect::<Vec<_>>(),
             "fixed": {
                 "target": name(fixed.target), "task": fixed.task, "positive": fixed.positive, "time": name(fixed.time),
                 "group": name(fixed.group), "include": fixed.include, "exclude": fixed.exclude,
                 "horizon": fixed.horizon, "period": fixed.period, "aggregate": fixed.aggregate,
                 "segments": fixed.segments, "policy": fixed.policy,
             },
-            "feedback": self.feedback,
+            // Its evidence could quote values, and held-back ones.
+        "doubted_by_later_stages": Vec::from_iter(self.feedback.iter().map(|feedback| &feedback.columns)),
         });
-        Brief { design_instructions: PROMPT, code_instructions: None, context, ..Brief::default() }
+        let mut columns = Vec::from_iter(&self.profile.columns);
+        let named = playbook::design(self).candidates;
+        // A wide table's first columns are described in full, so those that the goal may mean go there.
+        if columns.len() > MANY_COLUMNS {
+            columns.sort_by_key(|column| !named.contains(&column.name));
+        }
+        Brief {
+            design_instructions: PROMPT,
+            context,
+            columns: columns.into_iter().map(summary).collect(),
+            ..Brief::default()
+        }
     }
 
     fn playbook(&self) -> (Design, Option<String>) {
         (playbook::design(self), None)
+    }
+
+    /// No gate can tell whether a column would have been known in time.
+    fn risks(&self, proposal: &Proposal<Design>) -> Option<&'static str> {
+        (!proposal.design.exclusions.is_empty()).then_some(RISKS)
     }
 
     async fn execute(&self, proposal: &Proposal<Design>) -> Result<Verdict<Outcome>, StageError> {

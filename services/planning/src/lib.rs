@@ -3,6 +3,7 @@
 mod cast;
 mod design;
 mod disclosure;
+mod estimate;
 mod goal;
 mod horizon;
 mod inputs;
@@ -38,6 +39,8 @@ use crate::tables::{Chosen, Tables};
 
 const PROMPT: &str = include_str!("../prompts/plan.md");
 
+const RISKS: &str = include_str!("../prompts/risks.md");
+
 pub struct Planner;
 
 /// Everything that a plan is made from.
@@ -53,7 +56,7 @@ struct Situation<'a> {
 impl Agent for Planner {
     type Output = Plan;
 
-    const PROMPTS: &'static [&'static str] = &[PROMPT];
+    const PROMPTS: &'static [&'static str] = &[PROMPT, RISKS];
 
     async fn run(&self, attempt: &Attempt) -> Result<Conclusion<Plan>, StageError> {
         let (Profiled { main, others }, spec) = (attempt.input().await?, &attempt.spec);
@@ -69,6 +72,8 @@ impl Agent for Planner {
         Ok(match attempt.propose(&situation).await?.product {
             Outcome::Planned(mut plan) => {
                 plan.caveats.extend(tables::caveats(view, &plan));
+                let most_calls = spec.options.max_calls;
+                plan.estimate = spec.model.as_ref().map(|_| estimate::of(&plan, attempt.price(), most_calls));
                 let verb = match plan.task {
                     Task::Binary | Task::Multiclass => "predict",
                     Task::Regression => "estimate",

@@ -1,8 +1,8 @@
-//! What a model may learn of a failed job when it may see no value.
+//! What a model may learn of a failure when it may see no value.
 
 use std::sync::LazyLock;
 
-use regex::Regex;
+use regex::{Captures, Regex};
 
 /// A fixed list, since code can give an exception any name.
 const ERRORS: &str = "Attribute|Import|Index|Key|Memory|ModuleNotFound|Name|NotImplemented|Overflow|Runtime|Syntax\
@@ -19,6 +19,17 @@ pub(crate) fn without_values(log: &str) -> String {
     format!("{kind}{line} (the run's privacy level hides the rest)")
 }
 
+/// A gate quotes the values that it speaks of, so all from the first such quotation on is left out.
+pub(crate) fn without_quotations(reason: &str, is_allowed: impl Fn(&str) -> bool) -> String {
+    static QUOTED: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r#""([^"]*)"?|`([^`]*)`?|'.'"#).expect("a valid pattern"));
+    let is_hidden = |found: &Captures| !found.get(1).or(found.get(2)).is_some_and(|text| is_allowed(text.as_str()));
+    match QUOTED.captures_iter(reason).find(is_hidden).and_then(|found| found.get(0)) {
+        Some(found) => format!("{}(the run's privacy level hides the rest)", &reason[..found.start()]),
+        None => reason.to_owned(),
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -29,5 +40,13 @@ mod tests {
                    KeyError: 'Leeds'\n";
         assert!(without_values(log).starts_with("KeyError at line 7 ("));
         assert!(without_values("LeedsError: x").starts_with("an error ("));
+    }
+
+    #[test]
+    fn a_reason_stops_before_it_quotes_a_value() {
+        let told = |reason| without_quotations(reason, |text| text == "town");
+        assert_eq!(told(r#"cells in "town" were filled"#), r#"cells in "town" were filled"#);
+        assert!(told(r#""town" has "Le"eds", "York""#).starts_with(r#""town" has (the run"#));
+        assert!(!told("it holds the numeral '4'").contains('4'));
     }
 }

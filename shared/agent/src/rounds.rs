@@ -10,7 +10,7 @@ use crate::look::Turn;
 use crate::message::without_values;
 use crate::progress::{Course, Progress};
 use crate::review::REVIEW_PROMPT;
-use crate::{Accepted, Attempt, Brief, Craft, Message, Proposal, StageError, Unanswered, Verdict, reply};
+use crate::{Accepted, Attempt, Brief, Craft, Message, Proposal, StageError, Unanswered, Verdict, discretion, reply};
 
 pub(crate) const PROMPTS: [&str; 4] = [DESIGN_PROMPT, LOOK_PROMPT, CODE_PROMPT, REVIEW_PROMPT];
 const DESIGN_PROMPT: &str = include_str!("../prompts/design.md");
@@ -32,12 +32,27 @@ impl Attempt {
 
     pub async fn propose_by_playbook<C: Craft>(&self, craft: &C) -> Result<Accepted<C>, StageError> {
         let (design, code) = craft.playbook();
-        let proposal = Proposal { design, code, proposer: Proposer::Playbook };
+        self.run_once(craft, Proposal { design, code, proposer: Proposer::Playbook }).await
+    }
+
+    /// Nothing takes over from a person's code: if it fails, they must hear of it.
+    pub async fn propose_by_person<C: Craft>(&self, craft: &C, code: &str) -> Result<Accepted<C>, StageError> {
+        let refusal =
+            |reason| StageError::BadInput(format!("your code for {:?} was turned down: {reason}", craft.step()));
+        self.check_statically(&format!("{}: static checks", craft.step()), code).await?.map_err(refusal)?;
+        let proposal = Proposal { design: craft.playbook().0, code: Some(code.to_owned()), proposer: Proposer::Person };
+        match self.run_once(craft, proposal).await {
+            Err(StageError::Rejected(reason)) => Err(refusal(reason)),
+            other => other,
+        }
+    }
+
+    async fn run_once<C: Craft>(&self, craft: &C, proposal: Proposal<C::Design>) -> Result<Accepted<C>, StageError> {
         let verdict = match craft.review(&proposal.design) {
-            Ok(()) => craft.execute(&proposal).await?,
-            Err(reason) => Verdict::Redesign(reason),
+            Err(reason) if proposal.proposer.is_built_in() => Verdict::Redesign(reason),
+            _ => craft.execute(&proposal).await?,
         };
-        let record = |rejection| self.record_proposal(craft.step(), Proposer::Playbook, &proposal.code, rejection);
+        let record = |rejection| self.record_proposal(craft.step(), proposal.proposer, &proposal.code, rejection);
         match verdict {
             Verdict::Pass(product) => {
                 record(None);
@@ -192,9 +207,17 @@ impl<C: Craft> Rounds<'_, C> {
         }
         Ok(match craft.execute(&proposal).await? {
             Verdict::Pass(product) => Ok(Accepted { proposal, product }),
-            Verdict::Regenerate(reason) => Err(Setback::Rejected { reason, in_design: proposal.code.is_none() }),
-            Verdict::Redesign(reason) => Err(Setback::Rejected { reason, in_design: true }),
+            Verdict::Regenerate(reason) => Err(self.rejected_by_gate(reason, proposal.code.is_none())),
+            Verdict::Redesign(reason) => Err(self.rejected_by_gate(reason, true)),
         })
+    }
+
+    fn rejected_by_gate(&self, mut reason: String, in_design: bool) -> Setback {
+        if !self.attempt.shows_values() {
+            let is_column = |text: &str| self.brief.columns.iter().any(|column| column["name"] == text);
+            reason = discretion::without_quotations(&reason, is_column);
+        }
+        Setback::Rejected { reason, in_design }
     }
 
     /// Readies the next round. The error says why there should be none.
@@ -254,6 +277,7 @@ impl<C: Craft> Rounds<'_, C> {
         if !self.seen.is_empty() {
             task["seen"] = json!(self.seen);
         }
+        task["step"] = json!(self.craft.step());
         // Two equal faults would otherwise make equal prompts, and the cache would give the same reply.
         task["proposal_number"] = json!(self.number);
         Message { context: &self.brief.context, columns: &self.brief.columns, task }

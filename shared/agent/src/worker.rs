@@ -146,9 +146,8 @@ impl<A: Agent> Worker<A> {
             }
         };
         let record = attempt.record();
-        if record.steps.iter().any(|step| step.proposer == Proposer::Model && step.rejection.is_none()) {
-            report.proposer = Proposer::Model;
-        }
+        let accepted = record.steps.iter().filter(|step| step.rejection.is_none());
+        report.proposer = accepted.map(|step| step.proposer).max().unwrap_or(Proposer::Playbook);
         if !record.steps.is_empty() {
             report.record = Some(conclude(&attempt, "attempt record", &record).await?);
         }

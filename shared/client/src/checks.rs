@@ -9,6 +9,8 @@ use crate::Refusal;
 const LONGEST_TEXT: usize = 4000;
 const LONGEST_NAME: usize = 255;
 const MOST_COLUMNS: usize = 10_000;
+const LONGEST_CODE: usize = 60_000;
+const MOST_EDITS: usize = 8;
 const MOST_FILES: usize = 12;
 const LONGEST_SEARCH_SECONDS: u32 = 86_400;
 
@@ -52,6 +54,18 @@ pub fn spec(spec: &RunSpec) -> Result<(), Refusal> {
     }
     if spec.options.max_cost_usd.is_some_and(|cost| !cost.is_finite() || cost < 0.0) {
         return Err(Refusal::Invalid("the maximum cost must be a number of dollars, zero or more".to_owned()));
+    }
+    for (position, edit) in spec.edits.iter().enumerate() {
+        name("a step's name", &edit.step)?;
+        words("a step's code", &edit.code, LONGEST_CODE)?;
+        if spec.supersedes.is_none()
+            || position >= MOST_EDITS
+            || spec.edits[..position].iter().any(|other| other.step == edit.step)
+        {
+            return Err(Refusal::Invalid(format!(
+                "edits are for up to {MOST_EDITS} different steps of a run that this one supersedes"
+            )));
+        }
     }
     task_options(&spec.options).map_err(Refusal::Invalid)
 }

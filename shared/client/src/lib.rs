@@ -1,6 +1,8 @@
 //! What a client can do with runs, carried over NATS or over HTTP.
 
 pub mod checks;
+mod comparison;
+mod fork;
 mod over_http;
 mod over_nats;
 mod reading;
@@ -17,6 +19,7 @@ use assay_contracts::{Digest, RunId};
 use async_trait::async_trait;
 use futures::stream::BoxStream;
 
+pub use comparison::{Change, Comparison, Snapshot};
 pub use over_http::HttpClient;
 pub use over_nats::NatsClient;
 pub use reading::Deliverables;

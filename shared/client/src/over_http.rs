@@ -184,6 +184,8 @@ impl Client for HttpClient {
             model: spec.model,
             reuse: *reuse,
             stop_after: *stop_after,
+            supersedes: spec.supersedes.map(|ancestor| ancestor.run),
+            edits: spec.edits,
         };
         self.json(|| self.post("runs").header("Idempotency-Key", key.as_str()).json(&body)).await
     }

@@ -20,7 +20,7 @@ use assay_contracts::{Digest, RunId};
 use async_trait::async_trait;
 use futures::stream::BoxStream;
 
-use crate::{Client, Refusal, checks};
+use crate::{Client, Refusal, checks, fork};
 
 const PATIENCE: Duration = Duration::from_secs(20);
 /// A backstop for a stage that hangs, far above what a healthy one takes. Ten times the search budget is added.
@@ -44,8 +44,9 @@ impl NatsClient {
 
     /// Safe to repeat: a run that already has this id is returned.
     pub async fn start_as(&self, id: &RunId, request: &NewRun) -> Result<RunView> {
-        let spec = &request.spec;
-        checks::spec(spec)?;
+        let mut spec = request.spec.clone();
+        checks::spec(&spec)?;
+        let inherits = fork::prepare(self, &mut spec).await?;
         let datasets: Vec<Digest> = spec.files().into_iter().map(|file| file.dataset).collect();
         for dataset in &datasets {
             if !self.artifacts.contains(dataset).await? {
@@ -54,12 +55,13 @@ impl NatsClient {
         }
         let identity = Digest::of_parts([spec.identity().as_str(), request.stop_after.map_or("", Stage::name)]);
         let submission = Submission {
-            spec: self.artifacts.put_json(spec).await?,
+            spec: self.artifacts.put_json(&spec).await?,
             datasets,
             identity: (request.reuse != Reuse::Never).then_some(identity),
             again: request.reuse == Reuse::Unfinished,
             stop_after: request.stop_after,
             stage_seconds: STAGE_SECONDS + 10 * spec.options.time_budget_seconds,
+            inherits,
         };
         self.command(id, Command::Submit(submission)).await
     }

@@ -4,12 +4,13 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::control::RunView;
+use crate::fork::Edit;
 use crate::plan::Question;
 use crate::record::StepRecord;
 use crate::request::Reuse;
 use crate::spec::RunOptions;
 use crate::stage::{AttemptSummary, Stage};
-use crate::{Digest, Millis, TenantId};
+use crate::{Digest, Millis, RunId, TenantId};
 
 /// As a run's model, it asks for the playbooks even where the server has a default.
 pub const NO_MODEL: &str = "none";
@@ -58,6 +59,11 @@ pub struct CreateRun {
     pub reuse: Reuse,
     /// Ends the run after this stage instead of asking for sign-off.
     pub stop_after: Option<Stage>,
+    /// A run that this one corrects. The stages that the differences do not touch are inherited from it.
+    pub supersedes: Option<RunId>,
+    /// Your own code for some of its steps.
+    #[serde(default)]
+    pub edits: Vec<Edit>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -7,6 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::approval::Ruling;
+use crate::fork::Inheritance;
 use crate::lineage::LineageEntry;
 use crate::stage::{AttemptSummary, Failure, Stage, StageReport};
 use crate::{Digest, Millis, RunId, TraceId};
@@ -51,6 +52,8 @@ pub struct Submission {
     pub stop_after: Option<Stage>,
     /// How long one attempt of one stage may take, from its pickup.
     pub stage_seconds: u32,
+    #[serde(default)]
+    pub inherits: Option<Inheritance>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Digest;
 use crate::profile::ColumnType;
+use crate::record::Proposer;
 
 /// One number, or one for each of a few groups. It describes the rows that the code read, and is never confirmed.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -19,6 +20,8 @@ pub struct Figure {
     /// They were the training rows, so a count or a total is short of the whole table's.
     pub training_only: bool,
     pub code: Digest,
+    #[serde(default = "language_model")]
+    pub proposer: Proposer,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -32,6 +35,7 @@ pub enum FigureKind {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
 pub struct FigureValue {
     /// Values from the data, a range, or checked words. None for a lone number.
     pub group: Option<String>,
@@ -50,4 +54,10 @@ pub struct Derived {
     /// The inputs that the code was given.
     pub sources: Vec<String>,
     pub code: Digest,
+    #[serde(default = "language_model")]
+    pub proposer: Proposer,
+}
+
+fn language_model() -> Proposer {
+    Proposer::Model
 }

@@ -17,6 +17,7 @@ pub mod exploration;
 pub mod feedback;
 pub mod folder;
 pub mod forecasting;
+pub mod fork;
 mod ids;
 pub mod inquiry;
 pub mod job;

@@ -208,11 +208,24 @@ impl Problem {
         self
     }
 
-    /// The inputs that hold no personal data, and the target: what may be summarised for a language model.
-    pub fn describable(&self, cleaned: &Cleaned) -> Vec<(&str, ColumnType)> {
-        let inputs = self.inputs.iter().filter(|input| cleaned.recipe.columns.contains(&input.name));
-        let target = if self.classes.is_empty() { ColumnType::Float } else { ColumnType::Category };
-        inputs.map(|input| (input.name.as_str(), input.kind)).chain([(self.target.as_str(), target)]).collect()
+    /// The target, the inputs and the group: the columns of the tables that jobs read.
+    pub fn described(&self) -> Vec<(String, ColumnType)> {
+        let kind = if self.classes.is_empty() { ColumnType::Float } else { ColumnType::Category };
+        let target = (!self.target.is_empty()).then(|| (self.target.clone(), kind));
+        let inputs = self.inputs.iter().map(|input| (input.name.clone(), input.kind));
+        target.into_iter().chain(inputs).chain(self.group.clone().map(|group| (group, ColumnType::Category))).collect()
+    }
+
+    /// For a prompt, beside the columns' summaries.
+    pub fn told(&self, shows_values: bool) -> serde_json::Value {
+        let Self { target, classes, positive, time, group, split, .. } = self;
+        let mut told = serde_json::json!({"target": target, "time": time, "group_not_an_input": group, "split": split});
+        if shows_values {
+            (told["classes"], told["positive"]) = (classes.clone().into(), positive.clone().into());
+        } else {
+            told["number_of_classes"] = classes.len().into();
+        }
+        told
     }
 
     pub fn input_names(&self) -> Vec<String> {

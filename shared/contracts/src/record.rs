@@ -12,6 +12,15 @@ use crate::Digest;
 pub enum Proposer {
     Playbook,
     Model,
+    /// They edited the step's code, in a fork.
+    Person,
+}
+
+impl Proposer {
+    /// Anyone else's code is untrusted.
+    pub fn is_built_in(self) -> bool {
+        self == Self::Playbook
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -35,6 +35,9 @@ pub struct RunResult {
 /// The part of the result that the report is about. Empty until the run gets that far.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Analysis {
+    /// The run that this one corrects.
+    #[serde(default)]
+    pub supersedes: Option<RunId>,
     pub plan: Option<Plan>,
     pub answer: Option<FirstScreen>,
     pub columns: Vec<CleanColumn>,
@@ -100,6 +103,9 @@ pub struct StageLine {
     pub proposer: Proposer,
     /// `passed`, `asked`, `sent_back` or `failed`.
     pub outcome: String,
+    /// From the run that this one supersedes.
+    #[serde(default)]
+    pub inherited: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -124,7 +130,13 @@ impl RunResult {
         for done in history {
             usage += done.usage;
             let outcome = done.outcome.name().to_owned();
-            stages.push(StageLine { stage: done.stage, attempt: done.attempt, proposer: done.proposer, outcome });
+            stages.push(StageLine {
+                stage: done.stage,
+                attempt: done.attempt,
+                proposer: done.proposer,
+                outcome,
+                inherited: done.inherited,
+            });
         }
         Self {
             format: RESULT_FORMAT,

@@ -7,9 +7,11 @@ use serde::{Deserialize, Serialize};
 
 use crate::Digest;
 use crate::budget::Budget;
+use crate::fork::{Ancestor, Edit};
 use crate::joining::JoinOptions;
 use crate::plan::{Aggregate, Period, Policy, Task};
 use crate::reading::ReadOptions;
+use crate::stage::Stage;
 
 pub const HORIZONS: RangeInclusive<u32> = 1..=1000;
 pub const SEGMENTS: RangeInclusive<u32> = 2..=20;
@@ -30,6 +32,11 @@ pub struct RunSpec {
     /// Who started the run, for their budget.
     #[serde(default)]
     pub user: Option<String>,
+    /// The run that this one corrects.
+    #[serde(default)]
+    pub supersedes: Option<Ancestor>,
+    #[serde(default)]
+    pub edits: Vec<Edit>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -129,6 +136,13 @@ impl RunSpec {
     /// Equal for two requests that mean the same run. The name of a lone file plays no part.
     pub fn identity(&self) -> Digest {
         let joined = if self.related.is_empty() { Vec::new() } else { self.files() };
-        Digest::of(serde_json::json!([self.dataset, joined, self.goal, self.options, self.model]).to_string())
+        let corrected = self.supersedes.as_ref().map(|ancestor| &ancestor.run);
+        let meaning =
+            serde_json::json!([self.dataset, joined, self.goal, self.options, self.model, corrected, self.edits]);
+        Digest::of(meaning.to_string())
+    }
+
+    pub fn edits_of(&self, stage: Stage) -> Vec<&Edit> {
+        self.edits.iter().filter(|edit| edit.stage() == stage).collect()
     }
 }

@@ -196,4 +196,7 @@ pub struct AttemptSummary {
     pub usage: Usage,
     /// The digest of the prompts and toolkit that did the work.
     pub version: Option<Digest>,
+    /// It was made by the run that this one supersedes, under that run's spec, and cost this one nothing.
+    #[serde(default)]
+    pub inherited: bool,
 }

@@ -67,7 +67,9 @@ fn runs(routes: Routes) -> Routes {
             Operation::post("/v1/runs", "createRun", create)
                 .idempotent()
                 .takes::<CreateRun>()
-                .gives::<Run>(201, "The run"),
+                .gives::<Run>(201, "The run")
+                .may(Kind::NotFound)
+                .may(Kind::Conflict),
             runs::create,
         )
         .add(

@@ -2,6 +2,7 @@
 
 use assay_contracts::api::{CreateRun, NO_MODEL, Page, Run};
 use assay_contracts::control::RunView;
+use assay_contracts::fork::Ancestor;
 use assay_contracts::request::NewRun;
 use assay_contracts::spec::{NamedDataset, RunSpec};
 use assay_contracts::{Digest, RunId};
@@ -45,6 +46,8 @@ pub async fn create(
         options: request.options.clone(),
         model: offered(&caller.app.api, request.model.as_deref())?,
         user: None,
+        supersedes: request.supersedes.clone().map(Ancestor::new),
+        edits: request.edits.clone(),
     };
     // Before the key is claimed, so that a corrected request can reuse it.
     assay_client::checks::spec(&spec)?;

@@ -1,17 +1,16 @@
 //! The command line.
 
+mod choices;
 mod reading;
 
 use std::net::SocketAddr;
 use std::path::PathBuf;
 
 use assay_contracts::TenantId;
-use assay_contracts::joining::JoinOptions;
-use assay_contracts::plan::{Aggregate, Period, Policy, Task};
-use assay_contracts::spec::{Privacy, RunOptions};
 use clap::{Args, Parser, Subcommand};
 use serde::de::DeserializeOwned;
 
+pub use self::choices::Choices;
 pub use self::reading::Reading;
 use crate::services::Service;
 
@@ -92,6 +91,25 @@ pub enum Command {
         /// Also write the run's folder here
         #[arg(long, value_name = "DIR")]
         out: Option<PathBuf>,
+    },
+    /// List a run's steps, or print one's code or prompts
+    Steps {
+        /// The run's id, or its first characters
+        run: String,
+        /// Print this step's Python
+        step: Option<String>,
+        /// Print what the language model was told, and what it replied
+        #[arg(long)]
+        prompts: bool,
+    },
+    /// Run again with a correction, keeping the stages that it does not touch
+    Fork(Box<ForkArgs>),
+    /// Show what changed between two runs: data, prompts, code, findings, scores and cost
+    Diff {
+        /// A run's id or folder
+        before: String,
+        /// Another
+        after: String,
     },
     /// Answer a run's question, and continue the run
     Answer {
@@ -188,121 +206,44 @@ pub struct Analysis {
     /// What you want to know, in plain words
     #[arg(long, value_name = "TEXT")]
     pub goal: String,
-    /// The column to predict, forecast or break down
-    #[arg(long, value_name = "COL")]
-    target: Option<String>,
-    /// Leave a column out (repeats)
-    #[arg(long, value_name = "COL")]
-    exclude: Vec<String>,
-    /// Use a column that would be left out (repeats)
-    #[arg(long, value_name = "COL")]
-    include: Vec<String>,
-    /// binary, multiclass, regression, forecast, segmentation or explain
-    #[arg(long, value_parser = word::<Task>)]
-    task: Option<Task>,
-    /// The class that counts as the event
-    #[arg(long, value_name = "LABEL", allow_hyphen_values = true)]
-    positive: Option<String>,
-    /// The column that orders rows in time; the latest rows are held back
-    #[arg(long, value_name = "COL")]
-    time: Option<String>,
-    /// The column that ties rows to one entity; its rows stay together. In a forecast, it names the series
-    #[arg(long, value_name = "COL")]
-    group: Option<String>,
-    /// How many periods to forecast
-    #[arg(long, value_name = "N")]
-    horizon: Option<u32>,
-    /// A forecast's period: hour, day, week, month, quarter, year, or step for a time in plain numbers
-    #[arg(long, value_parser = word::<Period>)]
-    period: Option<Period>,
-    /// How values combine in a forecast or a breakdown: sum or mean
-    #[arg(long, value_parser = word::<Aggregate>)]
-    aggregate: Option<Aggregate>,
-    /// How many segments to form
-    #[arg(long, value_name = "N")]
-    segments: Option<u32>,
-    /// How many of the rows, or what share, you can act on
-    #[arg(long, value_name = "N|N%", value_parser = capacity, conflicts_with = "costs")]
-    capacity: Option<Policy>,
-    /// What a missed event costs, and a false alarm, in any one unit
-    #[arg(long, value_name = "MISS:FALSE_ALARM", value_parser = costs)]
-    costs: Option<Policy>,
-    /// Repair nothing in this column (repeats)
-    #[arg(long, value_name = "COL")]
-    keep: Vec<String>,
-    /// Among several tables, the one whose rows are analysed
-    #[arg(long, value_name = "TABLE")]
-    rows_of: Option<String>,
-    /// The key that joins two tables; with < for =, the dates that limit a summary (repeats)
-    #[arg(long, value_name = "TABLE.COL=TABLE.COL")]
-    join: Vec<String>,
-    /// Sizes the model search
-    #[arg(long, value_name = "SECONDS", default_value_t = RunOptions::default().time_budget_seconds)]
-    time_budget: u32,
-    /// The most to spend on the language model
-    #[arg(long, value_name = "USD")]
-    max_cost: Option<f64>,
-    /// The most tokens that the language model may read and write
-    #[arg(long, value_name = "N")]
-    max_tokens: Option<u64>,
-    /// The most requests to the language model, retries included [default: 80]
-    #[arg(long, value_name = "N")]
-    max_calls: Option<u64>,
-    /// What the language model may see: schema (no values), masked (no personal data) or full
-    #[arg(long, value_name = "LEVEL", env = "ASSAY_PRIVACY", default_value = "masked", value_parser = word::<Privacy>)]
-    privacy: Privacy,
-    #[arg(long, value_name = "N", default_value_t = 0)]
-    seed: u32,
     #[command(flatten)]
-    reading: Reading,
+    pub choices: Choices,
+}
+
+#[derive(Args)]
+pub struct ForkArgs {
+    /// The run's id, or its first characters
+    pub run: String,
+    /// Another goal. The flags that said how the old one was meant, such as --target, are dropped
+    #[arg(long, value_name = "TEXT")]
+    pub goal: Option<String>,
+    /// A newer file, in place of the run's (repeats)
+    #[arg(long, value_name = "FILE")]
+    pub file: Vec<PathBuf>,
+    /// Your own Python for a step that `assay steps` lists; with no FILE, drops it again (repeats)
+    #[arg(long, value_name = "STEP=FILE", value_parser = step_and_file)]
+    pub code: Vec<(String, Option<PathBuf>)>,
+    /// Use the playbooks, though the run used a language model
+    #[arg(long)]
+    pub no_model: bool,
+    /// Where to write the report [default: under assay-out]
+    #[arg(long, value_name = "DIR")]
+    pub out: Option<PathBuf>,
+    /// Take the best option of each question, and sign the report in your name, unread
+    #[arg(long, short)]
+    pub yes: bool,
+    #[command(flatten)]
+    pub choices: Choices,
+}
+
+fn step_and_file(text: &str) -> Result<(String, Option<PathBuf>), &'static str> {
+    let (step, file) = text.split_once('=').ok_or("name the step first, as in 'cleaning recipe=recipe.py'")?;
+    Ok((step.trim().to_lowercase(), (!file.is_empty()).then(|| file.into())))
 }
 
 /// A value as the API spells it.
 fn word<T: DeserializeOwned>(text: &str) -> Result<T, serde_json::Error> {
     serde_json::from_value(text.into())
-}
-
-fn capacity(text: &str) -> Result<Policy, &'static str> {
-    let policy = match text.trim().strip_suffix('%') {
-        Some(percent) => percent.trim().parse().ok().map(|percent: f64| Policy::Share { share: percent / 100.0 }),
-        None => text.trim().parse().ok().map(|rows| Policy::Capacity { rows }),
-    };
-    let is_finite = |policy: &Policy| !matches!(policy, Policy::Share { share } if !share.is_finite());
-    policy.filter(is_finite).ok_or("give a number of rows, such as 200, or a share, such as 10%")
-}
-
-fn costs(text: &str) -> Result<Policy, &'static str> {
-    let number = |part: &str| part.trim().parse::<f64>().ok().filter(|cost| cost.is_finite());
-    let both = text.split_once(':').and_then(|(miss, false_alarm)| number(miss).zip(number(false_alarm)));
-    both.map(|(miss, false_alarm)| Policy::Costs { miss, false_alarm }).ok_or("give two numbers, such as 5:1")
-}
-
-impl Analysis {
-    pub fn options(&self) -> RunOptions {
-        RunOptions {
-            target: self.target.clone(),
-            exclude: self.exclude.clone(),
-            include: self.include.clone(),
-            task: self.task,
-            positive: self.positive.clone(),
-            time: self.time.clone(),
-            group: self.group.clone(),
-            horizon: self.horizon,
-            period: self.period,
-            aggregate: self.aggregate,
-            segments: self.segments,
-            policy: self.capacity.or(self.costs),
-            keep: self.keep.clone(),
-            reading: self.reading.options(),
-            joining: JoinOptions { rows_of: self.rows_of.clone(), on: self.join.clone() },
-            time_budget_seconds: self.time_budget,
-            max_cost_usd: self.max_cost,
-            max_tokens: self.max_tokens,
-            max_calls: self.max_calls,
-            privacy: self.privacy,
-            seed: self.seed,
-        }
-    }
 }
 
 #[derive(Args)]

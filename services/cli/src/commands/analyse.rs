@@ -7,12 +7,14 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use assay_artifacts::write_atomically;
 use assay_client::Refusal;
+use assay_contracts::budget::Estimate;
 use assay_contracts::control::{RunStatus, RunView};
+use assay_contracts::fork::{Ancestor, Edit};
 use assay_contracts::plan::{Aggregate, Focus, Plan, Role, Task, Topic};
 use assay_contracts::request::{NewRun, Reuse};
 use assay_contracts::spec::{NamedDataset, RunOptions, RunSpec};
 use assay_contracts::stage::Stage;
-use assay_contracts::wording::counted;
+use assay_contracts::wording::{counted, thousands};
 use serde_json::json;
 
 use super::follow::{Follower, SERVED, failure_of};
@@ -28,24 +30,23 @@ const LOCK_POLL: Duration = Duration::from_millis(200);
 /// Of those that a join adds; the table of columns has them all.
 const NAMED_COLUMNS: usize = 5;
 
-struct Job<'a> {
-    files: Vec<Input>,
-    goal: &'a str,
-    options: RunOptions,
-    reuse: Reuse,
-    stop_after: Option<Stage>,
+pub struct Job<'a> {
+    pub files: Vec<Input>,
+    /// Uploaded before, and used when there are no `files`.
+    pub stored: Vec<NamedDataset>,
+    pub goal: &'a str,
+    pub options: RunOptions,
+    pub model: Option<String>,
+    pub supersedes: Option<Ancestor>,
+    pub edits: Vec<Edit>,
+    pub reuse: Reuse,
+    pub stop_after: Option<Stage>,
 }
 
 pub async fn run(settings: &Settings, RunArgs { analysis, out, yes, again }: RunArgs) -> Result<()> {
     let reuse = if again { Reuse::Unfinished } else { Reuse::Always };
-    let job = Job {
-        files: Input::open_all(&analysis.files)?,
-        goal: &analysis.goal,
-        options: analysis.options(),
-        reuse,
-        stop_after: None,
-    };
-    job.run_to_report(settings, out, yes).await
+    let job = Job::new(settings, Input::open_all(&analysis.files)?, &analysis.goal, analysis.choices.options());
+    Job { reuse, ..job }.run_to_report(settings, out, yes).await
 }
 
 pub async fn demo(settings: &Settings, out: &Path) -> Result<()> {
@@ -60,24 +61,13 @@ pub async fn demo(settings: &Settings, out: &Path) -> Result<()> {
         file.display(),
         demo_data::GOAL,
     ));
-    let job = Job {
-        files: vec![Input::open(&file)?],
-        goal: demo_data::GOAL,
-        options: RunOptions::default(),
-        reuse: Reuse::Unfinished,
-        stop_after: None,
-    };
+    let job = Job::new(settings, vec![Input::open(&file)?], demo_data::GOAL, RunOptions::default());
     job.run_to_report(settings, Some(out.to_owned()), true).await
 }
 
 pub async fn plan(settings: &Settings, analysis: Analysis) -> Result<()> {
-    let job = Job {
-        files: Input::open_all(&analysis.files)?,
-        goal: &analysis.goal,
-        options: analysis.options(),
-        reuse: Reuse::Unfinished,
-        stop_after: Some(Stage::Plan),
-    };
+    let job = Job::new(settings, Input::open_all(&analysis.files)?, &analysis.goal, analysis.choices.options());
+    let job = Job { stop_after: Some(Stage::Plan), ..job };
     job.check(settings)?;
     let (plan, question) = session::with(settings, Needs::Planning, async |session| {
         let follower = Follower::new(session, PathBuf::new(), None, false);
@@ -152,6 +142,17 @@ fn print_plan(plan: Plan) -> Result<()> {
     for caveat in plan.caveats.iter().filter(|caveat| !plan.assumptions.contains(&caveat.text)) {
         terminal::print(format_args!("\nCaveat: {}", terminal::plain(&caveat.text)))?;
     }
+    if let Some(Estimate { calls, tokens, cost_usd }) = plan.estimate {
+        let [least, most] = tokens.map(|tokens| thousands(tokens.next_multiple_of(1000)));
+        let cost = match cost_usd {
+            Some([least, most]) => format!("about ${least:.2} to ${most:.2}"),
+            None => "set its price in assay.toml to see the cost".to_owned(),
+        };
+        terminal::print(format_args!(
+            "\nA run should make {} to {} requests of the language model, with {least} to {most} tokens: {cost}.",
+            calls[0], calls[1]
+        ))?;
+    }
     terminal::print("")?;
     let row = |role: Role, name, reason: Option<String>| [name, terminal::word(&role), reason.unwrap_or_default()];
     terminal::print_table(
@@ -160,10 +161,25 @@ fn print_plan(plan: Plan) -> Result<()> {
     )
 }
 
-impl Job<'_> {
+impl<'a> Job<'a> {
+    fn new(settings: &Settings, files: Vec<Input>, goal: &'a str, options: RunOptions) -> Self {
+        let (model, reuse) = (settings.model.clone(), Reuse::Unfinished);
+        Self {
+            files,
+            stored: Vec::new(),
+            goal,
+            options,
+            model,
+            supersedes: None,
+            edits: Vec::new(),
+            reuse,
+            stop_after: None,
+        }
+    }
+
     fn check(&self, settings: &Settings) -> Result<()> {
         // In a deployment the gateway has the keys, and this command need not.
-        if let (Some(model), true) = (&settings.model, settings.is_standalone()) {
+        if let (Some(model), true) = (&self.model, settings.is_standalone()) {
             settings
                 .gateway
                 .resolve(model, self.options.max_cost_usd)
@@ -172,12 +188,13 @@ impl Job<'_> {
         Ok(())
     }
 
-    async fn run_to_report(&self, settings: &Settings, out: Option<PathBuf>, yes: bool) -> Result<()> {
+    pub async fn run_to_report(&self, settings: &Settings, out: Option<PathBuf>, yes: bool) -> Result<()> {
         self.check(settings)?;
         run_folder::check_destination(out.as_deref().unwrap_or(Path::new("assay-out/new")))?;
         session::with(settings, Needs::Everything, async |session| {
             let run = self.start(session).await?;
-            let folder = out.unwrap_or_else(|| run_folder::default_for(&self.files[0].short_name(), &run.id));
+            let name = self.files.first().map_or_else(|| self.stored[0].name.clone(), Input::short_name);
+            let folder = out.unwrap_or_else(|| run_folder::default_for(&name, &run.id));
             session.home.remember_folder(&run.id, &folder)?;
             let follower = Follower::new(session, folder, None, yes);
             follower.conclude(&follower.follow(run, None).await?).await
@@ -189,7 +206,7 @@ impl Job<'_> {
     async fn start(&self, session: &Session<'_>) -> Result<RunView> {
         let client = session.client();
         let place = session.settings.server.clone().unwrap_or_else(|| session.home.path().display().to_string());
-        let mut related = Vec::new();
+        let mut related = if self.files.is_empty() { self.stored.clone() } else { Vec::new() };
         for input in &self.files {
             let name = input.short_name();
             let uploaded = client.upload(&input.file.path, &name).await;
@@ -198,22 +215,29 @@ impl Job<'_> {
         }
         let names = related.iter().map(|file| file.name.as_str()).collect::<Vec<_>>().join(", ");
         let NamedDataset { dataset, name: dataset_name } = related.remove(0);
-        let model = session.settings.model.clone();
         let spec = RunSpec {
             dataset,
             dataset_name,
             related,
             goal: self.goal.to_owned(),
             options: self.options.clone(),
-            model,
+            model: self.model.clone(),
             user: None,
+            supersedes: self.supersedes.clone(),
+            edits: self.edits.clone(),
         };
         let run = client.start(&NewRun { spec, reuse: self.reuse, stop_after: self.stop_after }).await?;
 
         let model = client.document::<RunSpec>(&run.spec).await?.model;
         let by = model.as_deref().unwrap_or("the built-in playbooks; no language model");
         terminal::note(match (run.status, run.history.last()) {
+            (RunStatus::Published, _) if self.supersedes.is_some() => {
+                format!("Run {} has made this correction already.", run.id)
+            }
             (RunStatus::Published, _) => format!("Run {} has already answered this; --again starts a new one.", run.id),
+            (_, Some(last)) if last.inherited => {
+                format!("Run {} keeps all up to the {} stage ({by})", run.id, last.stage)
+            }
             (_, Some(last)) => format!("Continuing run {} after its {} stage.", run.id, last.stage),
             (_, None) => format!("Run {} on {names} ({by})", run.id),
         });

@@ -4,13 +4,16 @@ mod admin;
 mod analyse;
 mod clean;
 mod decide;
+mod diff;
 mod doctor;
 mod follow;
+mod fork;
 mod inspect;
 mod keys;
 mod predict;
 mod profile;
 mod serve;
+mod steps;
 
 use anyhow::Result;
 use assay_contracts::request::Action;
@@ -28,6 +31,9 @@ pub async fn run(command: Command, settings: &Settings) -> Result<()> {
         Command::Predict { dir, files, reading } => predict::run(settings, &dir, &files, &reading.options()).await,
         Command::Runs { limit } => inspect::runs(settings, limit).await,
         Command::Show { run, out } => inspect::show(settings, &run, out.as_deref()).await,
+        Command::Steps { run, step, prompts } => steps::run(settings, &run, step.as_deref(), prompts).await,
+        Command::Fork(args) => fork::run(settings, *args).await,
+        Command::Diff { before, after } => diff::run(settings, [before, after]).await,
         Command::Answer { decision, choice, yes } => {
             decide::respond(settings, decision, Action::Answer { choice }, yes).await
         }

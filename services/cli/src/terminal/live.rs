@@ -109,16 +109,14 @@ pub async fn describe(client: &dyn Client, attempt: &AttemptSummary) -> Result<(
 }
 
 async fn model_share(client: &dyn Client, attempt: &AttemptSummary) -> Result<Option<String>> {
-    if attempt.proposer == Proposer::Model {
-        return Ok(Some("with the model's proposal".to_owned()));
+    match attempt.proposer {
+        Proposer::Model => return Ok(Some("with the model's proposal".to_owned())),
+        Proposer::Person => return Ok(Some("with the edited code".to_owned())),
+        Proposer::Playbook => {}
     }
     let Some(record) = &attempt.record else { return Ok(None) };
     let record: AttemptRecord = client.document(record).await?;
     let last_refusal =
         record.steps.into_iter().rfind(|step| step.proposer == Proposer::Model).and_then(|step| step.rejection);
-    // The end of a traceback is what says something.
-    let gist = |reason: &str| {
-        console::truncate_str(reason.trim_end().lines().last().unwrap_or_default(), 200, "…").into_owned()
-    };
-    Ok(last_refusal.map(|reason| format!("the playbook took over ({})", gist(&reason))))
+    Ok(last_refusal.map(|reason| format!("the playbook took over ({})", super::gist(&reason, 200))))
 }

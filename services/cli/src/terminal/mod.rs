@@ -19,6 +19,11 @@ pub fn plain(text: impl Display) -> String {
     text.to_string().chars().map(|c| if c.is_control() && c != '\n' { ' ' } else { c }).collect()
 }
 
+/// The end of a traceback is what says something.
+pub fn gist(reason: &str, width: usize) -> String {
+    console::truncate_str(reason.trim_end().lines().last().unwrap_or_default(), width, "…").into_owned()
+}
+
 /// In local time.
 pub fn minute(at: Millis) -> String {
     DateTime::from_timestamp_millis(at).unwrap_or_default().with_timezone(&Local).format("%Y-%m-%d %H:%M").to_string()

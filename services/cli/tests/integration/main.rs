@@ -14,6 +14,7 @@ mod evaluation;
 mod files;
 mod findings;
 mod forecast;
+mod fork;
 mod joins;
 mod model;
 mod on_servers;

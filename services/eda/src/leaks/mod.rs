@@ -84,7 +84,7 @@ mod tests {
     fn check(classes: bool, changes: Value) -> [Vec<String>; 2] {
         let mut fields = json!({"rows": 1000, "independent_rows": 1000});
         fields.as_object_mut().unwrap().extend(changes.as_object().unwrap().clone());
-        let mut problem = Problem { time: Some("day".into()), ..crate::survey::tests::problem() };
+        let mut problem = Problem { time: Some("day".into()), ..crate::hypothesis::tests::problem() };
         problem.classes.retain(|_| classes);
         let (proven, doubtful) = suspects(&serde_json::from_value(fields).unwrap(), &problem);
         [proven, doubtful].map(|found| found.into_iter().flat_map(|suspect| suspect.columns).collect())

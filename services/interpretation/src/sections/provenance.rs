@@ -26,6 +26,7 @@ fn proposer(proposer: Proposer) -> String {
     match proposer {
         Proposer::Playbook => "playbook",
         Proposer::Model => "language model",
+        Proposer::Person => "a person",
     }
     .to_owned()
 }
@@ -83,7 +84,7 @@ impl Report<'_> {
         let rows = modeled.candidates.iter().map(|candidate| {
             let name = match candidate.proposer {
                 Proposer::Playbook => &candidate.name,
-                Proposer::Model => check_free_text(&candidate.name, &names)
+                Proposer::Model | Proposer::Person => check_free_text(&candidate.name, &names)
                     .map_or("A language model's candidate", |()| &candidate.name),
             };
             [

@@ -3,6 +3,7 @@
 mod caveats;
 mod origin;
 mod paired;
+mod proposed;
 mod ranges;
 mod schedule;
 mod trial;
@@ -20,6 +21,7 @@ use assay_table::spreadsheet_safe;
 use futures::future::try_join_all;
 
 use self::origin::{COMBINATION, Forecaster};
+pub use self::proposed::PROMPTS;
 use self::ranges::Ranges;
 use self::schedule::Schedule;
 
@@ -52,9 +54,13 @@ pub async fn run(attempt: &Attempt) -> Result<Forecast, StageError> {
         jobs.push(forecaster.forecast(step, at, steps));
     }
     let mut ran = try_join_all(jobs).await?;
-    let last = ran.pop().expect("the forecast itself is always run").map_err(JobError::fatal)?;
+    let mut last = ran.pop().expect("the forecast itself is always run").map_err(JobError::fatal)?;
     let lost = ran.iter().filter(|origin| origin.is_err()).count();
-    let tests: Vec<_> = ran.into_iter().flatten().collect();
+    let mut tests: Vec<_> = ran.into_iter().flatten().collect();
+    // Without a backtest, another method could never be chosen.
+    if tests.first().is_some_and(|first| Some(first.at) != held_back) {
+        proposed::add(attempt, &series, table, &mut Vec::from_iter(tests.iter_mut().chain([&mut last]))).await?;
+    }
     let backtests = &tests[..tests.partition_point(|origin| Some(origin.at) != held_back)];
 
     let chosen = Some(trial::choose(backtests, values)).filter(|name| last.has(name)).unwrap_or(COMBINATION);

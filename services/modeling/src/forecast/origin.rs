@@ -15,7 +15,7 @@ use super::schedule::repeat_last;
 const JOB: &str = include_str!("../../jobs/forecast.py");
 const OUTPUT: &str = "forecasts.json";
 /// No method reads further back.
-const MOST_HISTORY: usize = 2200;
+pub const MOST_HISTORY: usize = 2200;
 pub const COMBINATION: &str = "Combination";
 pub const BASELINE: &str = "Repeating the past";
 
@@ -92,7 +92,7 @@ impl Forecaster<'_> {
 
 impl Origin {
     /// Keeps the methods that forecast every series, and makes a total the sum of its parts.
-    fn reconcile(&mut self, histories: &[&[Option<f64>]], aggregate: Aggregate) {
+    pub fn reconcile(&mut self, histories: &[&[Option<f64>]], aggregate: Aggregate) {
         let mut shared: BTreeSet<String> = self.lines[0].forecasts.keys().cloned().collect();
         shared.retain(|name| self.lines.iter().all(|line| line.forecasts.contains_key(name)));
         self.lines.iter_mut().for_each(|line| line.forecasts.retain(|name, _| shared.contains(name)));

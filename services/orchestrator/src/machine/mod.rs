@@ -170,6 +170,7 @@ impl Transition {
             record: report.record.clone(),
             usage: report.usage,
             version: self.run.version.clone(),
+            inherited: false,
         });
         let failures = std::mem::take(&mut self.run.failures) + 1;
         match outcome {

@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 
 use assay_contracts::approval::RequestKind;
 use assay_contracts::control::{RunStatus, RunView, Signal, Submission};
-use assay_contracts::stage::{AttemptSummary, Failure, Stage};
+use assay_contracts::fork::Inheritance;
+use assay_contracts::record::Usage;
+use assay_contracts::stage::{AttemptSummary, Failure, Outcome, Stage};
 use assay_contracts::{Digest, Millis, RunId, TraceId};
 use serde::{Deserialize, Serialize};
 
@@ -104,6 +106,28 @@ impl Run {
             history: Vec::new(),
             approved: None,
         }
+    }
+
+    /// Takes over `parent`'s history, up to the attempt that made the last output to be kept.
+    pub fn inherit(&mut self, parent: &Self, inheritance: &Inheritance) {
+        let from = inheritance.from;
+        self.outputs = parent.outputs.range(..from).map(|(stage, output)| (*stage, output.clone())).collect();
+        let is_kept = |done: &AttemptSummary| matches!(&done.outcome, Outcome::Passed { output } if self.outputs.get(&done.stage) == Some(output));
+        let kept = parent.history.iter().rposition(is_kept).map_or(0, |last| last + 1);
+        self.attempts.clear();
+        for done in &parent.history[..kept] {
+            self.attempts.insert(done.stage, done.attempt);
+            if let Outcome::SentBack { feedback, .. } = &done.outcome {
+                self.feedback.push(feedback.clone());
+            }
+            self.history.push(AttemptSummary { usage: Usage::default(), inherited: true, ..done.clone() });
+        }
+        let split = parent.outputs.get(&Stage::Clean).or(parent.superseded.get(&Stage::Clean));
+        let split = split.filter(|_| inheritance.keeps_split && from <= Stage::Clean);
+        self.superseded.extend(split.map(|cleaned| (Stage::Clean, cleaned.clone())));
+        self.answers.clone_from(&inheritance.answers);
+        *self.attempts.entry(from).or_default() += 1;
+        self.phase = Phase::Queued { stage: from };
     }
 
     pub fn attempt(&self, stage: Stage) -> u32 {

@@ -5,7 +5,15 @@ use super::*;
 
 pub fn new_run() -> Run {
     let (spec, datasets) = (Digest::of("spec"), vec![Digest::of("dataset")]);
-    Run::new(&Submission { spec, datasets, identity: None, again: false, stop_after: None, stage_seconds: 100 })
+    Run::new(&Submission {
+        spec,
+        datasets,
+        identity: None,
+        again: false,
+        stop_after: None,
+        stage_seconds: 100,
+        inherits: None,
+    })
 }
 
 pub fn finished(stage: Stage, attempt: u32, outcome: Outcome) -> Event {

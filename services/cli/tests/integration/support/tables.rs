@@ -36,3 +36,13 @@ pub fn flats() -> String {
         format!("{area:.1},{},{rent:.0}", if is_central { "centre" } else { "outskirts" })
     })
 }
+
+/// `lapsed` follows the ratio of `debt` to `income`, in one step; `office` is unrelated.
+pub fn loans() -> String {
+    table("contact,debt,income,office,lapsed", |number, rng| {
+        let (income, load) = (rng.random_range(2.0..9.0_f64).exp(), rng.random_range(0.1..0.9_f64));
+        let lapsed = if rng.random_bool(if load > 0.5 { 0.92 } else { 0.08 }) { "defaulted" } else { "repaid" };
+        let office = ["Harbour", "Uplands", "Moorside"][number % 3];
+        format!("holder{number}@private.example,{:.2},{income:.2},{office},{lapsed}", income * load)
+    })
+}

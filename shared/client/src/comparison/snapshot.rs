@@ -1,0 +1,78 @@
+//! The parts of a run that a comparison reads, from a client or from a run folder.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use anyhow::{Context, Result};
+use assay_contracts::Digest;
+use assay_contracts::cleaning::Cleaned;
+use assay_contracts::lineage::{ArtifactKind, LineageEntry};
+use assay_contracts::llm::Prompt;
+use assay_contracts::record::AttemptRecord;
+use assay_contracts::result::RunResult;
+use assay_contracts::spec::RunSpec;
+use assay_contracts::stage::Stage;
+use serde::de::DeserializeOwned;
+
+pub struct Snapshot {
+    pub spec: RunSpec,
+    pub result: RunResult,
+    pub cleaned: Option<Cleaned>,
+    /// The code that passed, by step.
+    pub code: BTreeMap<String, BTreeSet<String>>,
+    /// By step.
+    pub exchanges: BTreeMap<String, Exchanges>,
+}
+
+/// The digests of what one step told a language model, and of what it replied.
+#[derive(Default)]
+pub struct Exchanges {
+    pub instructions: BTreeSet<Digest>,
+    pub messages: BTreeSet<Digest>,
+    pub replies: BTreeSet<Digest>,
+}
+
+impl Snapshot {
+    pub async fn read(
+        spec: &Digest,
+        outputs: &BTreeMap<Stage, Digest>,
+        result: RunResult,
+        lineage: &[LineageEntry],
+        fetch: impl AsyncFn(&Digest) -> Result<Vec<u8>>,
+    ) -> Result<Self> {
+        let cleaned = match outputs.get(&Stage::Clean) {
+            Some(cleaned) => Some(parse(cleaned, &fetch(cleaned).await?)?),
+            None => None,
+        };
+        let spec = parse(spec, &fetch(spec).await?)?;
+        let mut snapshot = Self { spec, result, cleaned, code: BTreeMap::new(), exchanges: BTreeMap::new() };
+        for LineageEntry { digest, kind, label, .. } in lineage {
+            // A call's label is its step, then its part and round.
+            let step = || label.split(':').next().unwrap_or_default().to_owned();
+            match kind {
+                ArtifactKind::Prompt => {
+                    let prompt: Prompt = parse(digest, &fetch(digest).await?)?;
+                    let exchanges = snapshot.exchanges.entry(step()).or_default();
+                    exchanges.instructions.insert(Digest::of(prompt.system));
+                    exchanges.messages.insert(Digest::of(prompt.user));
+                }
+                ArtifactKind::Reply => {
+                    snapshot.exchanges.entry(step()).or_default().replies.insert(digest.clone());
+                }
+                ArtifactKind::Document if label == "attempt record" => {
+                    let record: AttemptRecord = parse(digest, &fetch(digest).await?)?;
+                    for step in record.steps.into_iter().filter(|step| step.rejection.is_none()) {
+                        let Some(code) = step.code else { continue };
+                        let source = String::from_utf8_lossy(&fetch(&code).await?).into_owned();
+                        snapshot.code.entry(step.name).or_default().insert(source);
+                    }
+                }
+                _ => {}
+            }
+        }
+        Ok(snapshot)
+    }
+}
+
+fn parse<T: DeserializeOwned>(digest: &Digest, bytes: &[u8]) -> Result<T> {
+    serde_json::from_slice(bytes).with_context(|| format!("cannot read artifact {}", digest.short()))
+}

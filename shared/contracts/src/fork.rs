@@ -1,0 +1,63 @@
+//! A run that corrects an earlier one, and inherits the stages that the correction does not touch.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::stage::Stage;
+use crate::{Digest, RunId};
+
+/// The steps whose code a person may replace, or add to. All but the first may be followed by a number.
+pub const RECIPE_STEP: &str = "cleaning recipe";
+pub const INQUIRY_STEP: &str = "inquiry";
+pub const CANDIDATE_STEP: &str = "candidate";
+pub const METHOD_STEP: &str = "forecast method";
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Ancestor {
+    pub run: RunId,
+    /// What differs from that run, in fixed words: `data`, `goal`, `model`, `code`, or an option's name.
+    pub changed: Vec<String>,
+    /// The models of earlier versions that were scored on this file's held-back rows.
+    pub models_scored: u32,
+}
+
+impl Ancestor {
+    /// The rest is filled in when the run starts.
+    pub fn new(run: RunId) -> Self {
+        Self { run, changed: Vec::new(), models_scored: 0 }
+    }
+}
+
+/// A person's code for one step. It runs as untrusted, and meets the gates that a language model's would.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Edit {
+    /// As the run's steps name it.
+    pub step: String,
+    pub code: String,
+}
+
+impl Edit {
+    /// Any other step is one of modeling's candidates.
+    pub fn stage(&self) -> Stage {
+        match self.step.as_str() {
+            RECIPE_STEP => Stage::Clean,
+            step if step.starts_with(INQUIRY_STEP) => Stage::Explore,
+            _ => Stage::Model,
+        }
+    }
+}
+
+/// What a new run takes from the one that it supersedes.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Inheritance {
+    pub run: RunId,
+    /// The first stage that is run again.
+    pub from: Stage,
+    /// The rows are the same, so those that were held back stay so.
+    pub keeps_split: bool,
+    /// Each a [`crate::plan::Answer`] that still applies.
+    pub answers: Vec<Digest>,
+}
