@@ -20,6 +20,7 @@ use assay_contracts::modeling::Problem;
 use assay_contracts::outputs::{Examined, Explored};
 use assay_contracts::plan::{Plan, Task};
 use assay_contracts::record::{Proposer, StepRecord};
+use assay_contracts::wording::counted;
 use serde::de::DeserializeOwned;
 
 const RESULT: &str = "result.json";
@@ -44,6 +45,9 @@ impl Agent for Explorer {
         let cleaned: Cleaned = attempt.input().await?;
         let problem = Problem::new(&plan, &cleaned, attempt.spec.options.seed);
         let figures = inquiry::run(attempt, &plan, &cleaned, &problem).await?.figures();
+        if attempt.spec.model.is_some() {
+            attempt.progress(format!("{} worked out for the goal", counted(figures.len() as u64, "figure"))).await;
+        }
         Ok(Conclusion::Passed(Examined { explored, figures }))
     }
 }
