@@ -8,7 +8,7 @@ use assay_contracts::approval::Ruling;
 use assay_contracts::control::RunStatus;
 use assay_contracts::lineage::ArtifactKind;
 use assay_contracts::record::Proposer;
-use assay_contracts::report::{Draft, Publication, SIGNATURE_SLOT};
+use assay_contracts::report::{Draft, Publication};
 use assay_contracts::result::{RESULT_FILE, RunResult, Signature, StageLine};
 use assay_contracts::stage::Stage;
 use assay_db::Database;
@@ -30,7 +30,9 @@ impl Agent for Publisher {
         let draft: Draft = attempt.artifacts.get_json(&signature.draft).await?;
         let mut files = draft.attachments;
         for (name, page) in &draft.pages {
-            let signed = stamp(&attempt.artifacts.get_text(page).await?, &signature)?;
+            let signed = signature.stamp(&attempt.artifacts.get_text(page).await?).ok_or_else(|| {
+                StageError::Rejected("a page of the draft has no single place for the signature".to_owned())
+            })?;
             files.insert(name.clone(), attempt.recorder.bytes(ArtifactKind::Report, name, signed, &[page]).await?);
         }
 
@@ -102,52 +104,5 @@ impl Publisher {
             Entity::find_by_id(run.as_str()).one(&transaction).await?.context("the publication was not stored")?;
         transaction.commit().await?;
         Ok(standing.digest.parse()?)
-    }
-}
-
-fn stamp(page: &str, signature: &Signature) -> Result<String, StageError> {
-    if page.matches(SIGNATURE_SLOT).count() != 1 {
-        return Err(StageError::Rejected("a page of the draft has no single place for the signature".to_owned()));
-    }
-    let day = signature.at.split('T').next().unwrap_or_default();
-    let name = as_text(&signature.by);
-    let sentence = if signature.automatic {
-        format!("Signed automatically in the name of {name} on {day}; nobody read it first (--yes).")
-    } else {
-        format!("Signed by {name} on {day}.")
-    };
-    Ok(page.replace(SIGNATURE_SLOT, &sentence))
-}
-
-/// Character references mean the same in HTML and in Markdown.
-fn as_text(name: &str) -> String {
-    name.chars()
-        .map(|c| if c.is_alphanumeric() || " .-".contains(c) { c.to_string() } else { format!("&#{};", u32::from(c)) })
-        .collect()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn signed_by(by: &str) -> Signature {
-        Signature {
-            by: by.to_owned(),
-            at: "2030-01-02T03:04:05Z".to_owned(),
-            automatic: false,
-            draft: Digest::of("draft"),
-        }
-    }
-
-    #[test]
-    fn a_name_stays_text_and_the_rest_of_the_page_is_untouched() {
-        let page = stamp(&format!("before {SIGNATURE_SLOT} after"), &signed_by("<b>[é]")).unwrap();
-        assert_eq!(page, "before Signed by &#60;b&#62;&#91;é&#93; on 2030-01-02. after");
-    }
-
-    #[test]
-    fn a_page_needs_exactly_one_slot() {
-        assert!(stamp("none", &signed_by("a")).is_err());
-        assert!(stamp(&SIGNATURE_SLOT.repeat(2), &signed_by("a")).is_err());
     }
 }

@@ -27,6 +27,7 @@ use crate::settings::Settings;
 #[tokio::main]
 async fn main() {
     let cli = Cli::parse();
+    assay_agent::declare_version(concat!(env!("CARGO_PKG_VERSION"), "+", env!("ASSAY_FINGERPRINT")));
     #[expect(deprecated, reason = "the post-quantum provider would add minutes of C to every first build")]
     rustls::crypto::ring::default_provider().install_default().expect("the first to install one");
     let (audience, name) = match &cli.command {

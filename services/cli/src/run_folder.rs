@@ -9,29 +9,18 @@ use anyhow::{Context, Result};
 use assay_artifacts::{Artifacts, write_atomically};
 use assay_client::{Client, Deliverables};
 use assay_contracts::control::RunView;
-use assay_contracts::folder::{FOLDER_FORMAT, Manifest};
+use assay_contracts::folder::{FOLDER_FILES, FOLDER_FORMAT, Manifest};
 use assay_contracts::result::RESULT_FILE;
-use assay_contracts::stage::StageOutput;
+use assay_contracts::stage::{Stage, StageOutput};
 use assay_contracts::{Digest, RunId};
+use assay_verify::Folder;
 use futures::{StreamExt, TryStreamExt};
 
 use crate::failure::unusable;
 
 const MANIFEST: &str = "manifest.json";
-const ARTIFACTS: &str = "artifacts";
+const ARTIFACTS: &str = Folder::ARTIFACTS;
 pub const REPORT: &str = "report.html";
-/// Everything that a run may write beside the manifest.
-const FILES: [&str; 9] = [
-    REPORT,
-    "report.md",
-    RESULT_FILE,
-    "cleaned.parquet",
-    "changes.csv",
-    "scored.csv",
-    "forecast.csv",
-    "segments.csv",
-    "breakdown.csv",
-];
 const WRITES_AT_ONCE: usize = 8;
 
 pub fn default_for(dataset_name: &str, run: &RunId) -> PathBuf {
@@ -52,7 +41,7 @@ pub fn check_destination(folder: &Path) -> Result<()> {
     if let Err(error) = rustix::fs::access(existing, rustix::fs::Access::WRITE_OK) {
         return refuse(io::Error::from(error).kind().to_string());
     }
-    match FILES.into_iter().chain([MANIFEST, ARTIFACTS]).find(|name| folder.join(name).exists()) {
+    match FOLDER_FILES.iter().copied().chain([MANIFEST, ARTIFACTS]).find(|name| folder.join(name).exists()) {
         Some(name) if RunFolder::open(folder).is_err() => {
             refuse(format!("its {name} was not written by this version of Assay"))
         }
@@ -76,19 +65,22 @@ pub async fn write(client: &dyn Client, run: &RunView, deliverables: &Deliverabl
         run_id: run.id.clone(),
         spec: run.spec.clone(),
         outputs: run.outputs.clone(),
+        history: run.history.clone(),
         files,
         artifacts: client.lineage(&run.id).await?,
     };
     let written = async {
         fs::create_dir_all(folder)?;
-        for name in FILES.into_iter().filter(|name| *name == RESULT_FILE || !manifest.files.contains_key(*name)) {
+        for name in
+            FOLDER_FILES.iter().copied().filter(|name| *name == RESULT_FILE || !manifest.files.contains_key(*name))
+        {
             fs::remove_file(folder.join(name))
                 .or_else(|error| if error.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(error) })?;
         }
         // First, so that an interrupted folder is still known to be Assay's.
         write_atomically(&folder.join(MANIFEST), serde_json::to_vec_pretty(&manifest)?.as_slice())?;
         write_artifacts(client, &manifest, &folder.join(ARTIFACTS)).await?;
-        for name in FILES.into_iter().filter(|name| *name != RESULT_FILE) {
+        for name in FOLDER_FILES.iter().copied().filter(|name| *name != RESULT_FILE) {
             if let Some(digest) = manifest.files.get(name) {
                 client.save_artifact(digest, &folder.join(name)).await?;
             }
@@ -113,6 +105,7 @@ async fn write_artifacts(client: &dyn Client, manifest: &Manifest, folder: &Path
 /// A folder that may have come from anywhere: nothing in it is used before its digest is checked.
 pub struct RunFolder {
     path: PathBuf,
+    pub files: Folder,
     pub manifest: Manifest,
 }
 
@@ -121,7 +114,8 @@ impl RunFolder {
         let not_one = |why: String| {
             unusable(format!("{} is not a run folder ({why}); name the folder that `assay run` wrote", path.display()))
         };
-        let bytes = fs::read(path.join(MANIFEST)).map_err(|error| not_one(format!("{MANIFEST}: {}", error.kind())))?;
+        let files = Folder::open(path).map_err(|error| not_one(error.kind().to_string()))?;
+        let bytes = files.document(MANIFEST).map_err(|error| not_one(format!("{MANIFEST}: {error}")))?;
         let manifest: serde_json::Value =
             serde_json::from_slice(&bytes).map_err(|error| not_one(format!("{MANIFEST}: {error}")))?;
         if manifest["format"].as_u64().is_some_and(|format| format > u64::from(FOLDER_FORMAT)) {
@@ -131,18 +125,28 @@ impl RunFolder {
             )));
         }
         let manifest = serde_json::from_value(manifest).map_err(|error| not_one(format!("{MANIFEST}: {error}")))?;
-        Ok(Self { path: path.to_owned(), manifest })
+        Ok(Self { path: path.to_owned(), files, manifest })
+    }
+
+    pub fn draft(&self) -> Result<&Digest> {
+        self.manifest.outputs.get(&Stage::Interpret).ok_or_else(|| {
+            let (path, run) = (self.path.display(), &self.manifest.run_id);
+            unusable(format!(
+                "{path} holds no report, because run {run} did not get that far; `assay show {run}` says why"
+            ))
+        })
     }
 
     /// Copies one artifact into `store`.
     pub async fn import(&self, digest: &Digest, store: &Artifacts) -> Result<()> {
-        let file = self.path.join(ARTIFACTS).join(digest.as_str());
-        if file.is_file() && store.put_file(&file).await? == *digest {
+        if let Ok(file) = self.files.artifact(digest)
+            && store.put_reader(file).await? == *digest
+        {
             return Ok(());
         }
         Err(unusable(format!(
             "{} is missing or was changed; write the folder again with `assay show {} --out DIR`",
-            file.display(),
+            self.path.join(ARTIFACTS).join(digest.as_str()).display(),
             self.manifest.run_id
         )))
     }

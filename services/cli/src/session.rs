@@ -115,7 +115,7 @@ async fn privately<T>(
     outcome
 }
 
-async fn unless_interrupted<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
+pub async fn unless_interrupted<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
     tokio::select! {
         outcome = work => outcome,
         stopped = stop_signal() => stopped.and(Err(Interrupted.into())),

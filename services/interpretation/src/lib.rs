@@ -13,6 +13,7 @@ mod format;
 mod gate;
 mod levels;
 mod narrative;
+mod notebook;
 mod playbook;
 mod render;
 mod sections;
@@ -74,7 +75,10 @@ impl Agent for Interpreter {
         let own = story.telling.iter().flat_map(|telling| telling.attachments());
         attachments.extend(own.map(|(name, file)| (name.to_owned(), file)));
 
+        attachments.extend(notebook::files(attempt).await?);
+
         attempt.progress(story.tally()).await;
-        Ok(Conclusion::Passed(Draft { analysis: analysis::of(&report)?, pages, attachments }))
+        let journals = notebook::journals(attempt);
+        Ok(Conclusion::Passed(Draft { analysis: analysis::of(&report)?, pages, attachments, journals }))
     }
 }

@@ -3,6 +3,7 @@
 use assay_agent::{Job, JobError, Outputs, StageError, Workbench, blocking};
 use assay_contracts::Digest;
 use assay_contracts::job::{JobFailure, JobLimits};
+use assay_contracts::journal::FIT_STEP;
 use assay_contracts::lineage::ArtifactKind;
 use assay_contracts::profile::ROW_ID;
 use assay_contracts::record::Proposer;
@@ -171,7 +172,7 @@ impl Study<'_> {
     }
 
     async fn run_training(&self, job: Job, rows: &Rows) -> Tried<(Scores, Outputs)> {
-        let outputs = match self.attempt.run_job("train", job).await? {
+        let outputs = match self.attempt.run_job(FIT_STEP, job).await? {
             Ok(outputs) => outputs,
             Err(error) => return Ok(Err(Failure::Job(error))),
         };

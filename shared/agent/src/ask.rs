@@ -2,9 +2,8 @@
 
 use assay_contracts::Digest;
 use assay_contracts::lineage::ArtifactKind;
-use assay_contracts::llm::{BYTES_PER_TOKEN, LlmFailure, LlmOutcome, LlmRequest, LlmResult, Prompt, Tier};
+use assay_contracts::llm::{BYTES_PER_TOKEN, LlmFailure, LlmOutcome, LlmRequest, Prompt, Tier};
 use assay_contracts::plan::MAX_QUESTIONS;
-use assay_contracts::record::Usage;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 
@@ -65,9 +64,7 @@ impl Attempt {
                 user: self.spec.user.clone(),
                 privacy: self.spec.options.privacy,
             };
-            let usage =
-                |result: &LlmResult| Usage { llm_calls: result.requests, cost_usd: result.cost_usd, executions: 0 };
-            let result = self.call(step, &request, usage).await?;
+            let result = self.call_model(step, &request).await?;
             self.note_price(tier, result.price);
             let read = async |text| {
                 self.artifacts.get_text(&self.recorder.note(text, ArtifactKind::Reply, step, &[&request.prompt])).await

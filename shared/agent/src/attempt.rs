@@ -102,7 +102,7 @@ impl Attempt {
     /// A few words for whoever is watching. The last ones stay on screen as the stage's summary.
     pub async fn progress(&self, text: impl Into<String>) {
         let notice = Notice::Progress { stage: self.task.stage, text: text.into() };
-        self.bus.notify(&self.context.tenant, &self.context.run, &notice).await;
+        self.notify(&notice).await;
     }
 
     /// Adds a step that did not go through a [`crate::Craft`].

@@ -6,6 +6,7 @@
 
 mod ask;
 mod attempt;
+mod calls;
 mod code;
 mod craft;
 mod discretion;
@@ -14,7 +15,9 @@ mod job;
 mod look;
 mod message;
 mod progress;
+mod replay;
 mod reply;
+mod rerun;
 mod review;
 mod rounds;
 mod text;
@@ -28,6 +31,7 @@ pub use craft::{Accepted, Brief, Craft, Proposal, Verdict};
 pub use error::{StageError, blocking};
 pub use job::{Job, JobError, Outputs};
 pub use message::Message;
+pub use rerun::{Rerun, rerun};
 pub use text::{asserted, asserted_certainty, check_claims, check_free_text, check_no_number, is_negated};
 pub use workbench::Workbench;
-pub use worker::{Agent, Conclusion, serve};
+pub use worker::{Agent, Conclusion, declare_version, serve, version};

@@ -1,28 +1,38 @@
 //! Artifacts and sandbox jobs, for a stage or for a command that replays one.
 
-use std::collections::BTreeMap;
-use std::sync::Mutex;
-
 use assay_artifacts::{Artifacts, Recorder};
 use assay_bus::Bus;
 use assay_contracts::envelope::{Context, Payload};
 use assay_contracts::job::{JobRequest, Trust};
 use assay_contracts::lineage::ArtifactKind;
-use assay_contracts::record::Usage;
+use assay_contracts::llm::{LlmRequest, LlmResult};
+use assay_contracts::notice::Notice;
 use assay_contracts::stage::Stage;
 use assay_contracts::{CallId, Digest};
 use tokio::sync::{RwLock, Semaphore};
 
+use crate::calls::Calls;
+use crate::replay::Replies;
+use crate::rerun::Playback;
 use crate::{Job, JobError, Outputs, StageError, discretion};
 
 const LOG_TAIL_CHARACTERS: usize = 2000;
+
+/// What answers a workbench's calls.
+pub(crate) enum Callee {
+    Services(Bus),
+    /// Jobs really run, but a model's replies are those of an earlier run.
+    Replay(Bus, Replies),
+    /// Nothing runs.
+    Journal(Playback),
+}
 
 pub struct Workbench {
     /// For reading.
     pub artifacts: Artifacts,
     /// For writing, with lineage.
     pub recorder: Recorder,
-    pub(crate) bus: Bus,
+    pub(crate) callee: Callee,
     pub(crate) context: Context,
     stage: Stage,
     job_slots: Semaphore,
@@ -30,23 +40,27 @@ pub struct Workbench {
     /// Failed jobs that hold a model's code say nothing of the data.
     pub(crate) discreet: bool,
     /// Read by each call in flight.
-    calls: RwLock<()>,
-    usage: Mutex<BTreeMap<CallId, Usage>>,
+    in_flight: RwLock<()>,
+    pub(crate) answered: Calls,
 }
 
 impl Workbench {
     pub fn new(bus: Bus, artifacts: Artifacts, context: Context, stage: Stage, max_jobs: u32) -> Self {
+        Self::calling(Callee::Services(bus), artifacts, context, stage, max_jobs)
+    }
+
+    pub(crate) fn calling(callee: Callee, artifacts: Artifacts, context: Context, stage: Stage, max_jobs: u32) -> Self {
         Self {
             recorder: Recorder::new(artifacts.clone()),
             artifacts,
-            bus,
+            callee,
             context,
             stage,
             job_slots: Semaphore::new(max_jobs.max(1) as usize),
             distrustful: false,
             discreet: false,
-            calls: RwLock::default(),
-            usage: Mutex::default(),
+            in_flight: RwLock::default(),
+            answered: Calls::default(),
         }
     }
 
@@ -67,9 +81,15 @@ impl Workbench {
         let trust = if self.distrustful { Trust::Untrusted } else { job.trust };
         let request = JobRequest { code: code.clone(), inputs, outputs: job.outputs, limits: job.limits, trust };
 
-        let slot = self.job_slots.acquire().await?;
-        let result = self.call(step, &request, |_| Usage { executions: 1, ..Usage::default() }).await?;
-        drop(slot);
+        let result = match &self.callee {
+            Callee::Services(bus) | Callee::Replay(bus, _) => {
+                let _slot = self.job_slots.acquire().await?;
+                let _in_flight = self.in_flight.read().await;
+                self.call(bus, step, &request).await?
+            }
+            Callee::Journal(playback) => playback.job(step, &request).await?,
+        };
+        self.answered.add_job(step, &request, &result);
 
         let parents: Vec<&Digest> = request.inputs.values().chain([&code]).collect();
         self.recorder.note(result.log.clone(), ArtifactKind::Log, step, &parents);
@@ -87,30 +107,35 @@ impl Workbench {
         Ok(Err(JobError { code, failure, log_tail: log[start..].to_owned() }))
     }
 
+    pub(crate) async fn call_model(&self, step: &str, request: &LlmRequest) -> Result<LlmResult, StageError> {
+        let result = match &self.callee {
+            Callee::Services(bus) => {
+                let _in_flight = self.in_flight.read().await;
+                self.call(bus, step, request).await?
+            }
+            Callee::Replay(_, replies) => replies.to(step, request)?,
+            Callee::Journal(playback) => playback.model_call(step, request).await?,
+        };
+        self.answered.add_model_call(step, request, &result);
+        Ok(result)
+    }
+
     /// The id depends on what is asked and never on when, so a stage that starts over finds its earlier calls.
-    pub(crate) async fn call<P: Payload>(
-        &self,
-        step: &str,
-        request: &P,
-        usage: impl FnOnce(&P::Reply) -> Usage,
-    ) -> Result<P::Reply, StageError> {
+    async fn call<P: Payload>(&self, bus: &Bus, step: &str, request: &P) -> Result<P::Reply, StageError> {
         let Context { tenant, run, attempt, .. } = &self.context;
         let (attempt, json) = (attempt.to_string(), serde_json::to_string(request)?);
         let id = CallId::derive([tenant.as_str(), run.as_str(), self.stage.name(), &attempt, step, &json]);
-        let _in_flight = self.calls.read().await;
-        let reply = Box::pin(self.bus.call(&self.context, &id, request.clone())).await?;
-        self.usage.lock().expect("no holder panics").insert(id, usage(&reply));
-        Ok(reply)
+        Ok(Box::pin(bus.call(&self.context, &id, request.clone())).await?)
     }
 
     /// Until every call that has begun is answered. No other begins meanwhile.
     pub(crate) async fn wait_for_calls(&self) {
-        drop(self.calls.write().await);
+        drop(self.in_flight.write().await);
     }
 
-    pub(crate) fn usage(&self) -> Usage {
-        let mut total = Usage::default();
-        self.usage.lock().expect("no holder panics").values().for_each(|usage| total += *usage);
-        total
+    pub(crate) async fn notify(&self, notice: &Notice) {
+        if let Callee::Services(bus) | Callee::Replay(bus, _) = &self.callee {
+            bus.notify(&self.context.tenant, &self.context.run, notice).await;
+        }
     }
 }

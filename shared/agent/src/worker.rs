@@ -1,30 +1,46 @@
 //! Runs an agent as a service: takes its stage's tasks, and reports each attempt to the orchestrator.
 
 use std::panic::AssertUnwindSafe;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow};
-use assay_artifacts::Store;
+use assay_artifacts::{Artifacts, Store};
 use assay_bus::{Bus, Delivery, Handler, Shutdown, is_disk_full, now};
 use assay_contracts::control::{Signal, SignalReply};
 use assay_contracts::envelope::{Context, Envelope, Queue};
 use assay_contracts::feedback::Feedback;
+use assay_contracts::folder::TOOLKIT_FILE;
+use assay_contracts::journal::Journal;
 use assay_contracts::lineage::ArtifactKind;
 use assay_contracts::plan::Question;
 use assay_contracts::record::{Proposer, Usage};
+use assay_contracts::spec::RunSpec;
 use assay_contracts::stage::{Failure, FailureCode, Outcome, StageOutput, StageReport, StageTask};
 use assay_contracts::{CallId, Digest};
 use assay_telemetry::{measure, trace};
 use futures::FutureExt;
 use serde::Serialize;
 
+use crate::replay::Replies;
+use crate::workbench::Callee;
 use crate::{Attempt, StageError, Workbench, rounds};
 
 /// How often a worker tells the orchestrator that it is alive, and learns whether it is still wanted.
 const HEARTBEAT: Duration = Duration::from_secs(10);
 /// Trouble is first met by redelivery, which replays finished calls; only then is the attempt spent.
 const DELIVERIES_BEFORE_FAILING: u32 = 3;
+
+static VERSION: OnceLock<&str> = OnceLock::new();
+
+/// Names this build in every journal. Only the binary can tell one build from another.
+pub fn declare_version(version: &'static str) {
+    VERSION.get_or_init(|| version);
+}
+
+pub fn version() -> &'static str {
+    VERSION.get().copied().unwrap_or(env!("CARGO_PKG_VERSION"))
+}
 
 pub trait Agent: Send + Sync + 'static {
     type Output: StageOutput;
@@ -96,63 +112,94 @@ impl<A: Agent> Worker<A> {
     async fn work(&self, delivery: &Delivery<StageTask>) -> Result<StageReport> {
         let Envelope { context, payload: task, .. } = &delivery.envelope;
         let artifacts = self.store.tenant(&context.tenant);
-        let mut report = StageReport {
-            stage: task.stage,
-            attempt: context.attempt,
-            outcome: Outcome::Failed { failure: Failure { code: FailureCode::Unavailable, detail: None } },
-            proposer: Proposer::Playbook,
-            record: None,
-            usage: Usage::default(),
-            lineage: Vec::new(),
-        };
         let is_last_chance =
             |error: &anyhow::Error| delivery.count >= DELIVERIES_BEFORE_FAILING && !is_disk_full(error);
-        let spec = match artifacts.get_json(&task.spec).await.map_err(anyhow::Error::from) {
-            Ok(spec) => spec,
-            Err(error) if is_last_chance(&error) => return Ok(report),
+        let attempt = match self.begin(artifacts, context, task).await {
+            Ok(attempt) => attempt,
+            Err(error) if is_last_chance(&error) => {
+                return Ok(StageReport {
+                    stage: task.stage,
+                    attempt: context.attempt,
+                    outcome: Outcome::Failed { failure: Failure { code: FailureCode::Unavailable, detail: None } },
+                    proposer: Proposer::Playbook,
+                    record: None,
+                    journal: None,
+                    usage: Usage::default(),
+                    lineage: Vec::new(),
+                });
+            }
             Err(error) => return Err(error),
         };
-        let deadline = Some(now() + i64::from(task.allowed_seconds) * 1000);
-        let bench = Workbench::new(
-            self.bus.clone(),
-            artifacts,
-            Context { deadline, ..context.clone() },
-            task.stage,
-            task.max_jobs,
-        );
-        let attempt = Attempt::new(bench, spec, task.clone());
-
-        let concluded = AssertUnwindSafe(self.agent.run(&attempt).boxed()).catch_unwind().await;
-        report.outcome = match concluded.unwrap_or_else(|_| Err(anyhow!("the {} stage hit a bug", task.stage).into())) {
-            Ok(Conclusion::Passed(output)) => {
-                Outcome::Passed { output: conclude(&attempt, task.stage.name(), &output).await? }
-            }
-            Ok(Conclusion::Ask(question)) | Err(StageError::Paused(question)) => {
-                Outcome::Asked { question: conclude(&attempt, "question", &question).await? }
-            }
-            Ok(Conclusion::SendBack(feedback)) => {
-                Outcome::SentBack { kind: feedback.kind, feedback: conclude(&attempt, "feedback", &feedback).await? }
-            }
-            Err(StageError::Trouble(error)) if !is_last_chance(&error) => return Err(error),
-            Err(error) => {
-                let code = match error {
-                    StageError::BadInput(_) => FailureCode::BadInput,
-                    StageError::Rejected(_) | StageError::Paused(_) => FailureCode::Rejected,
-                    StageError::Trouble(_) => FailureCode::Unavailable,
-                };
-                let detail =
-                    attempt.recorder.bytes(ArtifactKind::Log, "failure", error.to_string(), &[&task.spec]).await?;
-                Outcome::Failed { failure: Failure { code, detail: Some(detail) } }
-            }
-        };
-        let record = attempt.record();
-        let accepted = record.steps.iter().filter(|step| step.rejection.is_none());
-        report.proposer = accepted.map(|step| step.proposer).max().unwrap_or(Proposer::Playbook);
-        if !record.steps.is_empty() {
-            report.record = Some(conclude(&attempt, "attempt record", &record).await?);
-        }
-        Ok(StageReport { usage: attempt.usage(), lineage: attempt.recorder.entries(), ..report })
+        let journal = carry_out(&self.agent, &attempt, is_last_chance).await?;
+        let digest = attempt.artifacts.put_json(&journal).await?;
+        let (usage, entry) = (journal.usage(), journal.entry(digest.clone()));
+        let Journal { outcome, proposer, record, mut lineage, .. } = journal;
+        lineage.push(entry);
+        let (stage, journal) = (task.stage, Some(digest));
+        Ok(StageReport { stage, attempt: context.attempt, outcome, proposer, record, journal, usage, lineage })
     }
+
+    async fn begin(&self, artifacts: Artifacts, context: &Context, task: &StageTask) -> Result<Attempt> {
+        let spec: RunSpec = artifacts.get_json(&task.spec).await?;
+        let callee = match spec.options.replay.as_slice() {
+            [] => Callee::Services(self.bus.clone()),
+            journals => Callee::Replay(self.bus.clone(), Replies::load(&artifacts, journals, task).await?),
+        };
+        let context = Context { deadline: Some(now() + i64::from(task.allowed_seconds) * 1000), ..context.clone() };
+        let bench = Workbench::calling(callee, artifacts, context, task.stage, task.max_jobs);
+        Ok(Attempt::new(bench, spec, task.clone()))
+    }
+}
+
+/// Runs the attempt to its end. Trouble is an error, unless it `is_final` and so the attempt's outcome.
+pub(crate) async fn carry_out<A: Agent>(
+    agent: &A,
+    attempt: &Attempt,
+    is_final: impl Fn(&anyhow::Error) -> bool,
+) -> Result<Journal> {
+    let task = &attempt.task;
+    let concluded = AssertUnwindSafe(agent.run(attempt).boxed()).catch_unwind().await;
+    let outcome = match concluded.unwrap_or_else(|_| Err(anyhow!("the {} stage hit a bug", task.stage).into())) {
+        Ok(Conclusion::Passed(output)) => {
+            Outcome::Passed { output: conclude(attempt, task.stage.name(), &output).await? }
+        }
+        Ok(Conclusion::Ask(question)) | Err(StageError::Paused(question)) => {
+            Outcome::Asked { question: conclude(attempt, "question", &question).await? }
+        }
+        Ok(Conclusion::SendBack(feedback)) => {
+            Outcome::SentBack { kind: feedback.kind, feedback: conclude(attempt, "feedback", &feedback).await? }
+        }
+        Err(StageError::Trouble(error)) if !is_final(&error) => return Err(error),
+        Err(error) => {
+            let code = match error {
+                StageError::BadInput(_) => FailureCode::BadInput,
+                StageError::Rejected(_) | StageError::Paused(_) => FailureCode::Rejected,
+                StageError::Trouble(_) => FailureCode::Unavailable,
+            };
+            let detail = attempt.recorder.bytes(ArtifactKind::Log, "failure", error.to_string(), &[&task.spec]).await?;
+            Outcome::Failed { failure: Failure { code, detail: Some(detail) } }
+        }
+    };
+    let steps = attempt.record();
+    let accepted = steps.steps.iter().filter(|step| step.rejection.is_none());
+    let proposer = accepted.map(|step| step.proposer).max().unwrap_or(Proposer::Playbook);
+    let record = if steps.steps.is_empty() { None } else { Some(conclude(attempt, "attempt record", &steps).await?) };
+    let (jobs, model_calls) = attempt.answered.in_order();
+    let toolkit = match jobs.as_slice() {
+        [] => None,
+        _ => Some(attempt.recorder.bytes(ArtifactKind::Report, TOOLKIT_FILE, assay_toolkit::archive(), &[]).await?),
+    };
+    Ok(Journal {
+        assay: version().to_owned(),
+        toolkit,
+        task: task.clone(),
+        jobs,
+        model_calls,
+        outcome,
+        proposer,
+        record,
+        lineage: attempt.recorder.entries(),
+    })
 }
 
 /// Stores a document that ends an attempt. It derives from all that the attempt was given, and from what it names.

@@ -20,6 +20,9 @@ pub struct Draft {
     pub pages: BTreeMap<String, Digest>,
     /// The other files of the run folder, by name.
     pub attachments: BTreeMap<String, Digest>,
+    /// The [`crate::journal::Journal`] of each earlier attempt, so that a signature covers how the draft was made.
+    #[serde(default)]
+    pub journals: Vec<Digest>,
 }
 
 /// An immutable, signed version of a report.

@@ -18,6 +18,7 @@ pub fn all() -> Vec<(&'static str, Schema)> {
         ("artifacts/explored", schema_for!(outputs::Examined)),
         ("artifacts/feedback", schema_for!(feedback::Feedback)),
         ("artifacts/built", schema_for!(outputs::Built)),
+        ("artifacts/journal", schema_for!(crate::journal::Journal)),
         ("artifacts/plan", schema_for!(plan::Plan)),
         ("artifacts/profiled", schema_for!(joining::Profiled)),
         ("artifacts/prompt", schema_for!(llm::Prompt)),

@@ -77,6 +77,9 @@ pub struct RunOptions {
     pub max_calls: Option<u64>,
     pub privacy: Privacy,
     pub seed: u32,
+    /// The journals of a run to replay. Their replies answer every prompt, and no provider is called.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub replay: Vec<Digest>,
 }
 
 /// What a language model, and code that it wrote, may see. Declared strictest first.
@@ -116,6 +119,7 @@ impl Default for RunOptions {
             max_calls: None,
             privacy: Privacy::default(),
             seed: 0,
+            replay: Vec::new(),
         }
     }
 }

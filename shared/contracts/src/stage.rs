@@ -104,6 +104,8 @@ pub struct StageReport {
     pub proposer: Proposer,
     /// The [`crate::record::AttemptRecord`].
     pub record: Option<Digest>,
+    /// The [`crate::journal::Journal`].
+    pub journal: Option<Digest>,
     pub usage: Usage,
     pub lineage: Vec<LineageEntry>,
 }
@@ -193,6 +195,8 @@ pub struct AttemptSummary {
     pub outcome: Outcome,
     pub proposer: Proposer,
     pub record: Option<Digest>,
+    /// The [`crate::journal::Journal`]. None if no worker reported on the attempt.
+    pub journal: Option<Digest>,
     pub usage: Usage,
     /// The digest of the prompts and toolkit that did the work.
     pub version: Option<Digest>,

@@ -2,6 +2,7 @@
 
 mod choices;
 mod reading;
+mod repeating;
 
 use std::net::SocketAddr;
 use std::path::PathBuf;
@@ -12,6 +13,7 @@ use serde::de::DeserializeOwned;
 
 pub use self::choices::Choices;
 pub use self::reading::Reading;
+pub use self::repeating::{ReplayArgs, VerifyArgs};
 use crate::services::Service;
 
 /// Turns a dataset and a goal into an analysis that you can sign.
@@ -79,6 +81,10 @@ pub enum Command {
         #[command(flatten)]
         reading: Reading,
     },
+    /// Check a run folder: its digests and signature, and every number, by running its code again
+    Verify(VerifyArgs),
+    /// Run an analysis again from its recorded model replies, at no cost
+    Replay(ReplayArgs),
     /// List runs, newest first
     Runs {
         #[arg(long, default_value_t = 20, value_parser = clap::value_parser!(u32).range(1..=100))]
@@ -145,8 +151,7 @@ pub enum Command {
         #[arg(long)]
         fix: bool,
     },
-    /// Run the jobs' Python interpreter, unconfined, for the project's own checks
-    #[command(hide = true)]
+    /// Run the jobs' Python interpreter, unconfined: for a run's notebook
     Python {
         #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
         arguments: Vec<std::ffi::OsString>,

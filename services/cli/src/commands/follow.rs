@@ -29,6 +29,7 @@ pub struct Follower<'a> {
     folder: PathBuf,
     pub by: String,
     yes: bool,
+    decides: bool,
     answer_is_shown: Cell<bool>,
 }
 
@@ -58,7 +59,12 @@ pub async fn failure_of(client: &dyn Client, run: &RunView) -> Result<Option<any
 impl<'a> Follower<'a> {
     pub fn new(session: &'a Session<'a>, folder: PathBuf, by: Option<String>, yes: bool) -> Self {
         let by = session.key_name.clone().or(by).unwrap_or_else(login_name);
-        Self { session, folder, by, yes, answer_is_shown: Cell::new(false) }
+        Self { session, folder, by, yes, decides: true, answer_is_shown: Cell::new(false) }
+    }
+
+    /// Returns whenever the run waits, without asking at the terminal.
+    pub fn unattended(self) -> Self {
+        Self { decides: false, ..self }
     }
 
     /// `decided` is the run's sequence when this command last decided: until it rises, the decision is on its way.
@@ -78,7 +84,7 @@ impl<'a> Follower<'a> {
                 return Ok(run);
             }
             if let Some(subject) = run.waiting_on.as_ref().filter(|_| decided != Some(run.sequence)) {
-                if !self.decide(&run, subject).await? {
+                if !self.decides || !self.decide(&run, subject).await? {
                     return Ok(run);
                 }
                 decided = Some(run.sequence);

@@ -12,8 +12,10 @@ mod inspect;
 mod keys;
 mod predict;
 mod profile;
+mod replay;
 mod serve;
 mod steps;
+mod verify;
 
 use anyhow::Result;
 use assay_contracts::request::Action;
@@ -29,6 +31,8 @@ pub async fn run(command: Command, settings: &Settings) -> Result<()> {
         Command::Profile { file, reading } => profile::run(settings, &file, &reading.options()),
         Command::Clean(args) => clean::run(settings, args).await,
         Command::Predict { dir, files, reading } => predict::run(settings, &dir, &files, &reading.options()).await,
+        Command::Verify(args) => verify::run(settings, args).await,
+        Command::Replay(args) => replay::run(settings, args).await,
         Command::Runs { limit } => inspect::runs(settings, limit).await,
         Command::Show { run, out } => inspect::show(settings, &run, out.as_deref()).await,
         Command::Steps { run, step, prompts } => steps::run(settings, &run, step.as_deref(), prompts).await,

@@ -29,3 +29,4 @@ mod telemetry;
 mod transport;
 mod trust;
 mod uploads;
+mod verify;

@@ -154,6 +154,7 @@ impl Transition {
             outcome: Outcome::Failed { failure: Failure { code, detail: None } },
             proposer: Proposer::Playbook,
             record: None,
+            journal: None,
             usage: Usage::default(),
             lineage: Vec::new(),
         });
@@ -168,6 +169,7 @@ impl Transition {
             outcome: outcome.clone(),
             proposer: report.proposer,
             record: report.record.clone(),
+            journal: report.journal.clone(),
             usage: report.usage,
             version: self.run.version.clone(),
             inherited: false,

@@ -23,6 +23,7 @@ pub fn finished(stage: Stage, attempt: u32, outcome: Outcome) -> Event {
         outcome,
         proposer: Proposer::Playbook,
         record: None,
+        journal: None,
         usage: Usage::default(),
         lineage: Vec::new(),
     };

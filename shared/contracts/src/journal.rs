@@ -1,0 +1,106 @@
+//! Everything that one attempt was given, asked for and got. A stage is deterministic code over its task and these
+//! calls, so a journal is enough to run it again, with no model.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::Digest;
+use crate::job::{JobRequest, JobResult};
+use crate::lineage::{ArtifactKind, LineageEntry};
+use crate::llm::{LlmRequest, LlmResult};
+use crate::modeling::Modeled;
+use crate::record::{Proposer, Usage};
+use crate::stage::{Outcome, StageTask};
+
+/// The step of every job that fits a candidate model.
+pub const FIT_STEP: &str = "train";
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Journal {
+    /// The version of Assay that did the work, and after a `+` a fingerprint of its sources.
+    pub assay: String,
+    /// A zip archive of the Python package that the jobs imported. None if no job ran.
+    pub toolkit: Option<Digest>,
+    pub task: StageTask,
+    /// Each list is sorted by step and request, never by time.
+    pub jobs: Vec<JobCall>,
+    pub model_calls: Vec<ModelCall>,
+    pub outcome: Outcome,
+    pub proposer: Proposer,
+    /// The [`crate::record::AttemptRecord`].
+    pub record: Option<Digest>,
+    /// Every artifact that the attempt made, in the order of their digests.
+    pub lineage: Vec<LineageEntry>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct JobCall {
+    pub step: String,
+    pub request: JobRequest,
+    pub result: JobResult,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct ModelCall {
+    pub step: String,
+    pub request: LlmRequest,
+    pub result: LlmResult,
+}
+
+impl Journal {
+    pub fn usage(&self) -> Usage {
+        let results = || self.model_calls.iter().map(|call| &call.result);
+        Usage {
+            llm_calls: results().fold(0, |requests, result| result.requests.saturating_add(requests)),
+            executions: self.jobs.len() as u32,
+            cost_usd: results().fold(0.0, |cost, result| cost + result.cost_usd),
+        }
+    }
+
+    /// The journal's own place in the lineage, once it is stored as `digest`.
+    pub fn entry(&self, digest: Digest) -> LineageEntry {
+        let parents = BTreeSet::from_iter(self.lineage.iter().map(|entry| &entry.digest).chain([&self.task.spec]));
+        let parents = parents.into_iter().cloned().collect();
+        LineageEntry { digest, kind: ArtifactKind::Document, label: "journal".to_owned(), parents }
+    }
+
+    /// Empty for an artifact that an earlier attempt made.
+    pub fn parents_of(&self, digest: &Digest) -> &[Digest] {
+        let found = self.lineage.binary_search_by(|entry| entry.digest.cmp(digest));
+        found.map_or(&[], |at| &self.lineage[at].parents)
+    }
+
+    /// The code of each candidate whose fit is part of a saved model.
+    pub fn members_of(&self, saved_model: &Digest) -> BTreeSet<&Digest> {
+        let members = self.parents_of(saved_model);
+        let is_member = |job: &&JobCall| job.result.outputs.values().any(|output| members.contains(output));
+        self.jobs.iter().filter(is_member).map(|job| &job.request.code).collect()
+    }
+
+    /// The positions of the jobs that only served candidates which are not in the saved model.
+    pub fn losing_jobs(&self, modeled: &Modeled) -> BTreeSet<usize> {
+        let winners = self.members_of(&modeled.saved_model);
+        let has_lost = |code: &Digest| {
+            !winners.is_empty() && !winners.contains(code) && modeled.candidates.iter().any(|one| one.code == *code)
+        };
+        self.with_dependants(|job| job.step == FIT_STEP && has_lost(&job.request.code))
+    }
+
+    /// The positions of the jobs that `is_chosen`, and of those with an input that is made of their outputs alone.
+    pub fn with_dependants(&self, is_chosen: impl Fn(&JobCall) -> bool) -> BTreeSet<usize> {
+        let mut is_theirs_alone: BTreeMap<&Digest, bool> = BTreeMap::new();
+        for job in &self.jobs {
+            for output in job.result.outputs.values() {
+                *is_theirs_alone.entry(output).or_insert(true) &= is_chosen(job);
+            }
+        }
+        let is_made_of_theirs = |input: &Digest| {
+            let parents = self.parents_of(input);
+            !parents.is_empty() && parents.iter().all(|parent| is_theirs_alone.get(parent) == Some(&true))
+        };
+        let counts = |job: &JobCall| is_chosen(job) || job.request.inputs.values().any(is_made_of_theirs);
+        (0..self.jobs.len()).filter(|at| counts(&self.jobs[*at])).collect()
+    }
+}
