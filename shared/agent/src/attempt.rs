@@ -113,7 +113,10 @@ impl Attempt {
     /// The steps so far, by name, so that the record does not depend on which of two finished first.
     pub fn record(&self) -> AttemptRecord {
         let mut steps = self.steps.lock().expect("no holder panics").clone();
-        steps.sort_by(|left, right| left.name.cmp(&right.name));
+        // A model's rounds follow each other, but the playbook's steps of one name may run side by side.
+        steps.sort_by_cached_key(|StepRecord { name, proposer, code, rejection }| {
+            (name.clone(), proposer.is_built_in().then(|| (rejection.is_none(), rejection.clone(), code.clone())))
+        });
         AttemptRecord { steps }
     }
 }

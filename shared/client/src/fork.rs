@@ -74,7 +74,7 @@ pub(crate) fn changes(before: &RunSpec, after: &RunSpec, has_several_tables: boo
     ];
     let mut changes = Vec::from_iter(whole.into_iter().filter_map(|(name, stage)| Some((name.to_owned(), stage?))));
     let (old, new) = (json!(before.options), json!(after.options));
-    let differs = |(name, value): &(&String, &Value)| old[name.as_str()] != **value;
+    let differs = |(name, value): &(&String, &Value)| *name != "replay" && old[name.as_str()] != **value;
     for (name, _) in new.as_object().into_iter().flatten().filter(differs) {
         let stage = match FIRST_READ_BY.iter().find(|(option, _)| option == name) {
             Some((_, stage)) => *stage,

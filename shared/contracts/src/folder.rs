@@ -16,6 +16,7 @@ pub const TOOLKIT_FILE: &str = "assaykit.zip";
 pub const FOLDER_FILES: &[&str] = &[
     "report.html",
     "report.md",
+    "model-card.md",
     crate::result::RESULT_FILE,
     NOTEBOOK_FILE,
     TOOLKIT_FILE,

@@ -75,6 +75,7 @@ fn corrected(before: &RunOptions, given: &RunOptions, has_new_goal: bool) -> Res
     }
 
     let mut before = before.clone();
+    before.replay.clear();
     before.exclude.retain(|name| !given.include.contains(name));
     before.include.retain(|name| !given.exclude.contains(name));
     let mut options = json!(before);

@@ -14,7 +14,7 @@ use assay_contracts::plan::Answer;
 use assay_contracts::report::Draft;
 use assay_contracts::request::{Action, NewRun, Response, Reuse};
 use assay_contracts::spec::RunSpec;
-use assay_contracts::stage::{AttemptSummary, Stage};
+use assay_contracts::stage::{AttemptSummary, Outcome, Stage};
 use assay_contracts::wording::counted;
 use assay_contracts::{Digest, RunId, TenantId};
 use assay_verify::{Difference, TOLERANCE, differences};
@@ -63,6 +63,18 @@ pub async fn run(settings: &Settings, ReplayArgs { run, out, yes }: ReplayArgs) 
     .await
 }
 
+fn count(history: &[AttemptSummary], counts: fn(&AttemptSummary) -> bool) -> usize {
+    history.iter().filter(|done| !done.inherited && counts(done)).count()
+}
+
+fn is_question(done: &AttemptSummary) -> bool {
+    matches!(done.outcome, Outcome::Asked { .. })
+}
+
+fn is_draft(done: &AttemptSummary) -> bool {
+    done.stage == Stage::Interpret && matches!(done.outcome, Outcome::Passed { .. })
+}
+
 impl Original {
     async fn read(
         client: &dyn Client,
@@ -77,7 +89,8 @@ impl Original {
         };
         let Journal { task, .. } = client.document(writing).await?;
         let (mut answers, mut notes) = (Vec::new(), Vec::new());
-        for answer in &task.answers {
+        // A fork starts with its parent's answers, and so will its replay.
+        for answer in &task.answers[task.answers.len().saturating_sub(count(history, is_question))..] {
             answers.push(client.document(answer).await?);
         }
         for feedback in &task.feedback {
@@ -95,10 +108,16 @@ impl Original {
         let store: Artifacts = backends.store().await?.tenant(&TenantId::local());
         let mut needed = BTreeSet::from([draft.clone()]);
         folder.import(&manifest.spec, &store).await?;
-        // Its data, and whatever else it names, such as code that a person edited.
-        let spec = store.get_text(&manifest.spec).await?;
-        let named = BTreeSet::from_iter(spec.split('"').filter_map(|text| text.parse::<Digest>().ok()));
-        needed.extend(manifest.artifacts.iter().map(|entry| entry.digest.clone()).filter(|it| named.contains(it)));
+        let spec: RunSpec = store.get_json(&manifest.spec).await?;
+        if let Some(parent) = &spec.supersedes
+            && client.runs(Some(parent.run.as_str()), 1).await?.is_empty()
+        {
+            return Err(unusable(format!(
+                "this run inherits from run {}, which is not here. Replay it where it ran; `assay verify` works anywhere",
+                parent.run
+            )));
+        }
+        needed.extend(spec.files().into_iter().map(|file| file.dataset));
         for digest in manifest.history.iter().filter_map(|done| done.journal.as_ref()) {
             folder.import(digest, &store).await?;
             let Journal { task, model_calls, .. } = store.get_json(digest).await?;
@@ -175,17 +194,16 @@ impl Original {
     async fn repeat_decisions(&self, client: &dyn Client, follower: &Follower<'_>, run: RunView) -> Result<RunView> {
         let mut run = follower.follow(run, None).await?;
         while let Some(subject) = run.waiting_on.clone() {
-            let count = |outcome: &str, stage: Option<Stage>| {
-                let is_counted = |done: &&AttemptSummary| stage.is_none_or(|stage| stage == done.stage);
-                run.history.iter().filter(is_counted).filter(|done| done.outcome.name() == outcome).count()
-            };
             let decision = match client.question(&run).await? {
                 Some(question) => {
-                    let answer = self.answers.get(count("asked", None) - 1).filter(|it| it.topic == question.topic);
+                    let answer = self
+                        .answers
+                        .get(count(&run.history, is_question).saturating_sub(1))
+                        .filter(|it| it.topic == question.topic);
                     answer.map(|answer| (Action::Answer { choice: answer.choice.clone() }, answer.automatic))
                 }
                 None => {
-                    let note = self.notes.get(count("passed", Some(Stage::Interpret)) - 1);
+                    let note = self.notes.get(count(&run.history, is_draft).saturating_sub(1));
                     note.map(|note| (Action::RequestChanges { note: note.clone() }, false))
                 }
             };

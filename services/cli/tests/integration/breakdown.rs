@@ -40,4 +40,5 @@ fn a_planted_loss_leads_the_report_and_adds_up() {
     assert_eq!(["(leading", "region", "channel", "date"].map(total), [total("(all)"); 4]);
     assert!(lines.contains(",'=west,"));
     site.assay(&["predict", "out", "table.csv"]).fails(2, "breakdown.csv");
+    assert!(crate::verify::run_notebook(&site, "out").contains("The finding on"));
 }

@@ -44,4 +44,5 @@ fn two_seasonal_series_are_forecast_tested_and_added_up() {
     let values: Vec<f64> = first.map(|line| line.split(',').nth(2).unwrap().parse().unwrap()).collect();
     assert!(values.len() == 3 && (values[0] - values[1] - values[2]).abs() < 1e-6, "{file}");
     assert!(site.read("out/report.html").contains("<svg"));
+    assert!(crate::verify::run_notebook(&site, "out").contains("The forecast"));
 }

@@ -43,4 +43,5 @@ fn planted_groups_are_found_named_and_assigned_again() {
     let assigned = site.assay(&["predict", "out", "table.csv"]).succeeds().stdout;
     assert!(assigned.starts_with("member_id,prediction,segment_name\n"));
     assert_eq!(Vec::from_iter(assigned.lines().skip(1)), lines);
+    assert!(crate::verify::run_notebook(&site, "out").contains("The rows in each segment"));
 }

@@ -1,13 +1,13 @@
 //! The last cells: the headline numbers, which Rust computed, worked out again in plain Python.
 
-use std::collections::BTreeMap;
-
 use assay_agent::{Attempt, StageError};
 use assay_contracts::cleaning::Cleaned;
+use assay_contracts::fork::METHOD_STEP;
 use assay_contracts::journal::{JobCall, Journal};
 use assay_contracts::outputs::{Built, Examined, Explored};
 use assay_contracts::stage::Stage;
 
+use super::jobs::Script;
 use super::nbformat::Cell;
 
 const HEADING: &str = "## The headline numbers\n\nAssay computes every score outside the jobs, in Rust. This works \
@@ -21,13 +21,16 @@ const CHANGE: &str = include_str!("cells/change.py");
 /// None for a partial report, which has no headline number.
 pub async fn cells(
     attempt: &Attempt,
-    journals: &BTreeMap<Stage, Journal>,
+    modeling: Option<&Journal>,
+    scripts: &[Script],
     built: Option<&Built>,
 ) -> Result<Vec<Cell>, StageError> {
     let reading = |source: &str, is_wanted: &dyn Fn(&Journal, &JobCall) -> bool| {
-        let journal = journals.get(&Stage::Model)?;
-        let job = journal.jobs.iter().position(|job| job.result.failure.is_none() && is_wanted(journal, job))?;
-        Some(source.replace("JOB", &job.to_string()))
+        let journal = modeling?;
+        let shown = scripts.iter().filter(|script| script.stage == Stage::Model).flat_map(|script| &script.jobs);
+        let job = shown.clone().find(|at| is_wanted(journal, &journal.jobs[**at]))?;
+        let proposed = Vec::from_iter(shown.filter(|at| journal.jobs[**at].step == METHOD_STEP));
+        Some(source.replace("JOB", &job.to_string()).replace("PROPOSED", &format!("{proposed:?}")))
     };
     let (cleaned, examined): (Cleaned, Option<Examined>) = (attempt.input().await?, attempt.optional_input().await?);
     let source = match (built, examined.map(|examined| examined.explored)) {

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use assay_agent::{Attempt, StageError};
 use assay_contracts::Digest;
+use assay_contracts::fork::INQUIRY_STEP;
 use assay_contracts::job::Trust;
 use assay_contracts::journal::{FIT_STEP, JobCall, Journal};
 use assay_contracts::outputs::Built;
@@ -13,7 +14,7 @@ use assay_contracts::stage::Stage;
 use super::nbformat::Cell;
 
 /// How steps begin, in the order in which the stages take them. A journal keeps no times, and others come last.
-const ORDER: [&str; 15] = [
+const ORDER: &[&str] = &[
     "fit the recipe",
     "apply the recipe",
     "screen",
@@ -21,6 +22,7 @@ const ORDER: [&str; 15] = [
     "test each input",
     "choose interactions",
     "confirm",
+    INQUIRY_STEP,
     "backtest",
     "held-back forecast",
     "forecast",
@@ -42,7 +44,7 @@ pub struct Script {
     title: String,
     source: String,
     /// Positions in the journal. Never empty.
-    jobs: Vec<usize>,
+    pub jobs: Vec<usize>,
     /// The first job's files.
     reads: Vec<String>,
     writes: Vec<String>,

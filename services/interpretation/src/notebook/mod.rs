@@ -18,9 +18,9 @@ use self::nbformat::{Cell, as_text};
 
 const INTRODUCTION: &str = include_str!("cells/introduction.md");
 const OPENING: &str = include_str!("cells/opening.py");
-const WARNING: &str = "> **Warning: this notebook holds code that a language model wrote.** Assay ran it in a sandbox. \
-    A notebook does not, so here it can read your files and reach the network. Read each cell that is marked before \
-    you run it, or use `assay verify`, which runs it all confined.";
+const WARNING: &str = "> **Warning: this notebook holds code that a language model wrote, or that a person edited.** \
+    Assay ran it in a sandbox. A notebook does not, so here it can read your files and reach the network. Read each \
+    cell that is marked before you run it, or use `assay verify`, which runs it all confined.";
 
 /// Of every earlier attempt, oldest first.
 pub fn journals(attempt: &Attempt) -> Vec<Digest> {
@@ -52,7 +52,7 @@ pub async fn files(attempt: &Attempt) -> Result<[(String, Digest); 2], StageErro
         cells.push(Cell::Markdown(format!("## {}", heading(of_stage[0].stage))));
         cells.extend(of_stage.iter().flat_map(jobs::Script::cells));
     }
-    cells.extend(closing::cells(attempt, &standing, built.as_ref()).await?);
+    cells.extend(closing::cells(attempt, standing.get(&Stage::Model), &scripts, built.as_ref()).await?);
 
     let recorder = &attempt.recorder;
     let toolkit = recorder.bytes(ArtifactKind::Report, TOOLKIT_FILE, assay_toolkit::archive(), &[]).await?;

@@ -4,6 +4,14 @@ result, found = assay_run.result(), assay_run.output_of("model")
 asked = assay_run.file("model", JOB, "inputs/history.json")
 lines = assay_run.file("model", JOB, "outputs/forecasts.json")
 
+# A method that is not built in has jobs of its own.
+is_built_in = found["chosen"] in [*lines[0]["forecasts"], "Repeating the past"]
+for job in PROPOSED:
+    if not is_built_in and assay_run.file("model", job, "inputs/history.json")["series"] == asked["series"]:
+        lines = [
+            {"forecasts": {found["chosen"]: path}} for path in assay_run.file("model", job, "outputs/forecasts.json")
+        ]
+
 
 def forecast_of(history, line):
     if found["chosen"] in line["forecasts"]:
