@@ -5,6 +5,7 @@ use assay_contracts::exploration::FindingStatus;
 use assay_contracts::result::{Analysis, FindingLine, FirstScreen, ModelDetails, ModelLine};
 
 use crate::document::Text;
+use crate::narrative::GOAL_MISSED;
 use crate::playbook;
 use crate::sections::Report;
 
@@ -14,7 +15,7 @@ pub fn of(report: &Report) -> Result<Analysis> {
         headline: prose.headline.plain(),
         trust: report.trust()?.plain(),
         next_steps: prose.next_steps.iter().map(Text::plain).collect(),
-        unanswered: sources.plan.unanswered.clone(),
+        unanswered: sources.plan.unanswered.clone().or_else(|| prose.misses_goal.then(|| GOAL_MISSED.to_owned())),
     };
     let model = sources.modeled.as_ref().map(|modeled| ModelLine {
         metric: modeled.metric,

@@ -2,10 +2,14 @@
 
 mod model;
 
+use assay_agent::BUDGET_SPENT;
+use assay_contracts::budget::FINISH;
 use assay_contracts::caveat::{Caveat, CaveatKind};
+use assay_contracts::plan::Topic;
 use assay_contracts::stage::Stage;
 
 use crate::story::Story;
+use crate::wording;
 
 /// Gravest first, without repeats.
 pub fn gather(story: &Story) -> Vec<Caveat> {
@@ -25,16 +29,28 @@ pub fn gather(story: &Story) -> Vec<Caveat> {
             None => caveats.push(caveat.clone()),
         }
     }
+    for caveat in &mut caveats {
+        caveat.text = wording::without_codes(&caveat.text, sources.plan.target_name(), &sources.cleaned.classes);
+    }
     caveats.extend(sources.modeled.iter().flat_map(|modeled| model::gather(modeled, &sources.plan.row_noun)));
     caveats.extend(no_cause(story));
+    caveats.extend(budget_spent(story));
     caveats.sort_by_key(|caveat| caveat.kind);
     caveats
 }
 
 pub fn no_cause(story: &Story) -> Option<Caveat> {
-    let text = "These patterns show what goes together, not what causes what. Changing a column may not change the \
-        outcome; only a trial can tell.";
+    let text = "These patterns show what goes together, not what causes what; only a trial can tell that.";
     (!story.found_nothing() && story.telling.is_none()).then(|| Caveat::general(CaveatKind::Assumption, text))
+}
+
+fn budget_spent(story: &Story) -> Option<Caveat> {
+    let sources = story.sources;
+    let was_finished = sources.answers.iter().any(|answer| answer.topic == Topic::Budget && answer.choice == FINISH);
+    let was_cut = sources.steps.iter().any(|(_, step)| step.rejection.as_deref() == Some(BUDGET_SPENT));
+    let text = "The language model's budget ran out, so the built-in playbooks finished the analysis. Their work passed \
+        the same checks, but a run with a larger budget may find more.";
+    (was_finished || was_cut).then(|| Caveat::general(CaveatKind::Assumption, text))
 }
 
 fn missing_stages(story: &Story) -> Vec<Caveat> {

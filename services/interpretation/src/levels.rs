@@ -34,6 +34,7 @@ pub fn label(level: &Level) -> String {
 pub fn trait_of(column: &str, level: &Level) -> String {
     let name = wording::column(column);
     match level {
+        Level::Numbers { from, to } if from == to => format!("with {name} {}", label(level)),
         Level::Numbers { .. } | Level::Moments { .. } => format!("with {name} of {}", label(level)),
         Level::Category { label } => format!("with {name} {}", wording::quoted(label)),
         Level::Other => format!("with a rare or new value of {name}"),

@@ -33,7 +33,6 @@ use assay_contracts::report::Draft;
 use assay_contracts::stage::Stage;
 
 use crate::charts::Charts;
-use crate::narrative::Writing;
 use crate::sections::Report;
 use crate::sources::Sources;
 use crate::story::Story;
@@ -43,13 +42,13 @@ pub struct Interpreter;
 impl Agent for Interpreter {
     type Output = Draft;
 
-    const PROMPTS: &'static [&'static str] = &[narrative::PROMPT];
+    const PROMPTS: &'static [&'static str] = &[narrative::PROMPT, narrative::EDITOR_PROMPT];
 
     async fn run(&self, attempt: &Attempt) -> Result<Conclusion<Draft>, StageError> {
         let sources = Sources::load(attempt).await?;
         let story = Story::new(&sources);
-        let evidence = evidence::gather(&story);
-        let prose = attempt.propose(&Writing { story: &story, evidence: &evidence }).await?.product;
+        let mut evidence = evidence::gather(&story);
+        let prose = narrative::write(attempt, &story, &mut evidence).await?;
 
         attempt.progress("drawing the charts").await;
         let mut charts = Charts::plan(&story, &evidence)?;

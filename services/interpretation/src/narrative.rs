@@ -1,19 +1,26 @@
-//! The part of the report that a writer proposes, as a step of the agent loop.
+//! The part of the report that a writer proposes.
 
-use assay_agent::{Brief, Craft, Proposal, StageError, Verdict};
+mod briefing;
+mod draft;
+mod editor;
+mod rounds;
+
 use assay_contracts::record::Proposer;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
 
+pub use self::editor::PROMPT as EDITOR_PROMPT;
+#[cfg(test)]
+pub use self::rounds::{Desk, Question};
+pub use self::rounds::{PROMPT, write};
 use crate::document::Text;
 use crate::evidence::Evidence;
 use crate::gate::{Gate, Place};
 use crate::story::Story;
-use crate::{caveats, playbook};
 
-pub const PROMPT: &str = include_str!("../prompts/narrative.md");
 const MAX_STEPS: usize = 3;
+/// The editor's own words are never printed.
+pub const GOAL_MISSED: &str = "A language model that checked this answer found that it may not fully meet the goal.";
 
 /// Every text is a template: prose with references such as {data.rows} in place of numbers and names.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -45,7 +52,10 @@ pub struct Prose {
     pub next_steps: Vec<Text>,
     /// The claim and text of each finding that is shown.
     pub findings: Vec<(Text, Text)>,
+    /// The model, if any of its sentences is printed.
     pub writer: Proposer,
+    /// The editor found the goal unanswered, and the writer did not mend that.
+    pub misses_goal: bool,
 }
 
 pub struct Writing<'a> {
@@ -54,7 +64,7 @@ pub struct Writing<'a> {
 }
 
 impl Writing<'_> {
-    /// The error lists every text that failed, so that one more round can mend them all.
+    /// The last check on all that is printed, whoever wrote it. The error lists every text that failed.
     pub fn check(&self, narrative: &Narrative, writer: Proposer) -> Result<Prose, String> {
         let (gate, shown) = (Gate { story: self.story, evidence: self.evidence }, &self.story.shown);
         let mut faults = Vec::new();
@@ -77,58 +87,9 @@ impl Writing<'_> {
             findings.push((claim, check(format!("findings[{at}].text"), &written.text, Place::Finding(own))));
         }
         if faults.is_empty() {
-            Ok(Prose { headline, summary, next_steps, findings, writer })
+            Ok(Prose { headline, summary, next_steps, findings, writer, misses_goal: false })
         } else {
             Err(faults.join("\n"))
         }
-    }
-
-    fn context(&self) -> Value {
-        let (story, sources) = (self.story, self.story.sources);
-        let is_offered =
-            |key: &str| !story.others.iter().any(|other| key.starts_with(&format!("finding.{}.", other.number)));
-        let facts = self.evidence.facts.iter().filter(|fact| is_offered(&fact.key) && !fact.key.starts_with("figure."));
-        let facts = facts.map(|fact| {
-            let trend = fact.value.trend.map(|trend| if trend.is_gt() { "rises" } else { "falls" });
-            let trend = trend.map(|trend| format!("; the outcome {trend} as it rises")).unwrap_or_default();
-            json!([fact.key, fact.value.text.replace('\u{2060}', ""), format!("{}{trend}", fact.label)])
-        });
-        let findings = story.shown.iter().map(|shown| {
-            json!({"facts": format!("finding.{}", shown.number), "columns": shown.finding.columns,
-            "status": shown.finding.status})
-        });
-        json!({
-            "goal": sources.spec.goal,
-            "task": sources.plan.task,
-            "unanswered": sources.plan.unanswered,
-            "model_has_skill": story.has_skill(),
-            "found_nothing": story.found_nothing(),
-            "ranked_list": sources.scored().is_some(),
-            "findings": Vec::from_iter(findings),
-            "evidence": Vec::from_iter(facts),
-            "caveats": Vec::from_iter(caveats::gather(story).into_iter().map(|caveat| caveat.text)),
-            "approver_notes": Vec::from_iter(sources.approver_notes()),
-        })
-    }
-}
-
-impl Craft for Writing<'_> {
-    type Design = Narrative;
-    type Product = Prose;
-
-    fn step(&self) -> String {
-        "narrative".to_owned()
-    }
-
-    fn brief(&self) -> Brief {
-        Brief { design_instructions: PROMPT, code_instructions: None, context: self.context(), ..Brief::default() }
-    }
-
-    fn playbook(&self) -> (Narrative, Option<String>) {
-        (playbook::narrative(self.story, self.evidence), None)
-    }
-
-    async fn execute(&self, proposal: &Proposal<Narrative>) -> Result<Verdict<Prose>, StageError> {
-        Ok(self.check(&proposal.design, proposal.proposer).map_or_else(Verdict::Redesign, Verdict::Pass))
     }
 }

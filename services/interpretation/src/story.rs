@@ -4,6 +4,7 @@ use assay_contracts::exploration::{Finding, FindingStatus, Standing};
 use assay_contracts::feedback::FeedbackKind;
 use assay_contracts::modeling::Modeled;
 use assay_contracts::plan::Role;
+use assay_contracts::profile::ColumnProfile;
 
 use crate::format::counted;
 use crate::sources::Sources;
@@ -11,6 +12,12 @@ use crate::tasks::{self, Telling};
 
 const MAX_SHOWN: usize = 5;
 const MAX_EXPLORATORY: usize = 2;
+/// Without a final "s".
+#[rustfmt::skip]
+const WHY: &[&str] = &[
+    "why", "drive", "driver", "driving", "matter", "factor", "affect", "influence", "cause", "explain", "reason",
+    "depend", "determine", "predictor",
+];
 
 pub struct Story<'a> {
     pub sources: &'a Sources,
@@ -103,6 +110,30 @@ impl<'a> Story<'a> {
         first.filter(|finding| finding.status == FindingStatus::Confirmed && finding.stands())
     }
 
+    /// The findings that may be named as signs of the target, strongest first. The goal may have put another first.
+    pub fn signs(&self) -> Vec<&Numbered<'a>> {
+        let mut signs = Vec::from_iter(self.shown.iter().filter(|shown| shown.is_a_sign()));
+        signs.sort_by(|one, other| other.finding.strength.total_cmp(&one.finding.strength));
+        signs
+    }
+
+    /// The goal asks what the target goes with, whatever else it asks.
+    pub fn asks_why(&self) -> bool {
+        let goal = self.sources.spec.goal.to_lowercase();
+        goal.split(|letter: char| !letter.is_alphabetic()).any(|word| WHY.contains(&word.trim_end_matches('s')))
+    }
+
+    /// None for a column that no table holds.
+    pub fn profile_of(&self, column: &str) -> Option<&'a ColumnProfile> {
+        self.sources.profile.columns.iter().find(|profile| profile.name == column)
+    }
+
+    /// The columns that a language model's code read to make those of a finding. Empty if it made none.
+    pub fn derived_from(&self, finding: &Finding) -> Vec<&'a String> {
+        let derived = self.sources.exploration.iter().flat_map(|exploration| &exploration.derived);
+        derived.filter(|derived| finding.columns.contains(&derived.name)).flat_map(|derived| &derived.sources).collect()
+    }
+
     pub fn found_nothing(&self) -> bool {
         match &self.telling {
             Some(telling) => telling.found_nothing(),
@@ -126,6 +157,15 @@ impl<'a> Story<'a> {
             shown => format!("report written around {}", counted(shown as u64, "finding", "findings")),
         }
     }
+}
+
+/// What a model reads, with what it relies on most first.
+pub fn inputs_by_weight(modeled: &Modeled) -> Vec<&String> {
+    let weight =
+        |name: &String| modeled.importance.iter().find(|input| input.column == *name).map_or(0.0, |input| input.share);
+    let mut inputs = Vec::from_iter(&modeled.inputs);
+    inputs.sort_by(|one, other| weight(other).total_cmp(&weight(one)));
+    inputs
 }
 
 fn compares(finding: &Finding) -> bool {

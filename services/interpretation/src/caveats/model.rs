@@ -33,7 +33,9 @@ pub fn gather(modeled: &Modeled, noun: &str) -> Vec<Caveat> {
 fn about_rival(rival: &Rival) -> Caveat {
     let what = match &rival.method {
         Method::RecentLevel { .. } => "repeating the recent level".to_owned(),
-        Method::Lookup { column, .. } | Method::Line { column, .. } => format!("a rule that reads only {column}"),
+        Method::Lookup { column, .. } | Method::Line { column, .. } => {
+            format!("a rule that reads only {}", wording::column(column))
+        }
     };
     let how = if rival.gain[1] < 0.0 { "did clearly worse than" } else { "did not clearly beat" };
     let text = format!("On the held-back rows the model {how} {what}. That is simpler to run and to explain.");

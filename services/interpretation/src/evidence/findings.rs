@@ -95,6 +95,10 @@ fn add_finding(evidence: &mut Evidence, story: &Story, &Numbered { number, findi
     let mut whole = evidence.under(&prefix, artifact, finding.rows);
     let column = Value { trend: wording::trend(finding), ..Value::words(&columns) };
     whole.add("column", column, "what forms the groups");
+    if let sources @ [_, ..] = story.derived_from(finding).as_slice() {
+        let sources = format::list_some(sources.iter().map(|name| wording::column(name)), 4);
+        whole.add("sources", Value::words(sources), format!("what a language model's code made {columns} from"));
+    }
     whole.add("measure", Value::words(&measure), "what is compared between the groups");
     whole.add("rows", Value::count(finding.rows), format!("{} compared by {columns}", plan.row_noun));
     let gap = format!("{measure} by {columns}: the highest group less the lowest");
@@ -123,6 +127,11 @@ fn add_finding(evidence: &mut Evidence, story: &Story, &Numbered { number, findi
         let about =
             format!("the gap{} among {} alike in {by}", if reverses { ", reversed," } else { "" }, plan.row_noun);
         let mut entries = evidence.under(&format!("{prefix}.adjusted"), artifact, adjusted.rows);
+        let alike = match adjusted.pattern.cycle() {
+            Some(cycle) => format!("with {}", cycle.replacen("the ", "the same ", 1)),
+            None => wording::alike_in(&adjusted.by, story.profile_of(&adjusted.by)),
+        };
+        entries.add("alike", Value::words(alike), "the rows that the gap was measured again among, to follow a noun");
         entries.add("by", Value::words(by), "the other strong column that changes this gap most");
         entries.add("gap", scale.difference(effect), &about);
         entries.add("gap_interval", scale.difference_interval(ends), &about);
@@ -132,8 +141,9 @@ fn add_finding(evidence: &mut Evidence, story: &Story, &Numbered { number, findi
         let mut entries = evidence.under(&format!("{prefix}.{end}"), artifact, group.rows);
         let who = format!("{} {}", plan.row_noun, wording::trait_of(finding, group));
         let about = format!("{measure}, among {who}");
-        entries.add("who", Value::words(&who), format!("the group with the {end} value, as a noun phrase"));
-        entries.add("trait", Value::words(wording::trait_of(finding, group)), "the same, to follow a noun or “those”");
+        entries.add("who", Value::words(&who), format!("the group with the {end} {measure}, as a noun phrase"));
+        let label = format!("the group with the {end} value, to follow a noun or “those”");
+        entries.add("trait", Value::words(wording::trait_of(finding, group)), label);
         let short = Value::words(wording::short_trait(finding, group));
         entries.add("short", short, "the same, to follow a number once the column has been named");
         entries.add(scale.name(), scale.value(group.value), &about);
@@ -147,10 +157,14 @@ fn add_crossing(entries: &mut Entries, finding: &Finding, Crossing { within, com
     entries.add("fixed", Value::words(wording::column(fixed)), "the column that the gap depends on");
     entries.add("varied", Value::words(wording::column(varied)), "the column whose halves are compared");
     for (name, label) in ["raised", "base"].into_iter().zip(compared) {
-        entries.add(name, Value::words(wording::half(varied, label)), "one half that is compared, to follow “those”");
+        entries.add(
+            name,
+            Value::words(wording::half(varied, label, compared)),
+            "one half that is compared, to follow “those”",
+        );
     }
     for ((name, label), gap) in ["within", "elsewhere"].into_iter().zip(within).zip(gaps) {
-        let half = wording::half(fixed, label);
+        let half = wording::half(fixed, label, within);
         let about = format!("the size of the gap by {} among those {half}", wording::column(varied));
         entries.add(&format!("{name}_gap"), scale.difference(gap.abs()), about);
         let way = Value::words(if *gap < 0.0 { "lower" } else { "higher" });

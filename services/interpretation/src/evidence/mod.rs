@@ -180,7 +180,11 @@ fn event(story: &Story, class: &str) -> wording::Event {
 
 fn add_event(entries: &mut Entries, story: &Story, class: &str) {
     let event = event(story, class);
-    entries.add("class", Value::words(wording::quoted(class)), "the target's value that rates count");
+    let label = wording::label(story.sources.plan.target_name(), class);
+    entries.add("class", Value::words(label), "the target's value that rates count");
+    if let Some(definition) = event.definition {
+        entries.add("definition", Value::words(definition), "what the file says of those rows");
+    }
     entries.add("did", Value::words(event.did), "having that value, as a verb phrase");
     entries.add("cases", Value::words(event.cases), "the rows with that value, as a noun phrase");
     entries.add("those", Value::words(event.those), "the same, where the rows have just been named");

@@ -47,7 +47,7 @@ pub(super) fn add(evidence: &mut Evidence, story: &Story, modeled: &Modeled) {
             if let Some((actual, named, rows)) = worst_confusion(confusion)
                 && let Some((actual, named)) = classes.get(actual).zip(classes.get(named))
             {
-                let (actual, named) = (wording::quoted(actual), wording::quoted(named));
+                let (actual, named) = (wording::label(target, actual), wording::label(target, named));
                 let label = format!("held-back {noun} that were {actual} but were named {named}");
                 model.add("confused.rows", Value::count(rows), label);
                 model.add("confused.actual", Value::words(actual), "the class that is most often mistaken");

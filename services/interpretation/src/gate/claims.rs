@@ -16,8 +16,15 @@ const LINKS: &[&str] = &[
     "linked", "associated", "correlated", "correlates", "related to", "tied to", "predictor", "predictors",
     "more likely", "less likely", "most likely", "more often", "less often", "matters", "matter most", "factor",
     "factors", "goes with", "go with", "depends on", "rises with", "falls with", "higher", "highest", "lower",
-    "lowest", "strongest",
+    "lowest", "strongest", "also matter", "varies with", "varies most",
 ];
+/// These speak of the order of the ranked list, and claim no pattern.
+const RANKS: &[&str] = &["ranked highest", "ranks highest", "highest ranked", "highest scores", "highest scoring"];
+
+/// For a name that a writer typed.
+pub fn speaks_of_evidence(text: &str) -> bool {
+    asserted(text, SKILL).or_else(|| asserted(text, LINKS)).or_else(|| asserted_certainty(text)).is_some()
+}
 
 pub fn check(sentence: &Sentence, story: &Story) -> Result<(), String> {
     let text = sentence.text();
@@ -31,7 +38,9 @@ pub fn check(sentence: &Sentence, story: &Story) -> Result<(), String> {
         ["answer.", "finding.", "input."].iter().any(|prefix| key.starts_with(prefix))
             || key.starts_with("model.") && story.skilled().is_some()
     };
-    if !sentence.facts().any(|fact| supports(&fact.key))
+    let ranks = if story.skilled().is_some() { RANKS } else { &[] };
+    let text = ranks.iter().fold(text, |text, phrase| text.replace(phrase, "first"));
+    if !sentence.grounds().any(supports)
         && let Some(phrase) = asserted(&text, LINKS).or_else(|| asserted_certainty(&text))
     {
         return Err(format!(
@@ -42,8 +51,8 @@ pub fn check(sentence: &Sentence, story: &Story) -> Result<(), String> {
 }
 
 /// For a finding that did not pass its test.
-pub fn check_hedged(sentences: &[Sentence]) -> Result<(), String> {
-    match sentences.iter().find_map(|sentence| asserted_certainty(&sentence.text())) {
+pub fn check_hedged(sentence: &Sentence) -> Result<(), String> {
+    match asserted_certainty(&sentence.text()) {
         Some(phrase) => Err(format!("{phrase:?} overstates a finding that is not confirmed")),
         None => Ok(()),
     }

@@ -4,16 +4,19 @@ use std::cmp::Ordering;
 
 use assay_agent::is_negated;
 
-use super::words::{Sentence, Token, text_of};
-use crate::evidence::Fact;
+use super::words::{JOINTS, Sentence, Token, text_of};
+use crate::evidence::{Fact, Unit};
 
 const HIGH: &[&str] = &["higher", "highest", "more", "most", "greater", "greatest", "larger", "largest", "above"];
 const LOW: &[&str] = &["lower", "lowest", "less", "least", "fewer", "fewest", "smaller", "smallest", "below"];
 const RISES: &[&str] = &["rise", "rises", "increase", "increases", "grow", "grows", "climb", "climbs"];
 const FALLS: &[&str] = &["fall", "falls", "decrease", "decreases", "drop", "drops", "decline", "declines"];
+const UP: &[&str] = &["up", "rose", "risen", "rising", "grew", "grown", "growth", "increased", "gain"];
+const DOWN: &[&str] = &["down", "fell", "fallen", "falling", "dropped", "declined", "decreased", "shrink"];
 
 pub fn check(sentence: &Sentence) -> Result<(), String> {
-    sentence.clauses().try_for_each(check_pairing)?;
+    sentence.tokens.split(|token| token.is_any(&JOINTS)).try_for_each(check_pairings)?;
+    sentence.clauses().try_for_each(check_changes)?;
     // A negated part may mean either direction, so only the rest is judged.
     let parts = sentence.tokens.split_inclusive(|token| matches!(token, Token::Pause) || token.is_any(&["but"]));
     let affirmed = Sentence { tokens: parts.filter(|part| !is_negated(&text_of(part))).flatten().cloned().collect() };
@@ -24,6 +27,7 @@ pub fn check(sentence: &Sentence) -> Result<(), String> {
 
 /// A fact about one end of a finding: the finding, the end, and the fact's own name.
 fn end_of(fact: &Fact) -> Option<(&str, Ordering, &str)> {
+    fact.key.starts_with("finding.").then_some(())?;
     [(".highest.", Ordering::Greater), (".lowest.", Ordering::Less)]
         .into_iter()
         .find_map(|(end, lean)| fact.key.split_once(end).map(|(finding, name)| (finding, lean, name)))
@@ -32,10 +36,48 @@ fn end_of(fact: &Fact) -> Option<(&str, Ordering, &str)> {
 /// Which way the words point, if they agree.
 fn lean(tokens: &[Token]) -> Option<Ordering> {
     let has = |words| {
-        let is_idiom = |at: usize| at > 0 && tokens[at - 1].is_any(&["at"]);
+        let is_idiom = |at: usize| {
+            at > 0 && tokens[at - 1].is_any(&["at", "learn"])
+                || tokens.get(at + 1).is_some_and(|next| next.is_any(&["about"]))
+        };
         tokens.iter().enumerate().any(|(at, token)| token.is_any(words) && !is_idiom(at))
     };
     Some(has(HIGH).cmp(&has(LOW))).filter(|lean| lean.is_ne())
+}
+
+/// In "Among {who}, {rate} left", the name of the first clause goes with the numbers of the second.
+fn check_pairings(tokens: &[Token]) -> Result<(), String> {
+    let mut open: Vec<Token> = Vec::new();
+    for clause in tokens.split(|token| matches!(token, Token::Pause)) {
+        let ends = Vec::from_iter(clause.iter().filter_map(Token::fact).filter(|fact| end_of(fact).is_some()));
+        if ends.iter().any(|fact| fact.value.numbers.is_empty()) {
+            open.clear();
+        }
+        open.extend_from_slice(clause);
+        check_pairing(&open)?;
+        if ends.iter().any(|fact| !fact.value.numbers.is_empty()) {
+            open.clear();
+        }
+    }
+    Ok(())
+}
+
+/// A relative change is printed without its sign, so the nearest word of direction must supply the right one.
+fn check_changes(clause: &[Token]) -> Result<(), String> {
+    let way = |token: &Token| {
+        let is_any = |lists: [&[&str]; 3]| lists.iter().any(|words| token.is_any(words));
+        Some(is_any([UP, RISES, HIGH]).cmp(&is_any([DOWN, FALLS, LOW]))).filter(|way| way.is_ne())
+    };
+    for (at, token) in clause.iter().enumerate() {
+        let Some(fact) = token.fact().filter(|fact| fact.value.unit != Unit::Words) else { continue };
+        let Some(actual) = fact.value.trend else { continue };
+        let ways = clause.iter().enumerate().filter_map(|(other, token)| Some((at.abs_diff(other), way(token)?)));
+        if ways.min_by_key(|(distance, _)| *distance).is_none_or(|(_, said)| said != actual) {
+            let word = if actual.is_gt() { "“up” or “higher”" } else { "“down” or “lower”" };
+            return Err(format!("{{{}}} has no sign; put {word} beside it, and not the opposite", fact.key));
+        }
+    }
+    Ok(())
 }
 
 /// A group must not be given another group's numbers.
@@ -67,7 +109,7 @@ fn check_end(clause: &[Token]) -> Result<(), String> {
 /// "rises with {column}".
 fn check_trends(tokens: &[Token]) -> Result<(), String> {
     for (at, token) in tokens.iter().enumerate() {
-        let Some(fact) = token.fact() else { continue };
+        let Some(fact) = token.fact().filter(|fact| fact.value.unit == Unit::Words) else { continue };
         let (against, actual) = match fact.value.trend {
             Some(trend) if trend.is_gt() => (FALLS.to_vec(), "rises"),
             Some(_) => (RISES.to_vec(), "falls"),

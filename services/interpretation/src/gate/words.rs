@@ -1,9 +1,10 @@
 //! A template as sentences of clauses of words, which is all the grammar that the heuristics know.
 
+use super::formula;
 use crate::evidence::{Fact, Piece};
 
 /// Words that begin a new clause.
-const JOINTS: [&str; 8] = ["against", "but", "compared", "than", "though", "versus", "whereas", "while"];
+pub const JOINTS: [&str; 8] = ["against", "but", "compared", "than", "though", "versus", "whereas", "while"];
 
 #[derive(Clone)]
 pub enum Token<'a> {
@@ -44,6 +45,11 @@ impl<'a> Sentence<'a> {
     pub fn facts(&self) -> impl Iterator<Item = &'a Fact> {
         self.tokens.iter().filter_map(Token::fact)
     }
+
+    /// The keys that it cites, itself or through a formula.
+    pub fn grounds(&self) -> impl Iterator<Item = &'a str> {
+        self.facts().flat_map(formula::grounds)
+    }
 }
 
 /// The writer's own words, with "it" for each reference.
@@ -66,12 +72,16 @@ pub fn sentences<'a>(pieces: &[Piece<'a>]) -> Vec<Sentence<'a>> {
                 continue;
             }
         };
+        let mut rest = *text;
         for run in text.split_inclusive(|letter: char| !letter.is_alphabetic()) {
+            rest = &rest[run.len()..];
             let word = run.trim_end_matches(|letter: char| !letter.is_alphabetic());
             if !word.is_empty() {
                 open.tokens.push(Token::Word(word.to_lowercase()));
             }
             match &run[word.len()..] {
+                // As in a file's name.
+                "." if rest.starts_with(char::is_alphabetic) => open.tokens.push(Token::Pause),
                 "." | "!" | "?" => done.push(std::mem::take(&mut open)),
                 "," | ";" | ":" | "(" | ")" | "–" | "—" => open.tokens.push(Token::Pause),
                 "-" if word.is_empty() => open.tokens.push(Token::Pause),
@@ -80,5 +90,6 @@ pub fn sentences<'a>(pieces: &[Piece<'a>]) -> Vec<Sentence<'a>> {
         }
     }
     done.push(open);
+    done.retain(|sentence| sentence.length() > 0);
     done
 }

@@ -11,6 +11,7 @@ use crate::charts::Subject;
 use crate::document::{Block, Heading, Part, Table, Text};
 use crate::evidence::curves;
 use crate::format::{capitalised, count, list_some};
+use crate::story::inputs_by_weight;
 use crate::wording;
 
 /// A wider table of mistakes is unreadable; the chart's table still covers every class.
@@ -50,8 +51,10 @@ impl Report<'_> {
         };
         let note =
             "Columns that carry the same information share the credit, so this order can differ from the findings'.";
-        let blocks =
-            vec![Block::Paragraph(reads.and(format!("{}.", list_some(&modeled.inputs, 12)))), Block::Note(note.into())];
+        let blocks = vec![
+            Block::Paragraph(reads.and(format!("{}.", list_some(inputs_by_weight(modeled), 12)))),
+            Block::Note(note.into()),
+        ];
         let has_lead = self.evidence.has("input.1.column");
         Ok(Part::titled(
             self.say(if has_lead { "It relies most on {input.1.column}" } else { "What it reads" })?,

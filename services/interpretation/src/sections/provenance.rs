@@ -7,7 +7,7 @@ mod scores;
 
 use assay_agent::check_free_text;
 use assay_contracts::modeling::Modeled;
-use assay_contracts::plan::{Metric, Role, Task};
+use assay_contracts::plan::{Metric, Role, Task, Topic};
 use assay_contracts::record::{Proposer, StepRecord, Usage};
 use assay_contracts::stage::{Outcome, Stage};
 use serde::Serialize;
@@ -70,7 +70,7 @@ impl Report<'_> {
                 count(split.holdout_rows)
             ));
         }
-        lines.extend(sources.answers.iter().map(|answer| {
+        lines.extend(sources.answers.iter().filter(|answer| answer.topic != Topic::Budget).map(|answer| {
             let how = if answer.automatic { "--yes took the best option, unread" } else { "a person answered" };
             format!("The goal did not settle the {}; {how}: {}.", name_of(answer.topic), answer.choice)
         }));

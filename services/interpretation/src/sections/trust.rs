@@ -2,35 +2,39 @@
 
 use anyhow::Result;
 use assay_contracts::caveat::{Caveat, CaveatKind};
+use assay_contracts::exploration::{Finding, Standing};
 use assay_contracts::modeling::{EvaluationDetail, Modeled};
 use assay_contracts::record::Proposer;
 
 use super::{Report, caveat_line};
-use crate::caveats;
 use crate::document::{Block, Part, Text};
-use crate::format::{list_some, sentence};
+use crate::format::list_some;
+use crate::narrative::GOAL_MISSED;
+use crate::{caveats, playbook, wording};
 
 /// Ranking quality (AUC), or the share of the baseline's errors that the model avoids, needed for each verdict.
 const STRONG_AUC: f64 = 0.9;
 const USEFUL_AUC: f64 = 0.7;
 const STRONG_GAIN: f64 = 0.6;
 const USEFUL_GAIN: f64 = 0.2;
-const LEAKS_IN_FULL: usize = 2;
+const LEAKS_NAMED: usize = 4;
+/// Of the headline, summary, trust and steps together: what a laptop shows beside a chart.
+const SCREEN_WORDS: usize = 170;
 /// Milder caveats are not set in amber, so that a leak does not look like routine housekeeping.
 const MILDEST_WARNING: CaveatKind = CaveatKind::Imbalance;
 
 impl Report<'_> {
     /// The verdict and all that qualifies it, as `result.json` and the terminal give it.
     pub fn trust(&self) -> Result<Text> {
-        let warnings = self.leaks().into_iter().chain(self.main_caveat().map(|(_, text)| text));
+        let warnings = self.warnings().into_iter().chain(self.main_caveat()?.map(|(_, text)| text));
         Ok(warnings.chain(self.unused_model()).fold(self.performance()?, Text::and))
     }
 
     pub(super) fn trust_part(&self) -> Result<Part> {
         let mut blocks = vec![Block::Paragraph(self.performance()?)];
-        blocks.extend(self.leaks().into_iter().map(Block::Warning));
+        blocks.extend(self.warnings().into_iter().map(Block::Warning));
         blocks.extend(
-            self.main_caveat()
+            self.main_caveat()?
                 .map(|(kind, text)| if kind <= MILDEST_WARNING { Block::Warning(text) } else { Block::Note(text) }),
         );
         for note in self.story.sources.approver_notes() {
@@ -55,8 +59,8 @@ impl Report<'_> {
         let evaluation = &modeled.evaluation;
         let (own, plain) = match &evaluation.detail {
             EvaluationDetail::Binary { .. } if self.evidence.has("model.top.rate") => (
-                "A model ranked {model.rows} {data.noun} that were held back for testing. In its top fifth, \
-                {model.top.rate} {event.did} ({model.top.interval})",
+                "Among {model.rows} {data.noun} held back for testing, {model.top.rate} of the model's top fifth \
+                {event.did} ({model.top.interval})",
                 "{model.baseline_rate} when picking at random",
             ),
             EvaluationDetail::Binary { .. } => {
@@ -124,27 +128,27 @@ impl Report<'_> {
         };
         match modeled.evaluation.unbeaten() {
             Some(rival) if rival.gain[1] < 0.0 => "A simple rule does better than the model.".to_owned(),
+            Some(rival) if playbook::is_well_ahead(&modeled.evaluation, rival) => {
+                format!("{grade} Its lead over a simple rule is not yet certain.")
+            }
             Some(_) => format!("{grade} It does not clearly beat a simple rule."),
             None => grade,
         }
     }
 
-    fn leaks(&self) -> Vec<Text> {
-        let leaks = &self.story.leaks;
-        let mut lines = Vec::new();
-        for leak in leaks.iter().take(LEAKS_IN_FULL) {
-            let gives = if leak.columns.len() == 1 { "gives" } else { "give" };
-            let title = format!("Leak removed: {} {gives} the answer away.", list_some(&leak.columns, 4));
-            lines.push(
-                Text::strong(title)
-                    .and(leak.evidence.map(|text| sentence(self.first_sentence(text))).unwrap_or_default()),
-            );
-        }
-        if leaks.len() > LEAKS_IN_FULL {
-            let rest = leaks[LEAKS_IN_FULL..].iter().flat_map(|leak| &leak.columns);
-            lines.push(Text::strong(format!("Also removed as leaks: {}.", list_some(rest, 4))));
-        }
-        lines
+    /// The caveats give the evidence of each leak.
+    fn warnings(&self) -> Vec<Text> {
+        let leaks = Vec::from_iter(self.story.leaks.iter().flat_map(|leak| &leak.columns));
+        let leaks = (!leaks.is_empty()).then(|| {
+            let rest = if leaks.len() == 1 {
+                "gives the answer away, so it was"
+            } else {
+                "give the answer away, so they were"
+            };
+            Text::strong("Leak removed:").and(format!("{} {rest} left out.", list_some(&leaks, LEAKS_NAMED)))
+        });
+        let goal = self.prose.misses_goal.then(|| Text::strong("Check the answer.").and(GOAL_MISSED));
+        goal.into_iter().chain(leaks).collect()
     }
 
     /// The caveats give the rest. A full stop in a name or a class ends nothing.
@@ -157,18 +161,65 @@ impl Report<'_> {
         end.map_or(text, |(at, _)| &text[..=at])
     }
 
-    /// The gravest caveat that neither the verdict nor a removed leak already states.
-    fn main_caveat(&self) -> Option<(CaveatKind, Text)> {
+    /// The gravest caveat that bears on the answer, and that neither the verdict nor a removed leak already states.
+    fn main_caveat(&self) -> Result<Option<(CaveatKind, Text)>> {
         let is_removed = |name: &String| self.story.leaks.iter().any(|leak| leak.columns.contains(&name.as_str()));
-        let is_stated = |caveat: &Caveat| match caveat.kind {
+        let is_passed_over = |caveat: &Caveat| match caveat.kind {
             CaveatKind::Leakage => !caveat.columns.is_empty() && caveat.columns.iter().all(is_removed),
+            CaveatKind::Confounding => self.is_about_a_side_issue(caveat),
             kind => matches!(kind, CaveatKind::NoSkill | CaveatKind::SimpleRule),
         };
-        let gravest = caveats::gather(self.story).into_iter().find(|caveat| !is_stated(caveat))?;
+        let Some(gravest) = caveats::gather(self.story).into_iter().find(|caveat| !is_passed_over(caveat)) else {
+            return Ok(None);
+        };
         // Housekeeping matters less to a decision than that a pattern is no cause.
         let is_minor = gravest.kind > CaveatKind::MissingValues;
-        let caveat = caveats::no_cause(self.story).filter(|_| is_minor).unwrap_or(gravest);
-        Some((caveat.kind, caveat_line("Main caveat:", &caveat)))
+        let mut caveat = caveats::no_cause(self.story).filter(|_| is_minor).unwrap_or(gravest);
+        let undone = self
+            .story
+            .shown
+            .iter()
+            .find(|shown| caveat.kind == CaveatKind::Confounding && undoes(&caveat, shown.finding));
+        if let Some(shown) = undone {
+            let fate = if reverses(shown.finding) { "reverses" } else { "mostly disappears" };
+            let text =
+                format!("The gap by {{.column}} {fate} among {{data.noun}} {{.adjusted.alike}}, so do not act on it.");
+            return Ok(Some((
+                caveat.kind,
+                Text::strong("Main caveat:").and(self.say(&playbook::about(shown.number, &text))?),
+            )));
+        }
+        if caveat.kind > MILDEST_WARNING && self.words_before_the_caveat()? + words(&caveat.text) > SCREEN_WORDS {
+            caveat.text = self.first_sentence(&caveat.text).to_owned();
+        }
+        Ok(Some((caveat.kind, caveat_line("Main caveat:", &caveat))))
+    }
+
+    fn words_before_the_caveat(&self) -> Result<usize> {
+        let (prose, performance, warnings) = (self.prose, self.performance()?, self.warnings());
+        let texts =
+            [&prose.headline, &prose.summary, &performance].into_iter().chain(&prose.next_steps).chain(&warnings);
+        Ok(texts.map(|text| words(&text.plain())).sum())
+    }
+
+    /// That a lesser finding only echoes another column is said beside that finding, and changes no decision.
+    fn is_about_a_side_issue(&self, caveat: &Caveat) -> bool {
+        let Some(exploration) = &self.story.sources.exploration else {
+            let headline = self.prose.headline.plain();
+            return caveat
+                .columns
+                .first()
+                .is_some_and(|name| !headline.contains(&format!("{} is", wording::column(name))));
+        };
+        let Some((rank, undone)) = exploration.findings.iter().enumerate().find(|(_, finding)| undoes(caveat, finding))
+        else {
+            return false;
+        };
+        let is_lead = |finding: &Finding| self.story.lead().is_some_and(|lead| std::ptr::eq(lead, finding));
+        let follows_the_lead = exploration.findings[..rank].iter().any(is_lead);
+        let goal = self.story.sources.spec.goal.to_lowercase();
+        let is_asked_about = undone.columns.iter().any(|name| goal.contains(&wording::column(name).to_lowercase()));
+        follows_the_lead && !is_asked_about && !reverses(undone)
     }
 
     fn unused_model(&self) -> Option<Text> {
@@ -179,4 +230,17 @@ impl Report<'_> {
         );
         (!was_used).then(|| text.into())
     }
+}
+
+fn words(text: &str) -> usize {
+    text.split_whitespace().count()
+}
+
+/// Whether the caveat is about another column undoing this finding's gap.
+fn undoes(caveat: &Caveat, finding: &Finding) -> bool {
+    !finding.stands() && caveat.columns.starts_with(&finding.columns)
+}
+
+fn reverses(finding: &Finding) -> bool {
+    finding.adjusted.as_ref().is_some_and(|adjusted| adjusted.standing == Standing::Reverses)
 }

@@ -1,23 +1,30 @@
 use assay_contracts::plan::Task;
 use assay_contracts::record::Proposer;
-use proptest::prelude::*;
-use proptest::sample::select;
 
 use super::fixtures::{members, sources, unconfirmed, without_skill};
-use crate::document::{Span, Text};
-use crate::gate::{Gate, Place};
+use crate::document::Text;
+use crate::gate::{Gate, Place, Resolver};
 use crate::narrative::Writing;
 use crate::sources::Sources;
 use crate::story::Story;
 use crate::{evidence, playbook};
 
-fn check(sources: &Sources, template: &str, place: Place) -> Result<Text, String> {
-    let story = Story::new(sources);
-    Gate { story: &story, evidence: &evidence::gather(&story) }.check(&template.replace("{.", "{finding.1."), place)
+/// In `written`, `@` and a key's leading full stop are short for `finding.1.`.
+pub fn check(sources: &Sources, written: &str, place: Place) -> Result<Text, String> {
+    let story = &Story::new(sources);
+    let mut evidence = evidence::gather(story);
+    let written = written.replace("{.", "{@").replace('@', "finding.1.");
+    let template = Resolver::new(story, &evidence).resolve(&written, &mut evidence)?;
+    Gate { story, evidence: &evidence }.check(&template, place)
 }
 
 #[track_caller]
-fn refuses(sources: &Sources, reason: &str, templates: &[&str]) {
+pub fn prints(sources: &Sources, written: &str, expected: &str) {
+    assert_eq!(check(sources, written, Place::Summary).map(|text| text.plain()).as_deref(), Ok(expected));
+}
+
+#[track_caller]
+pub fn refuses(sources: &Sources, reason: &str, templates: &[&str]) {
     for template in templates {
         let given = check(sources, template, Place::Summary).expect_err(template);
         assert!(given.contains(reason), "{template}: {given}");
@@ -32,6 +39,11 @@ fn honest_prose_passes() {
         "Lapses fall as {finding.2.column} rises. Someone is often alone in the tent, and everyone's attention is \
         tender.",
         "Trial an offer, to see whether it reduces lapses. This does not show that the plan causes them.",
+        "Trial an offer on a random half of the {.highest.rows}, and compare with the other half next quarter.",
+        "No one should skip the newer ones: double-check each one with a third party.",
+        "Call the members ranked highest in scored.csv, whose top fifth held {model.top.share_of_cases} of lapses.",
+        "Learn more about {.lowest.who}, as we'll need it; so often it is on the list.",
+        "{.highest.rate} lapsed among {.highest.who}, and {.lowest.rate} among those {.lowest.trait}.",
     ] {
         assert_eq!(check(&members(), template, Place::Summary).err(), None, "{template}");
     }
@@ -51,7 +63,15 @@ fn a_free_number_is_refused() {
         "in words",
         &["Forty-two left", "It doubled", "A threefold rise", "Thousands left", "A tenth", "XIV left"],
     );
-    refuses(&run, "unit", &["{data.rows} percent", "{data.rows} dollars"]);
+    refuses(
+        &run,
+        "in words",
+        &["For-ty left", "F o r t y left", "Fortyish left", "lOO left", "xiv left", "A pair of them"],
+    );
+    refuses(&run, "in words", &["The other half of them left", "The top fifth left", "We saw that one in ten left"]);
+    refuses(&run, "unit", &["{data.rows} percent", "{data.rows} dollars", "{data.rows} k left", "{data.rows}-fold"]);
+    refuses(&run, "unit", &["Up {overall.rate} points", "They stay {data.rows} days", "{data.rows} point {data.rows}"]);
+    refuses(&run, "own sign", &["It was minus {data.rows}"]);
     refuses(
         &run,
         "joined",
@@ -89,7 +109,11 @@ fn a_direction_against_the_evidence_is_refused() {
             "Lapses rise with {finding.2.column}",
         ],
     );
-    refuses(&run, "another group", &["{.highest.rate} of {.lowest.who} lapsed"]);
+    refuses(
+        &run,
+        "another group",
+        &["{.highest.rate} of {.lowest.who} lapsed", "Among {.lowest.who}, {.highest.rate} lapsed"],
+    );
     refuses(&run, "comparison is wrong", &["{overall.rate} is higher than {model.top.rate}"]);
 }
 
@@ -147,51 +171,31 @@ fn every_fault_of_a_narrative_is_named_with_its_field() {
     assert_eq!(fields, ["next_steps", "headline", "findings[1].text"]);
 }
 
-fn fragment() -> impl Strategy<Value = String> {
-    let fixed = select(vec![
-        " ",
-        " ",
-        " and ",
-        ".",
-        ",",
-        "-",
-        "(",
-        ")",
-        "{",
-        "}",
-        "{data.rows}",
-        "{overall.rate}",
-        "{data.noun}",
-    ]);
-    prop_oneof![6 => fixed.prop_map(str::to_owned), 2 => "[a-z]{1,5}", 1 => r"\p{N}", 1 => r"\PC"]
+#[test]
+fn a_typed_name_is_no_number() {
+    let run = sources(Task::Binary, "PT08.S3(NOx)", "B2");
+    prints(&run, "Look at PT08.S3(NOx), above all in b2.", "Look at PT08.S3(NOx), above all in “B2”.");
+    let run = sources(Task::Binary, "contract", "Two year");
+    prints(&run, "Look at two-year contracts.", "Look at “Two year” contracts.");
+    prints(&run, "Look at {.column} \"Two year\".", "Look at contract “Two year”.");
+    refuses(&run, "in words", &["They leave within a two year span", "Look at three-year contracts"]);
+    prints(&sources(Task::Binary, "2019", "Basic"), "Look at column 2019.", "Look at column “2019”.");
 }
 
-fn number() -> impl Strategy<Value = String> {
-    let words = "(?i-u:(twenty|ninety|)[- ]?(one|four|nine)|eleven|fifteen|sixty\
-        |hundreds?|millions?|half|thirds?|twice|tenfold|tripled)";
-    prop_oneof![r"\p{N}{1,3}", "[一二三五十百千万億]", words]
-}
+#[test]
+fn a_label_cannot_state_a_number_or_a_claim() {
+    let run = sources(Task::Binary, "plan", "8731");
+    prints(&run, "Look at plan 8731 first.", "Look at plan “8731” first.");
+    refuses(&run, "numeral", &["8731 members left", "“8731” members left", "We sold 8731 plans", "See plan 8731.5"]);
+    refuses(&run, "as a count", &["On the plan 8731 members left", "Those {.highest.trait} {data.noun} left"]);
+    refuses(&run, "not in the evidence", &["Losses stand {.highest.short}", "See plan 8731, as {name.“8731”} left"]);
 
-proptest! {
-    #![proptest_config(super::seeded(400))]
-
-    #[test]
-    fn a_number_is_refused_wherever_it_is_put(before in prop::collection::vec(fragment(), 0..3), number in number(),
-    edges in "[ (,{-][ ).,}-]", after in prop::collection::vec(fragment(), 0..3)) {
-        let template = format!("{}{}{number}{}{}", before.concat(), &edges[..1], &edges[1..], after.concat());
-        prop_assert!(check(&members(), &template, Place::Summary).is_err(), "{template}");
-    }
-
-    #[test]
-    fn every_run_of_digits_that_passes_is_a_fact(fragments in prop::collection::vec(fragment(), 1..6)) {
-        if let Ok(text) = check(&members(), &fragments.concat(), Place::Summary) {
-            let shown = text.plain();
-            let runs = shown.split(|letter: char| !letter.is_numeric() && !",.%-".contains(letter));
-            let runs: Vec<_> = runs.map(|run| run.trim_matches([',', '.']).trim_end_matches([',', '.',
-            '-'])).filter(|run| run.contains(char::is_numeric)).collect();
-            let facts: Vec<_> = text.0.iter().filter_map(|span| if let Span::Number { text,
-            .. } = span { Some(text.as_str()) } else { None }).collect();
-            prop_assert_eq!(runs, facts);
+    for hostile in ["Sales rose 87%", "price causes lapses", "approved", "Q3 is the strongest"] {
+        for run in [sources(Task::Binary, "plan", hostile), sources(Task::Binary, hostile, "Basic")] {
+            assert!(check(&run, hostile, Place::Summary).is_err(), "{hostile}");
+            let printed = check(&run, &format!("We found {hostile} here."), Place::Summary).map(|text| text.plain());
+            assert!(printed.as_ref().map_or(true, |text| text.contains(&format!("“{hostile}”"))), "{printed:?}");
         }
     }
+    refuses(&sources(Task::Binary, "Sales rose 87%", "Basic"), "no words of its own", &["{.column}"]);
 }

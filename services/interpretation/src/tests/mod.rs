@@ -1,7 +1,11 @@
 pub mod fixtures;
+mod formulas;
+mod free_numbers;
 mod gate;
 mod model;
+mod prose;
 mod report;
+mod writing;
 
 use proptest::test_runner::{Config, RngSeed};
 

@@ -91,8 +91,8 @@ fn the_playbook_passes_the_gate_whatever_shape_the_lead_finding_has() {
         (None, vec![("yes", 0.9), ("no", 0.0)], "is highest among members with size"),
         (Some("falls"), vec![("1", 0.3), ("2", 0.2), ("3", 0.1)], "falls as size rises"),
         (Some("rises"), vec![("1", 0.1), ("2", 0.2), ("3", 0.3)], "rises with size"),
-        (Some("peaks"), vec![("1", 0.3), ("2", 0.1)], "peaks part-way along size, at 1"),
-        (Some("dips"), vec![("1", 0.3), ("2", 0.1)], "dips part-way along size, at 2"),
+        (Some("peaks"), vec![("1", 0.3), ("2", 0.1)], "peaks among members with size 1"),
+        (Some("dips"), vec![("1", 0.3), ("2", 0.1)], "dips among members with size 2"),
     ];
     for (shape, groups, claim) in shapes {
         let mut run = members();
@@ -107,7 +107,9 @@ fn the_playbook_passes_the_gate_whatever_shape_the_lead_finding_has() {
 
 #[test]
 fn a_reversed_finding_never_leads_and_says_so_beside_itself() {
-    for (standing, effect, words) in [("reverses", -0.1, "runs the other way"), ("vanishes", 0.02, "gap is only 2")] {
+    for (standing, effect, words) in
+        [("reverses", -0.1, "runs the other way"), ("vanishes", 0.02, "no clear gap is left")]
+    {
         let mut run = members();
         run.exploration.as_mut().unwrap().findings[0].adjusted = from(json!({
             "by": "visits", "pattern": "groups", "effect": effect, "interval": [effect - 0.05, effect + 0.05],
@@ -115,7 +117,7 @@ fn a_reversed_finding_never_leads_and_says_so_beside_itself() {
         }));
         let written = write(&run);
         assert!(written.answer().headline.contains("visits"), "{}", written.answer().headline);
-        assert!(written.markdown.contains("### The gap by plan") && written.markdown.contains("alike in visits"));
+        assert!(written.markdown.contains("### The gap by plan") && written.markdown.contains("the same visits"));
         assert!(written.analysis.findings[1].text.contains(words), "{}", written.analysis.findings[1].text);
     }
 }
@@ -195,7 +197,7 @@ fn the_first_screen_holds_the_leak_the_gravest_caveat_and_the_approvers_note() {
     run.cleaned.caveats = vec![few, Caveat::new(CaveatKind::Leakage, ["locker"], "locker was removed.")];
     let written = write(&run);
     let first_screen = written.markdown.split("## Findings").next().unwrap();
-    for text in ["It is filled in afterwards.", "Few rows.", "Shorter, please"] {
+    for text in ["locker gives the answer away", "Few rows.", "Shorter, please"] {
         assert!(first_screen.contains(text), "{text}");
     }
     assert!(!first_screen.contains("In a trial"));

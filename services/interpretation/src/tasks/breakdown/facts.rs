@@ -1,7 +1,6 @@
 //! A breakdown's facts: `answer.*` for the whole table, and `answer.N.*` for each segment.
 
 use assay_contracts::breakdown::{Amounts, Slice, Sought};
-use assay_contracts::condition::all_of;
 use assay_contracts::stage::Stage;
 
 use super::{Account, Topic};
@@ -25,6 +24,7 @@ impl Account<'_> {
             all.add("earlier", Value::words(earlier), "the earlier period");
             all.add("later", Value::words(later), "the later period");
         }
+        all.add("period_unit", Value::words("periods"), "what the file's dates were divided into, as a plural");
         self.add_amounts(&mut all, &found.whole, &found.whole, &format!("all {noun}"));
         for topic in self.topics() {
             self.add_topic(&mut evidence.under(&topic.key, artifact, topic.slice.amounts.rows), &topic);
@@ -58,7 +58,9 @@ impl Account<'_> {
     fn add_topic(&self, entries: &mut Entries, topic: &Topic) {
         let Slice { conditions, amounts, others, ceded_rows, within, persistence, .. } = topic.slice;
         let (whole, noun, measure) = (&self.found.whole, &self.sources.plan.row_noun, self.measure());
-        let who = format!("{}{noun} where {}", if *ceded_rows > 0 { "other " } else { "" }, all_of(conditions));
+        let columns = &self.sources.profile.columns;
+        let conditions = wording::conditions(conditions, columns);
+        let who = format!("{}{noun} where {conditions}", if *ceded_rows > 0 { "other " } else { "" });
         entries.add("who", Value::words(&who), "the segment, as a noun phrase");
         self.add_amounts(entries, amounts, others, &who);
         entries.add("row_share", Value::fraction(amounts.rows, whole.rows), format!("share of all {noun}: {who}"));
@@ -76,6 +78,9 @@ impl Account<'_> {
             if !self.is_mean() && self.found.periods.is_none() {
                 let [own, rest] = [own / amounts.rows as f64, rest / others.rows as f64];
                 entries.add("each", apart(own, Some(rest)), format!("{measure} per row, among {who}"));
+                if own < 0.0 {
+                    entries.add("loss_each", Value::amount(-own), format!("average loss per row, among {who}"));
+                }
                 entries.add("others_each", apart(rest, Some(own)), format!("{measure} per row, among all but {who}"));
             }
         }
@@ -87,7 +92,17 @@ impl Account<'_> {
         }
         if let Some(within) = within {
             let column = &within.column;
-            entries.add("rival", Value::words(column), "the other factor that the gap was checked against");
+            entries.add(
+                "rival",
+                Value::words(wording::column(column)),
+                "the other factor that the gap was checked against",
+            );
+            let alike = wording::alike_in(column, columns.iter().find(|profile| profile.name == *column));
+            entries.add(
+                "alike",
+                Value::words(alike),
+                "the rows that the gap was measured again among, to follow a noun",
+            );
             if within.kept > 0.0 {
                 entries.add("kept", Value::share(within.kept), format!("gap that remains within {column}: {who}"));
             }

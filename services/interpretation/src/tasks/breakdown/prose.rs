@@ -23,6 +23,11 @@ fn is_sound(slice: &Slice) -> bool {
         && slice.persistence.is_none_or(|[holding, periods]| holding * 2 > periods)
 }
 
+/// The column that takes most of a segment's gap away.
+fn echoed(slice: &Slice) -> Option<&str> {
+    slice.within.as_ref().filter(|within| !within.survives()).map(|within| within.column.as_str())
+}
+
 impl Account<'_> {
     pub(super) fn first_screen(&self, evidence: &Evidence) -> Narrative {
         let topics = self.topics();
@@ -44,14 +49,12 @@ impl Account<'_> {
                 _ if self.found_nothing() => "The widest gap, among {.who}, may be chance.",
                 Sought::Change => "This segment accounts for {.change}, and all the rest for {.others_change}.",
                 _ if self.is_mean() => "This segment has {.rows} of them ({.row_share}).",
-                Sought::Loss => {
-                    "This segment has {.rows} {data.noun} ({.row_share}); all the others together total {.others}."
-                }
+                Sought::Loss => "This segment has {.rows} {data.noun} ({.row_share}); the rest total {.others}.",
                 _ => "The {.rows} in this segment average {.each} each, against {.others_each} for the others.",
             })
         });
         let summary = Vec::from_iter([self.overall().to_owned()].into_iter().chain(about_lead)).join(" ");
-        Narrative { headline, summary, next_steps: self.steps(&topics), findings: Vec::new() }
+        Narrative { headline, summary, next_steps: self.steps(&topics, evidence), findings: Vec::new() }
     }
 
     fn overall(&self) -> &'static str {
@@ -75,7 +78,7 @@ impl Account<'_> {
         }
     }
 
-    fn steps(&self, topics: &[Topic]) -> Vec<String> {
+    fn steps(&self, topics: &[Topic], evidence: &Evidence) -> Vec<String> {
         if self.found_nothing() {
             return vec![
                 "Do not single out a segment on this evidence; look for what all {answer.rows} {data.noun} share."
@@ -83,37 +86,42 @@ impl Account<'_> {
                 "Add columns that describe the {data.noun} in other ways, and run this again.".into(),
             ];
         }
-        let step = |(rank, topic): (usize, &Topic)| {
-            let slice = topic.slice;
-            let is_past = slice.conditions.iter().any(|condition| matches!(condition.test, Test::During { .. }));
-            let by_mix = slice.amounts.shift.as_ref().is_some_and(|shift| shift.mix.abs() > shift.rate.abs());
-            topic.about(match self.found.sought {
-                _ if slice.within.as_ref().is_some_and(|within| !within.survives()) => {
-                    "Look at {.rival} before acting on the {.rows} {.who}: most of their gap goes with it."
-                }
-                _ if slice.rests_on_few => "Read the largest of the {.rows} {.who}: a few of them make most of the gap.",
-                Sought::Change if by_mix => "Find out why the number of {.who} went from {.rows_before} to {.rows_after}.",
-                Sought::Change => "Find out what changed for the {.who}: the amount per row accounts for {.rate}.",
-                _ if is_past => "Find out what was different for the {.rows} {.who}.",
-                Sought::Loss if rank == 0 => {
-                    "Trial a change on a random part of future {.who}, and compare it with the rest. The {.rows} so far \
-                    average {.each} each."
-                }
-                Sought::Loss => "Review the {.rows} {.who}, which lose {.size} between them.",
-                _ if rank == 0 => {
-                    "Find out what sets the {.rows} {.who} apart, and test any change on a random part of them first."
-                }
-                _ if self.is_mean() => "Review the {.rows} {.who}, which average {.value} against {.others}.",
-                _ => "Review the {.rows} {.who}, which average {.each} each against {.others_each}.",
-            })
-        };
-        topics
-            .iter()
-            .enumerate()
-            .filter(|(rank, topic)| *rank == 0 || topic.slice.stands_out)
-            .take(3)
-            .map(step)
-            .collect()
+        let mut steps: Vec<(&str, String)> = Vec::new();
+        let topics =
+            Vec::from_iter(topics.iter().enumerate().filter(|(rank, topic)| *rank == 0 || topic.slice.stands_out));
+        for &(rank, topic) in &topics {
+            let pattern = self.step(rank, topic, evidence);
+            // Advice is given once; segments that only echo one column share their step.
+            if steps.iter().any(|(earlier, _)| *earlier == pattern) {
+                continue;
+            }
+            let echoes = topics.iter().filter(|(_, other)| echoed(other.slice) == echoed(topic.slice)).take(2);
+            let echoes = Vec::from_iter(echoes.map(|(_, other)| other.about("{.who}"))).join(", or on ");
+            steps.push((pattern, topic.about(&pattern.replace("ECHOES", &echoes))));
+        }
+        steps.into_iter().take(3).map(|(_, step)| step).collect()
+    }
+
+    fn step(&self, rank: usize, topic: &Topic, evidence: &Evidence) -> &'static str {
+        let slice = topic.slice;
+        let is_past = slice.conditions.iter().any(|condition| matches!(condition.test, Test::During { .. }));
+        let by_mix = slice.amounts.shift.as_ref().is_some_and(|shift| shift.mix.abs() > shift.rate.abs());
+        match self.found.sought {
+            _ if echoed(slice).is_some() => "Look at {.rival} before acting on ECHOES: most of their gap goes with it.",
+            _ if slice.rests_on_few => "Read the largest of the {.rows} {.who}: a few of them make most of the gap.",
+            Sought::Change if by_mix => "Find out why the number of {.who} went from {.rows_before} to {.rows_after}.",
+            Sought::Change => "Find out what changed for the {.who}: the amount on each accounts for {.rate}.",
+            _ if is_past => "Find out what was different for the {.rows} {.who}.",
+            Sought::Loss if rank == 0 && has(evidence, topic, "loss_each") => {
+                "Trial a change on a random half of future {.who}. So far each has lost {.loss_each} on average."
+            }
+            Sought::Loss => "Review the {.rows} {.who}, which lose {.size} between them.",
+            _ if rank == 0 => {
+                "Find out what sets the {.rows} {.who} apart, and trial any change on a random half first."
+            }
+            _ if self.is_mean() => "Review the {.rows} {.who}, which average {.value} against {.others}.",
+            _ => "Review the {.rows} {.who}, which average {.each} each against {.others_each}.",
+        }
     }
 
     pub(super) fn claim(&self, topic: &Topic, evidence: &Evidence) -> String {
@@ -162,17 +170,17 @@ impl Account<'_> {
     fn checks(&self, topic: &Topic) -> String {
         let slice = topic.slice;
         let within = slice.within.as_ref().map(|within| match within.kept {
-            0.9.. => "The gap holds among {data.noun} with a similar {.rival}.",
-            _ if within.survives() => "Among {data.noun} with a similar {.rival}, {.kept} of the gap remains.",
-            _ if within.reverses() => "Among {data.noun} with a similar {.rival}, the gap reverses.",
-            0.05.. => "Among {data.noun} with a similar {.rival}, only {.kept} of the gap remains.",
-            _ => "Among {data.noun} with a similar {.rival}, the gap disappears.",
+            0.9.. => "The gap holds among {data.noun} {.alike}.",
+            _ if within.survives() => "Among {data.noun} {.alike}, {.kept} of the gap remains.",
+            _ if within.reverses() => "Among {data.noun} {.alike}, the gap reverses.",
+            0.05.. => "Among {data.noun} {.alike}, only {.kept} of the gap remains.",
+            _ => "Among {data.noun} {.alike}, the gap disappears.",
         });
         let lasting = slice.persistence.map(|[holding, periods]| match (self.found.sought, holding == periods) {
-            (Sought::Loss, true) => "The segment loses in each of the {.periods} periods.",
-            (Sought::Loss, false) => "The segment loses in {.holding} of {.periods} periods.",
-            (_, true) => "The segment differs the same way in each of the {.periods} periods.",
-            (_, false) => "The segment differs this way in {.holding} of {.periods} periods.",
+            (Sought::Loss, true) => "The segment loses in each of the {.periods} {answer.period_unit}.",
+            (Sought::Loss, false) => "The segment loses in {.holding} of {.periods} {answer.period_unit}.",
+            (_, true) => "The segment differs the same way in each of the {.periods} {answer.period_unit}.",
+            (_, false) => "The segment differs this way in {.holding} of {.periods} {answer.period_unit}.",
         });
         let few = slice.rests_on_few.then_some("Most of the gap comes from a few rows.");
         let chance = (!slice.stands_out).then_some("A gap this wide could arise by chance.");
@@ -189,8 +197,7 @@ impl Account<'_> {
             slice if slice.stands_out => "The figures are exact, but take care with the leading segment.",
             _ => "The figures are exact for this table, but may not recur.",
         };
-        let basis =
-            "Of {answer.compared} segments compared, this one concentrates most, and the parts add up to the whole.";
+        let basis = "Nothing is estimated, and this segment ranks first among {answer.compared} compared.";
         Ok(Text::strong(verdict).and(evidence.fill(&format!("{basis} {}", self.checks(lead)))?))
     }
 }

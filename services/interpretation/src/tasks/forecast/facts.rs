@@ -128,7 +128,8 @@ fn add_comparison(entries: &mut Entries, forecast: &Forecast) {
     entries.add("before", Value::number(Unit::Amount, before, text), format!("actual figure for {dates}"));
     if let Some(change) = change(Some(before), value).filter(|change| change.abs() >= NEGLIGIBLE) {
         let (name, way) = if change > 0.0 { ("rise", "above") } else { ("fall", "below") };
-        entries.add(name, Value::share(change.abs()), format!("how far the forecast lies {way} {dates}"));
+        let size = Value { trend: Some(change.total_cmp(&0.0)), ..Value::share(change.abs()) };
+        entries.add(name, size, format!("how far the forecast lies {way} {dates}"));
     }
 }
 

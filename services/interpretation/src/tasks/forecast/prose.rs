@@ -31,23 +31,20 @@ impl Told<'_> {
 
     fn next_steps(&self, evidence: &Evidence) -> Vec<String> {
         let plan = if evidence.has("answer.peak") {
-            "Plan around {answer.peak} for the peak ({answer.peak.when}). If falling short is costly, allow for \
-            {answer.peak.top}, the top of its range."
+            "Plan for a peak of {answer.peak}, or up to {answer.peak.top} if falling short is costly."
         } else {
-            "Plan around {answer.overall}. If falling short is costly, allow for {answer.overall.top}, the top of the \
-            range."
+            "Plan for {answer.overall}, or up to {answer.overall.top} if falling short is costly."
         };
         let adjust = match self.trial() {
             None => "Add earlier history if there is any, so that the forecast can be tested.",
             Some(trial) if trial.beats_baseline || trial.gains_throughout() => {
-                "Adjust the figures in {answer.file} for what you know is coming and the past cannot show."
+                "Take the figure for each {answer.unit} from {answer.file}, and adjust it for events that you know \
+                are coming."
             }
-            Some(_) => {
-                "Keep {answer.baseline} as a cross-check on the figures in {answer.file} until more history is in."
-            }
+            Some(_) => "Cross-check the figures in {answer.file} by {answer.baseline}, until there is more history.",
         };
-        let watch = "Compare the actual figure for {answer.first.when} with the forecast of {answer.first} \
-            ({answer.first.range}). If it falls outside, forecast again with the new rows.";
+        let watch = "Check {answer.first.when} against its forecast of {answer.first} ({answer.first.range}), and \
+            forecast again if it falls outside.";
         [plan, watch, adjust].map(str::to_owned).into()
     }
 
@@ -68,12 +65,15 @@ impl Told<'_> {
             _ => "Not clearly better than a simple rule.",
         };
         let share = if trial.held_back.size > 0.0 { " ({answer.test.share})" } else { "" };
-        let weak = if trial.held_back.periods < FEW_PERIODS { " A test this short is weak on its own." } else { "" };
+        let record = match trial.backtests.len() {
+            0 if trial.held_back.periods < FEW_PERIODS => "A single short test is weak evidence. Its",
+            0 => "Its",
+            _ => "It came closer in {answer.tests.won} of {answer.tests}, and its",
+        };
         let grounds = format!(
-            "With the last {{answer.test.length}} held back, the forecast missed each by {{answer.test.miss}} on \
-            average{share}, against {{answer.test.baseline_miss}} by {{answer.baseline}}.{weak} The forecast came closer in \
-            {{answer.tests.won}} of {{answer.tests}} from past dates, and its 90% ranges held \
-            {{answer.tests.covered}} of {{answer.tests.checked}} values."
+            "Tested on the last {{answer.test.length}}, it missed by {{answer.test.miss}} on average{share}, against \
+            {{answer.test.baseline_miss}} by {{answer.baseline}}. {record} 90% ranges held {{answer.tests.covered}} of \
+            {{answer.tests.checked}} values."
         );
         (verdict, grounds)
     }
@@ -100,15 +100,13 @@ fn summary(forecast: &Forecast, evidence: &Evidence) -> String {
     let [low, high] = forecast.total.overall.range;
     text += match forecast.total.before.filter(|_| evidence.has("answer.before")) {
         Some(before) if low < before && before < high => {
-            ", against {answer.before} for {answer.before.dates}. That is inside the range, so the change could go \
-            either way."
+            ", against {answer.before} for {answer.before.dates}, so it could go either way."
         }
         Some(_) => ", against {answer.before} for {answer.before.dates}.",
         None => ".",
     };
     if evidence.has("answer.peak") {
-        text += " The peak is {answer.peak.when}, at {answer.peak} ({answer.peak.range}), and the low is \
-            {answer.low.when}, at {answer.low}.";
+        text += " It peaks at {answer.peak} ({answer.peak.when}), and is lowest at {answer.low} ({answer.low.when}).";
     }
     text
 }
@@ -124,20 +122,18 @@ pub fn pattern(prefix: &str, pattern: &Pattern) -> (String, String) {
                 (false, _) => "No steady trend in {data.target} is confirmed",
             },
             format!(
-                "Since {{answer.past.first}}, the figure for one {{answer.unit}} has {} by {{@.size}} each {{@.per}} \
-                on average ({{@.interval}}).",
+                "Since {{answer.past.first}}, a typical {{answer.unit}}'s figure has {} by about {{@.size}} each \
+                {{@.per}} ({{@.interval}}).",
                 if rises { "risen" } else { "fallen" }
             ),
         ),
         Shape::Season { .. } => (
             "Each {@.cycle}, {@.peak} is the high point and {@.low} the low",
-            "With the trend set aside, the figure for one {answer.unit} differs between the two by {@.size} on average \
-            ({@.interval})."
-                .to_owned(),
+            "Apart from the trend, {@.peak} runs {@.size} above {@.low} on average ({@.interval}).".to_owned(),
         ),
         Shape::Break { .. } => (
             if rises { "The level stepped up around {@.when}" } else { "The level stepped down around {@.when}" },
-            "The figure for one {answer.unit} moved by about {@.size} ({@.interval}), far more than at any other time."
+            "A typical {answer.unit}'s figure moved by about {@.size} ({@.interval}), far more than at any other time."
                 .to_owned(),
         ),
     };

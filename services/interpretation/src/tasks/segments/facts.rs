@@ -1,12 +1,11 @@
 //! A segmentation's facts: `answer.*` for the whole, and `answer.N.*` for each segment.
 
-use assay_contracts::condition::all_of;
 use assay_contracts::segmentation::{Segment, Trait};
 use assay_contracts::stage::Stage;
 
 use super::{Portraits, main_traits};
 use crate::evidence::{Entries, Evidence, Unit, Value};
-use crate::format;
+use crate::{format, wording};
 
 impl Portraits<'_> {
     pub(super) fn add_facts(&self, evidence: &mut Evidence) {
@@ -17,7 +16,10 @@ impl Portraits<'_> {
         all.add("count", Value::count(found.segments.len() as u64), "segments");
         all.add(
             "columns",
-            Value::words(format::list_some(self.telling_columns(), 3)),
+            Value::words(format::list_some(
+                self.telling_columns().into_iter().map(|name| wording::column(without_unit(name))),
+                3,
+            )),
             "what the segments are built on",
         );
         all.add("file", Value::words("segments.csv"), "the file that gives each row's segment");
@@ -55,18 +57,20 @@ impl Portraits<'_> {
 
     fn add_segment(&self, entries: &mut Entries, segment: &Segment, number: usize) {
         let (noun, it) = (&self.sources.plan.row_noun, format!("segment {number}"));
-        entries.add("name", Value::words(&segment.name), format!("the main traits of {it}"));
+        entries.add("name", Value::words(name_in_prose(segment)), format!("the main traits of {it}"));
         entries.add("rows", Value::count(segment.rows), format!("{noun} in {it}"));
         entries.add("share", Value::fraction(segment.rows, self.rows()), format!("share of all {noun} in {it}"));
         for (one, rank) in main_traits(segment).into_iter().zip(1..) {
-            let (name, [own, overall]) = (subject(one), values(one));
+            let name = subject(&Trait { column: wording::column(&one.column), ..one.clone() });
+            let [own, overall] = values(one);
             let what = if one.category.is_some() { format!("share where {name}") } else { format!("average {name}") };
             entries.add(&format!("trait.{rank}.name"), Value::words(name), format!("a trait of {it}"));
             entries.add(&format!("trait.{rank}.value"), own, format!("{what}, in {it}"));
             entries.add(&format!("trait.{rank}.overall"), overall, format!("{what}, among all {noun}"));
         }
         if let Some(rule) = segment.rule.as_ref().filter(|rule| rule.matched > 0) {
-            entries.add("rule", Value::words(all_of(&rule.conditions)), format!("a simple rule for {it}"));
+            let conditions = wording::conditions(&rule.conditions, &self.sources.profile.columns);
+            entries.add("rule", Value::words(conditions), format!("a simple rule for {it}"));
             entries.add("matched", Value::count(rule.matched), format!("{noun} that meet the rule for {it}"));
             entries.add(
                 "precision",
@@ -80,6 +84,26 @@ impl Portraits<'_> {
             );
         }
     }
+}
+
+fn without_unit(column: &str) -> &str {
+    column.strip_suffix(')').and_then(|rest| rest.rsplit_once(" (")).map_or(column, |(name, _)| name)
+}
+
+/// "low Income, high Age" becomes "low income and high age".
+fn name_in_prose(segment: &Segment) -> String {
+    if segment.name.contains('“') {
+        return segment.name.clone();
+    }
+    let columns = || segment.traits.iter().map(|one| without_unit(&one.column));
+    let part_in_prose = |part: &str| {
+        let fitting =
+            columns().filter_map(|name| Some((part.strip_suffix(name).filter(|level| level.ends_with(' '))?, name)));
+        let (level, name) = fitting.max_by_key(|(_, name)| name.len())?;
+        Some(format!("{level}{}", wording::column(name)))
+    };
+    let parts: Option<Vec<String>> = segment.name.split(", ").map(part_in_prose).collect();
+    parts.map_or_else(|| segment.name.clone(), format::list)
 }
 
 /// A column, or a clause about a category.

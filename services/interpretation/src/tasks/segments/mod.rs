@@ -2,6 +2,7 @@
 
 mod charts;
 mod facts;
+mod prose;
 mod sections;
 
 use anyhow::Result;
@@ -21,9 +22,6 @@ use crate::narrative::Narrative;
 use crate::sections::Report;
 use crate::sources::Sources;
 
-/// The agreement, on resamples and on the held-back rows, needed to call segments stable.
-const STABLE: f64 = 0.8;
-const REPLICATED: f64 = 0.7;
 /// A trait nearer the average than this, in standard deviations, is not worth a sentence.
 const NOTABLE: f64 = 0.3;
 
@@ -91,37 +89,7 @@ impl Telling for Portraits<'_> {
     }
 
     fn narrative(&self, evidence: &Evidence) -> Narrative {
-        let (headline, opening) = if self.is_distinct() {
-            ("The {answer.rows} {data.noun} fall into {answer.count} groups, set apart by {answer.columns}", "")
-        } else {
-            (
-                "The {answer.rows} {data.noun} form no distinct groups, but can be divided into {answer.count} convenient slices",
-                "The slices are cut along {answer.columns}. ",
-            )
-        };
-        let sizes = "The largest has {answer.1.rows} {data.noun} ({answer.1.share}): {answer.1.name}. The smallest has \
-            {.rows} ({.share}): {.name}.";
-        let pick = self.most_distinctive();
-        let trial = if self.is_distinct() {
-            "Start with the most distinctive group, the {.rows} {data.noun} with this profile: {.name}. Trial an approach \
-            made for it on a random part, and compare with the rest."
-        } else {
-            "Use the slices only to organise work. Before treating any differently, run a trial on a random part of it, \
-            such as the {.rows} {data.noun} with this profile: {.name}."
-        };
-        let mut next_steps = vec![about(pick, trial)];
-        if !self.is_distinct() {
-            next_steps
-                .push("Add columns that say more about each of the {data.noun}, and look for groups again.".to_owned());
-        } else if evidence.has(&format!("answer.{pick}.rule")) {
-            let rule = "To find that group by hand, take those where {.rule}: {.precision} of them belong to it.";
-            next_steps.push(about(pick, rule));
-        }
-        next_steps.push(
-            "Join {answer.file} to your own records; it gives the segment of all {answer.rows} {data.noun}.".to_owned(),
-        );
-        let summary = format!("{opening}{}", about(self.found.segments.len(), sizes));
-        Narrative { headline: headline.to_owned(), summary, next_steps, findings: Vec::new() }
+        self.first_screen(evidence)
     }
 
     fn has_skill(&self) -> bool {
@@ -133,26 +101,7 @@ impl Telling for Portraits<'_> {
     }
 
     fn performance(&self, evidence: &Evidence) -> Result<Text> {
-        let is_stable =
-            self.found.stability >= STABLE && self.found.replication.is_none_or(|share| share >= REPLICATED);
-        let verdict = match (self.is_distinct(), is_stable) {
-            (true, true) => "Distinct and stable enough to plan around.",
-            (true, false) => "There are groups, but their borders are uncertain.",
-            (false, _) => "Convenient slices, not natural groups.",
-        };
-        let separation = if self.is_distinct() {
-            "They are better separated than in any of the simulated tables that have no groups."
-        } else {
-            "Simulated tables with no groups in them divide about as cleanly."
-        };
-        let replication = match self.found.replication {
-            Some(_) => {
-                ", and {answer.replication} when the {data.held_back} held-back {data.noun} are grouped on their own."
-            }
-            None => ". Too few were held back to repeat the grouping on them.",
-        };
-        let stability = "When the rows are resampled, {answer.stability} stay in the same segment";
-        Ok(Text::strong(verdict).and(separation).and(evidence.fill(&format!("{stability}{replication}"))?))
+        self.verdict(evidence)
     }
 
     fn figures(&self, evidence: &Evidence) -> Result<Vec<Figure>> {
