@@ -41,7 +41,9 @@ pub fn column(name: &str) -> String {
     let words = name.split(if is_snake_case { '_' } else { ' ' }).map(|word| {
         let has_vowels =
             word.split(char::is_uppercase).skip(1).all(|part| part.contains(['a', 'e', 'i', 'o', 'u', 'y']));
-        if CAPITALISED.is_match(word) && has_vowels {
+        if word.contains('-') && word.split('-').all(|part| CAPITALISED.is_match(part)) {
+            word.to_lowercase()
+        } else if CAPITALISED.is_match(word) && has_vowels {
             let spaced =
                 word.chars().flat_map(|letter| letter.is_uppercase().then_some(' ').into_iter().chain([letter]));
             String::from_iter(spaced.skip(1)).to_lowercase()

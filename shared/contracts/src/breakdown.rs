@@ -14,6 +14,9 @@ pub struct Breakdown {
     pub aggregate: Aggregate,
     /// For a change: the earlier period and the later one. Rows outside them are in no figure.
     pub periods: Option<[String; 2]>,
+    /// What `persistence` counts: `day`, `month`, `quarter` or `year`. None when no dates were divided.
+    #[serde(default)]
+    pub period_unit: Option<String>,
     pub whole: Amounts,
     /// Best first. Each holds only rows that no earlier one holds, so with `rest` they add up to `whole`.
     pub leaders: Vec<Slice>,

@@ -78,6 +78,15 @@ impl Unit {
             _ => Self::Day,
         }
     }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Day => "day",
+            Self::Month => "month",
+            Self::Quarter => "quarter",
+            Self::Year => "year",
+        }
+    }
 }
 
 impl Day {

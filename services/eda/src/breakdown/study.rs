@@ -45,6 +45,8 @@ pub struct Study {
     pub dimensions: Vec<Dimension>,
     /// The dimension that divides time.
     pub time: Option<usize>,
+    /// Its periods, if it holds dates.
+    pub unit: Option<Unit>,
     pub unused: Vec<Unused>,
     pub caveats: Vec<Caveat>,
 }
@@ -99,8 +101,17 @@ impl Study {
             Focus::High | Focus::Change => Sought::High,
         };
         let lens = Lens { sought, aggregate: request.aggregate, whole: Tally::default() };
-        let mut study =
-            Self { values, is_earlier, lens, periods, dimensions: Vec::new(), time: None, unused: Vec::new(), caveats };
+        let mut study = Self {
+            values,
+            is_earlier,
+            lens,
+            periods,
+            dimensions: Vec::new(),
+            time: None,
+            unit: None,
+            unused: Vec::new(),
+            caveats,
+        };
         study.lens.whole = study.tally(|_| true);
         study.add_dimensions(&table, request, time.map(|(name, _)| name.as_str()))?;
         Ok(study)
@@ -124,6 +135,7 @@ impl Study {
                 (ColumnType::Date | ColumnType::Datetime, _) if is_time => {
                     let days = calendar::days(column)?;
                     let unit = Unit::dividing(calendar::months_spanned(&days));
+                    self.unit = Some(unit);
                     Ok(Dimension::of_periods(
                         name,
                         &Vec::from_iter(days.iter().map(|day| day.map(|day| day.period(unit)))),

@@ -4,6 +4,7 @@ use anyhow::Result;
 use assay_contracts::caveat::{Caveat, CaveatKind};
 use assay_contracts::exploration::{Finding, Standing};
 use assay_contracts::modeling::{EvaluationDetail, Modeled};
+use assay_contracts::plan::Task;
 use assay_contracts::record::Proposer;
 
 use super::{Report, caveat_line};
@@ -173,8 +174,11 @@ impl Report<'_> {
             return Ok(None);
         };
         // Housekeeping matters less to a decision than that a pattern is no cause.
-        let is_minor = gravest.kind > CaveatKind::MissingValues;
-        let mut caveat = caveats::no_cause(self.story).filter(|_| is_minor).unwrap_or(gravest);
+        let general = match self.story.sources.plan.task {
+            Task::Explain => self.story.telling.iter().flat_map(|own| own.caveats()).rfind(is_an_assumption),
+            _ => caveats::no_cause(self.story),
+        };
+        let mut caveat = general.filter(|_| self.is_housekeeping(&gravest)).unwrap_or(gravest);
         let undone = self
             .story
             .shown
@@ -189,10 +193,20 @@ impl Report<'_> {
                 Text::strong("Main caveat:").and(self.say(&playbook::about(shown.number, &text))?),
             )));
         }
-        if caveat.kind > MILDEST_WARNING && self.words_before_the_caveat()? + words(&caveat.text) > SCREEN_WORDS {
+        if is_an_assumption(&caveat) && self.words_before_the_caveat()? + words(&caveat.text) > SCREEN_WORDS {
             caveat.text = self.first_sentence(&caveat.text).to_owned();
         }
         Ok(Some((caveat.kind, caveat_line("Main caveat:", &caveat))))
+    }
+
+    /// Missing values are more than that only in a column that the answer rests on.
+    fn is_housekeeping(&self, caveat: &Caveat) -> bool {
+        let (target, lead) = (&self.story.sources.plan.target, self.story.lead());
+        let mut central = target.iter().chain(lead.iter().flat_map(|lead| &lead.columns));
+        match caveat.kind {
+            CaveatKind::MissingValues => !central.any(|name| caveat.columns.contains(name)),
+            kind => kind > CaveatKind::MissingValues,
+        }
     }
 
     fn words_before_the_caveat(&self) -> Result<usize> {
@@ -230,6 +244,10 @@ impl Report<'_> {
         );
         (!was_used).then(|| text.into())
     }
+}
+
+fn is_an_assumption(caveat: &Caveat) -> bool {
+    caveat.kind == CaveatKind::Assumption
 }
 
 fn words(text: &str) -> usize {

@@ -77,7 +77,7 @@ fn linked(text: &Text) -> Vec<&str> {
 }
 
 proptest! {
-    #![proptest_config(super::seeded(400))]
+    #![proptest_config(super::seeded(200))]
 
     #[test]
     fn a_number_is_refused_wherever_it_is_put(

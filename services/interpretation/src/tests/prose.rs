@@ -121,7 +121,7 @@ fn losses() -> Sources {
     let leaders: [Value; 3] =
         [slice("plan", "Basic", "locker", 0.8), slice("locker", "B", "plan", 0.1), slice("visits", "few", "plan", 0.2)];
     let found = from(json!({
-        "sought": "loss", "aggregate": "sum", "whole": amounts(1200, 5000.0), "leaders": leaders, "rest": amounts(900, 7400.0),
+        "sought": "loss", "period_unit": "year", "aggregate": "sum", "whole": amounts(1200, 5000.0), "leaders": leaders, "rest": amounts(900, 7400.0),
         "views": [], "dimensions": ["plan", "locker", "visits"], "unused": [], "compared": 30, "table": Digest::of("table"),
         "caveats": [],
     }));
@@ -141,6 +141,7 @@ fn a_breakdown_gives_each_piece_of_advice_once() {
     let steps = &written.answer().next_steps;
     assert!(steps.len() == 2 && steps[1].contains("locker is “B”, or on members where visits is “few”"), "{steps:?}");
     assert!(written.answer().trust.contains("Among members with the same locker, 80% of the gap remains."));
+    assert!(written.answer().trust.contains("loses in each of the 4 years."));
     prints(&losses(), "The rest are {difference(answer.rows, answer.1.rows)}.", "The rest are 1,100.");
 }
 

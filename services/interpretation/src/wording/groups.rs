@@ -40,8 +40,9 @@ pub fn trait_of(finding: &Finding, group: &GroupStat) -> String {
         let traits = finding.columns.iter().zip(parts).map(|(name, part)| level(&column(name), part, is_numeric(part)));
         return format!("with {}", list(traits));
     };
-    // Beside "No phone", the rows marked "No" are not all of those without.
-    let is_lone_answer = is_spelled_out(label)
+    // Beside "No phone", the rows marked "No" are not all of those without; and "NO" may be a country.
+    let is_lone_answer = label != "NO"
+        && is_spelled_out(label)
         && !labels(finding).iter().any(|other| without_prefix(other, &format!("{label} ")).is_some());
     if label != MISSING && is_flag(finding) || is_lone_answer {
         flag(&column(name), label)
@@ -121,7 +122,10 @@ fn level(name: &str, label: &str, is_range: bool) -> String {
         MISSING => format!("no {name} recorded"),
         REST => format!("a rarer value of {name}"),
         PRESENT => format!("{name} filled in"),
-        _ if is_range && number(label).is_some() => format!("{name} {label}"),
+        // "tier 2", but "visits of 2".
+        _ if is_range && number(label).is_some() && (name.ends_with("ss") || !name.ends_with('s')) => {
+            format!("{name} {label}")
+        }
         _ if is_range => format!("{name} of {label}"),
         _ => match label.strip_prefix(OTHER_THAN) {
             Some(apart) => format!("{name} {OTHER_THAN}{}", quoted(apart)),
@@ -174,6 +178,7 @@ mod tests {
             ("visits", ["0 to 2", "3 to 9"], true, "with visits of 0 to 2"),
             ("built", ["1900 to 1950", "1951 to 2010"], true, "with built of 1900 to 1950"),
             ("tier", ["1", "2"], true, "with tier 1"),
+            ("country", ["NO", "SE"], false, "with country “NO”"),
             ("cable", ["No", "Fibre"], false, "without cable"),
             ("backup", ["No", "No cable"], false, "with backup “No”"),
             ("age", ["missing", "31 to 90"], true, "with no age recorded"),

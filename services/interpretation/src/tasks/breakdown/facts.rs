@@ -24,7 +24,8 @@ impl Account<'_> {
             all.add("earlier", Value::words(earlier), "the earlier period");
             all.add("later", Value::words(later), "the later period");
         }
-        all.add("period_unit", Value::words("periods"), "what the file's dates were divided into, as a plural");
+        let unit = format!("{}s", found.period_unit.as_deref().unwrap_or("period"));
+        all.add("period_unit", Value::words(unit), "what the file's dates were divided into, as a plural");
         self.add_amounts(&mut all, &found.whole, &found.whole, &format!("all {noun}"));
         for topic in self.topics() {
             self.add_topic(&mut evidence.under(&topic.key, artifact, topic.slice.amounts.rows), &topic);

@@ -193,11 +193,11 @@ impl Account<'_> {
             return Ok(Text::strong("The total is exact, but there is no segment to act on."));
         };
         let verdict = match lead.slice {
-            slice if is_sound(slice) => "Solid enough to decide where to look.",
+            slice if is_sound(slice) => "Exact figures, solid enough to decide where to look.",
             slice if slice.stands_out => "The figures are exact, but take care with the leading segment.",
             _ => "The figures are exact for this table, but may not recur.",
         };
-        let basis = "Nothing is estimated, and this segment ranks first among {answer.compared} compared.";
+        let basis = "This segment ranks first among the {answer.compared} that were compared.";
         Ok(Text::strong(verdict).and(evidence.fill(&format!("{basis} {}", self.checks(lead)))?))
     }
 }

@@ -38,8 +38,7 @@ impl Told<'_> {
         let adjust = match self.trial() {
             None => "Add earlier history if there is any, so that the forecast can be tested.",
             Some(trial) if trial.beats_baseline || trial.gains_throughout() => {
-                "Take the figure for each {answer.unit} from {answer.file}, and adjust it for events that you know \
-                are coming."
+                "Take the figure for each {answer.unit} from {answer.file}, and adjust it for known events."
             }
             Some(_) => "Cross-check the figures in {answer.file} by {answer.baseline}, until there is more history.",
         };
@@ -100,7 +99,7 @@ fn summary(forecast: &Forecast, evidence: &Evidence) -> String {
     let [low, high] = forecast.total.overall.range;
     text += match forecast.total.before.filter(|_| evidence.has("answer.before")) {
         Some(before) if low < before && before < high => {
-            ", against {answer.before} for {answer.before.dates}, so it could go either way."
+            ", against {answer.before} for {answer.before.dates}, so a rise and a fall are both possible."
         }
         Some(_) => ", against {answer.before} for {answer.before.dates}.",
         None => ".",
