@@ -77,11 +77,13 @@ fn speaks_for_itself(label: &str) -> bool {
 
 /// To follow the row noun, for rows that were compared within the values of a column: "with the same plan".
 pub fn alike_in(name: &str, profile: Option<&ColumnProfile>) -> String {
-    let is_banded = |profile: &ColumnProfile| {
-        !matches!(profile.kind, ColumnType::Boolean | ColumnType::Category | ColumnType::Text)
-            && profile.distinct > FEW_VALUES
-    };
-    format!("with {} {}", if profile.is_none_or(is_banded) { "similar" } else { "the same" }, column(name))
+    match profile.map(|profile| (profile.kind, profile.distinct)) {
+        Some((ColumnType::Date | ColumnType::Datetime | ColumnType::Time, _)) => format!("close in {}", column(name)),
+        Some((ColumnType::Boolean | ColumnType::Category | ColumnType::Text, _) | (_, ..=FEW_VALUES)) => {
+            format!("with the same {}", column(name))
+        }
+        _ => format!("with similar {}", column(name)),
+    }
 }
 
 /// To follow "where": `plan is “Basic” and autopay is yes`.

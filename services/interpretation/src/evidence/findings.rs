@@ -1,6 +1,6 @@
 //! Facts from the exploration stage.
 
-use assay_contracts::exploration::{Crossing, Exploration, Finding, GroupStat, Interval, Standing};
+use assay_contracts::exploration::{Crossing, Exploration, Finding, FindingStatus, GroupStat, Interval, Standing};
 use assay_contracts::stage::Stage;
 
 use super::{Entries, Evidence, Unit, Value, add_event, event};
@@ -94,7 +94,12 @@ fn add_finding(evidence: &mut Evidence, story: &Story, &Numbered { number, findi
 
     let mut whole = evidence.under(&prefix, artifact, finding.rows);
     let column = Value { trend: wording::trend(finding), ..Value::words(&columns) };
-    whole.add("column", column, "what forms the groups");
+    let rank = match story.signs().iter().position(|sign| sign.number == number) {
+        Some(0) => ", and the strongest such finding that stands",
+        _ => "",
+    };
+    let status = if finding.status == FindingStatus::Confirmed { "confirmed" } else { "not confirmed" };
+    whole.add("column", column, format!("a column that the {measure} differs by: {status}{rank}"));
     if let sources @ [_, ..] = story.derived_from(finding).as_slice() {
         let sources = format::list_some(sources.iter().map(|name| wording::column(name)), 4);
         whole.add("sources", Value::words(sources), format!("what a language model's code made {columns} from"));

@@ -45,19 +45,38 @@ fn lean(tokens: &[Token]) -> Option<Ordering> {
     Some(has(HIGH).cmp(&has(LOW))).filter(|lean| lean.is_ne())
 }
 
-/// In "Among {who}, {rate} left", the name of the first clause goes with the numbers of the second.
+/// The group of rows, or the period, that a fact is about: `finding.1.highest`, `answer.2` or `answer.peak`.
+fn group_of(fact: &Fact) -> Option<&str> {
+    let parts = Vec::from_iter(fact.key.split('.'));
+    let length = match parts[..] {
+        ["finding", _, "highest" | "lowest", ..] => 3,
+        ["answer", "peak" | "low" | "first", ..] => 2,
+        ["answer", number, ..] if number.parse::<usize>().is_ok() => 2,
+        _ => return None,
+    };
+    Some(&fact.key[..parts[..length].join(".").len()])
+}
+
+/// A group must not be given another group's numbers. In "Among {who}, {rate} left", the name of one clause goes
+/// with the numbers of the next, unless it has had its own: "{rate} ({who}), and {rate}".
 fn check_pairings(tokens: &[Token]) -> Result<(), String> {
-    let mut open: Vec<Token> = Vec::new();
+    let (mut waiting, mut unnamed): (Vec<&Fact>, Option<&str>) = (Vec::new(), None);
     for clause in tokens.split(|token| matches!(token, Token::Pause)) {
-        let ends = Vec::from_iter(clause.iter().filter_map(Token::fact).filter(|fact| end_of(fact).is_some()));
-        if ends.iter().any(|fact| fact.value.numbers.is_empty()) {
-            open.clear();
+        let facts = clause.iter().filter_map(Token::fact).filter(|fact| group_of(fact).is_some());
+        let (names, numbers): (Vec<_>, Vec<_>) = facts.partition(|fact| fact.value.numbers.is_empty());
+        if !names.is_empty() {
+            waiting = names;
         }
-        open.extend_from_slice(clause);
-        check_pairing(&open)?;
-        if ends.iter().any(|fact| !fact.value.numbers.is_empty()) {
-            open.clear();
+        let Some(last) = numbers.last() else {
+            waiting.retain(|name| group_of(name) != unnamed);
+            continue;
+        };
+        let stray = numbers.iter().find(|number| !waiting.iter().any(|name| group_of(name) == group_of(number)));
+        if let Some((name, number)) = waiting.first().zip(stray) {
+            return Err(format!("{{{}}} stands beside {{{}}}, which is about another group", number.key, name.key));
         }
+        unnamed = group_of(last).filter(|_| waiting.is_empty());
+        waiting.clear();
     }
     Ok(())
 }
@@ -78,19 +97,6 @@ fn check_changes(clause: &[Token]) -> Result<(), String> {
         }
     }
     Ok(())
-}
-
-/// A group must not be given another group's numbers.
-fn check_pairing(clause: &[Token]) -> Result<(), String> {
-    let ends = || clause.iter().filter_map(Token::fact).filter_map(|fact| Some((fact, end_of(fact)?)));
-    let (names, numbers): (Vec<_>, Vec<_>) = ends().partition(|(fact, _)| fact.value.numbers.is_empty());
-    let is_named = |finding, lean| names.iter().any(|(_, (named, end, _))| *named == finding && *end == lean);
-    match (names.first(), numbers.iter().find(|(_, (finding, lean, _))| !is_named(*finding, *lean))) {
-        (Some((name, _)), Some((number, _))) => {
-            Err(format!("{{{}}} stands beside {{{}}}, which is about another group", number.key, name.key))
-        }
-        _ => Ok(()),
-    }
 }
 
 /// A clause about only a finding's highest group must not call it low, nor the reverse.

@@ -74,7 +74,9 @@ pub fn question(round: u32, draft: &Draft, page: &Narrative, story: &Story, evid
         let mut sentence =
             json!({"number": number, "place": line.slot.to_string(), "text": read(&line.template), "facts": facts});
         if let Slot::Claim(at) | Slot::Text(at) = line.slot {
-            sentence["status"] = json!(story.shown[at].finding.status);
+            let finding = story.shown[at].finding;
+            sentence["status"] = json!(finding.status);
+            sentence["within_other_columns"] = json!(finding.adjusted.as_ref().map(|adjusted| adjusted.standing));
         }
         sentence
     });

@@ -31,10 +31,15 @@ pub fn next_steps(story: &Story, evidence: &Evidence) -> Vec<String> {
         steps.push("Do not rank or select {data.noun} by these columns: they did not clearly beat a plain guess.");
     }
     if story.skilled().is_none() && sources.modeled.is_some() {
-        steps.push(
-            "Gather other information, or more {data.noun}, and run this again. A faint pattern can hide among \
-            {data.rows} {data.noun}.",
-        );
+        steps.push(match story.lead() {
+            Some(_) => {
+                "If you need predictions, add other columns or more than {data.rows} {data.noun}, and run this again."
+            }
+            None => {
+                "Gather other information, or more {data.noun}, and run this again. A faint pattern can hide among \
+                {data.rows} {data.noun}."
+            }
+        });
     }
     if evidence.has("leak.columns") {
         steps.push("Check that none of your other predictions uses {leak.columns}.");

@@ -42,6 +42,7 @@ fn honest_prose_passes() {
         "Trial an offer on a random half of the {.highest.rows}, and compare with the other half next quarter.",
         "No one should skip the newer ones: double-check each one with a third party.",
         "Call the members ranked highest in scored.csv, whose top fifth held {model.top.share_of_cases} of lapses.",
+        "The ends are {.highest.rate} ({.highest.who}), and {.lowest.rate} ({.lowest.who}).",
         "Learn more about {.lowest.who}, as we'll need it; so often it is on the list.",
         "{.highest.rate} lapsed among {.highest.who}, and {.lowest.rate} among those {.lowest.trait}.",
     ] {

@@ -3,13 +3,14 @@
 use assay_contracts::Digest;
 use assay_contracts::caveat::{Caveat, CaveatKind};
 use assay_contracts::exploration::Finding;
-use assay_contracts::outputs::Explored;
+use assay_contracts::modeling::EvaluationDetail;
+use assay_contracts::outputs::{Built, Explored};
 use assay_contracts::plan::Task;
 use assay_contracts::stage::Stage;
 use serde_json::{Value, json};
 
 use super::fixtures::{TASKS, finding, from, members, sources};
-use super::gate::prints;
+use super::gate::{prints, refuses};
 use super::report::write;
 use crate::sources::Sources;
 
@@ -109,30 +110,115 @@ fn inputs_are_listed_by_weight() {
     assert!(write(&run).markdown.contains("columns: plan, visits and locker."));
 }
 
-fn losses() -> Sources {
-    let amounts = |rows: u64, total: f64| json!({"rows": rows, "value": total, "contribution": total, "losses": total.min(-900.0), "losing_rows": 40});
+/// `lead` replaces fields of the leading segment, and may be null for none.
+fn breakdown(sought: &str, aggregate: &str, lead: &Value) -> Sources {
+    let amounts = |rows: u64, total: f64| {
+        let shift = json!({"before": 9000, "rows": [rows / 2, rows / 2], "mix": total * 0.75, "rate": total * 0.25});
+        json!({
+            "rows": rows, "value": total, "contribution": total, "losses": total.min(-900.0), "losing_rows": 40,
+            "shift": (sought == "change").then_some(shift),
+        })
+    };
+    let own = if sought == "loss" { -800.0 } else { 800.0 };
     let slice = |column: &str, value: &str, rival: &str, kept: f64| {
         json!({
-            "conditions": [{"column": column, "test": {"type": "is", "value": value}}], "amounts": amounts(100, -800.0),
-            "others": amounts(1100, 5800.0), "ceded_rows": 0, "stands_out": true, "rests_on_few": false,
+            "conditions": [{"column": column, "test": {"type": "is", "value": value}}], "amounts": amounts(100, own),
+            "others": amounts(1100, 5000.0 - own), "ceded_rows": 0, "stands_out": true, "rests_on_few": false,
             "within": {"column": rival, "kept": kept}, "persistence": [4, 4],
         })
     };
-    let leaders: [Value; 3] =
-        [slice("plan", "Basic", "locker", 0.8), slice("locker", "B", "plan", 0.1), slice("visits", "few", "plan", 0.2)];
+    let mut leaders = vec![
+        slice("plan", "Basic", "locker", 0.8),
+        slice("locker", "B", "plan", 0.1),
+        slice("visits", "few", "plan", 0.2),
+    ];
+    match lead.as_object() {
+        Some(fields) => fields.iter().for_each(|(name, field)| leaders[0][name] = field.clone()),
+        None => leaders.clear(),
+    }
     let found = from(json!({
-        "sought": "loss", "period_unit": "year", "aggregate": "sum", "whole": amounts(1200, 5000.0), "leaders": leaders, "rest": amounts(900, 7400.0),
-        "views": [], "dimensions": ["plan", "locker", "visits"], "unused": [], "compared": 30, "table": Digest::of("table"),
-        "caveats": [],
+        "sought": sought, "aggregate": aggregate, "periods": (sought == "change").then_some(["2023", "2024"]),
+        "period_unit": "year", "whole": amounts(1200, 5000.0), "leaders": leaders, "rest": amounts(900, 7400.0),
+        "views": [], "dimensions": ["plan", "locker", "visits"], "unused": [], "compared": 30,
+        "table": Digest::of("table"), "caveats": [],
     }));
-    let mut run = Sources {
-        explored: Some(Explored::Breakdown(found)),
-        exploration: None,
-        modeled: None,
-        ..sources(Task::Regression, "plan", "Basic")
-    };
-    run.plan.task = Task::Explain;
+    Sources { explored: Some(Explored::Breakdown(found)), ..without_stages(Task::Explain) }
+}
+
+fn losses() -> Sources {
+    breakdown("loss", "sum", &json!({}))
+}
+
+fn without_stages(task: Task) -> Sources {
+    let mut run = Sources { exploration: None, modeled: None, ..sources(Task::Regression, "plan", "Basic") };
+    run.plan.task = task;
     run
+}
+
+fn segments(distinct: bool) -> Sources {
+    let segment = |name: &str, rows: u64, distance: f64| {
+        let traits = ["Age", "Spend (k)"].map(
+            |column| json!({"column": column, "value": 40.0 + 9.0 * distance, "overall": 40, "distance": distance}),
+        );
+        let conditions = [json!({"column": "Age", "test": {"type": "at_least", "value": 50}})];
+        let rule = json!({"conditions": conditions, "matched": rows, "members": rows - 9});
+        json!({"name": name, "rows": rows, "traits": traits, "rule": rule, "stability": 0.9})
+    };
+    let grouping = json!({
+        "method": "k_means", "count": 3, "columns": ["Age", "Spend (k)"], "separation": 0.5, "null_separation": 0.3,
+        "distinct": distinct, "stability": 0.9, "smallest": 0.2,
+    });
+    let all = [
+        segment("high Age, high Spend", 600, 1.0),
+        segment("low Age", 360, -1.0),
+        segment("near the average", 240, 0.0),
+    ];
+    let found = from(json!({
+        "segments": all, "candidates": [grouping], "chosen": 0, "stability": 0.9, "replication": 0.8, "unused": [],
+        "saved_model": Digest::of("model"), "membership": Digest::of("segments"), "caveats": [],
+    }));
+    Sources { built: Some(Built::Segments(found)), ..without_stages(Task::Segmentation) }
+}
+
+#[test]
+fn every_kind_of_breakdown_passes_the_gate_with_steps_that_differ() {
+    let past = json!({"conditions": [{"column": "day", "test": {"type": "during", "period": "2024"}}]});
+    let echo = json!({"within": {"column": "locker", "kept": -0.5}});
+    let leads = [json!({}), json!({"rests_on_few": true}), json!({"stands_out": false}), past, echo, Value::Null];
+    let kinds = ["low", "high", "change"].into_iter().flat_map(|sought| [(sought, "sum"), (sought, "mean")]);
+    for (sought, aggregate) in kinds.chain([("loss", "sum")]) {
+        for lead in &leads {
+            let written = write(&breakdown(sought, aggregate, lead));
+            let steps = &written.answer().next_steps;
+            assert!(steps.iter().filter(|step| step.starts_with("Look at")).count() <= 1, "{steps:?}");
+        }
+    }
+}
+
+#[test]
+fn segments_are_named_in_plain_words_and_keep_their_own_numbers() {
+    let markdown = write(&segments(true)).markdown;
+    assert!(
+        markdown.contains("set apart by age and spend")
+            && markdown.contains("The groups are: high age and high spend (")
+    );
+    assert!(write(&segments(false)).answer().headline.contains("form no distinct groups"));
+    prints(&segments(true), "They hold {sum(answer.1.share, answer.2.share)}.", "They hold 80%.");
+    refuses(&segments(true), "another group", &["Those with {answer.1.name} are {answer.2.share} of all"]);
+}
+
+#[test]
+fn the_second_step_says_where_a_model_needs_care() {
+    let second = |run: &Sources| write(run).answer().next_steps[1].clone();
+    let mut run = sources(Task::Regression, "plan", "Basic");
+    assert!(second(&run).starts_with("Leave a wider margin on high estimates: they missed by 20"));
+    if let EvaluationDetail::Regression { spreads, .. } = &mut run.modeled.as_mut().unwrap().evaluation.detail {
+        spreads.clear();
+    }
+    assert!(second(&run).starts_with("Leave a wider margin for members with plan “Basic”"));
+    let mut run = sources(Task::Multiclass, "plan", "Basic");
+    run.modeled.as_mut().unwrap().evaluation.weak_slices.clear();
+    assert!(second(&run).starts_with("Make sure that new members have plan recorded"));
 }
 
 #[test]
@@ -147,7 +233,9 @@ fn a_breakdown_gives_each_piece_of_advice_once() {
 
 #[test]
 fn a_first_screen_fits_a_laptop() {
-    for run in TASKS.map(|task| sources(task, "plan", "Basic")).into_iter().chain([losses()]) {
+    for run in
+        TASKS.map(|task| sources(task, "plan", "Basic")).into_iter().chain([losses(), segments(true), segments(false)])
+    {
         let written = write(&run);
         let lines = written.markdown.split("## Findings").next().unwrap().lines();
         let summary = lines.filter(|line| !line.is_empty() && !line.starts_with(['#', '*'])).map(str::to_owned).next();
