@@ -96,6 +96,8 @@ services:
       <<: [*bus, *database, *store]
       OPENAI_API_KEY:
       OPENAI_BASE_URL:
+      ANTHROPIC_API_KEY:
+      ANTHROPIC_BASE_URL:
       GEMINI_API_KEY:
       GEMINI_BASE_URL:
       OLLAMA_BASE_URL:

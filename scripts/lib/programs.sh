@@ -25,6 +25,7 @@ need() {
       weed) need_pinned weed seaweedfs 4.18 ;;
       k6) need_pinned k6 k6 1.2.3 ;;
       docker-compose) need_pinned docker-compose docker-compose 5.5.1 ;;
+      llama-server) command -v llama-server >/dev/null || provide llama.cpp unpack_pinned llama-server llama.cpp '*=cpu*' ;;
       *) fail "there is no recipe for getting $program" ;;
     esac
   done
@@ -138,5 +139,6 @@ unpack_release() {
       "${get[@]}" -o "$into/$1" "https://github.com/docker/compose/releases/download/v$version/$1-linux-$machine" &&
         chmod +x "$into/$1"
       ;;
+    *) return 1 ;;
   esac
 }

@@ -1,5 +1,6 @@
 //! Settings: flags, then the environment, then `assay.toml`.
 
+use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
@@ -107,7 +108,7 @@ impl Settings {
                 total: variable("ASSAY_STAGES_IN_FLIGHT")?.or(file.stages_in_flight).map_or(16, NonZero::get),
                 per_tenant: variable("ASSAY_STAGES_PER_TENANT")?.or(file.stages_per_tenant).map_or(4, NonZero::get),
             },
-            gateway: file.gateway,
+            gateway: GatewaySettings { variables: environment(), ..file.gateway },
             api: file.api,
         })
     }
@@ -139,9 +140,20 @@ fn variable<T: FromStr<Err: Display>>(name: &str) -> Result<Option<T>> {
     value.map(|value| value.parse().map_err(|error| unusable(format!("{name}: {error}")))).transpose()
 }
 
+fn environment() -> BTreeMap<String, String> {
+    std::env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok())).collect()
+}
+
 fn read(path: &Path) -> Result<File> {
     let problem = |error: &dyn Display| unusable(format!("cannot read {}: {error}", path.display()));
-    toml::from_str(&std::fs::read_to_string(path).map_err(|error| problem(&error))?).map_err(|error| problem(&error))
+    let text = std::fs::read_to_string(path).map_err(|error| problem(&error))?;
+    // The parser's own rendering quotes the line, which may hold a password.
+    let file: File = toml::from_str(&text).map_err(|error| {
+        let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
+        problem(&format_args!("line {}: {}", before.matches('\n').count() + 1, error.message()))
+    })?;
+    file.gateway.validate().map_err(|error| problem(&format_args!("{error:#}")))?;
+    Ok(file)
 }
 
 fn default_home() -> Result<PathBuf> {

@@ -1,81 +1,183 @@
-//! A run's budget: reserve before each request, settle after.
+//! Budgets: reserve the most that a request can use before it is sent, and settle after.
+//!
+//! Each is one transaction on the request's own row and the accounts of its run, user and tenant. Updating an account
+//! locks it, always in that order, which is what makes a check atomic across replicas.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, Weak};
+use std::time::Duration;
 
 use anyhow::Result;
 use assay_bus::now;
 use assay_contracts::CallId;
-use assay_contracts::budget::{Holder, Limit, Spent, Unit};
-use assay_contracts::envelope::Context;
-use assay_contracts::llm::LlmRequest;
+use assay_contracts::budget::Spent;
 use assay_db::Database;
 use assay_db::entities::ledger::{ActiveModel, Column, Entity};
-use sea_orm::{ColumnTrait, ConnectionTrait, EntityTrait, QueryFilter, QuerySelect, Select, Set};
+use sea_orm::{ColumnTrait, ConnectionTrait, EntityTrait, QueryFilter, QuerySelect, Set};
+use tokio::sync::Notify;
 
-use crate::provider::Tokens;
+use crate::accounts::{Payer, Verdict};
+use crate::prices::{Charge, Tokens, dollars, nanodollars};
+use crate::target::Target;
 
-pub struct Account<'a> {
-    pub database: &'a Database,
-    pub context: &'a Context,
-    pub call: &'a CallId,
-    pub request: &'a LlmRequest,
+/// A reservation that is not renewed for this long belongs to a dead worker, and nobody waits for it.
+const HELD_FOR: Duration = Duration::from_secs(9);
+const RENEWAL: Duration = Duration::from_secs(3);
+/// Another replica's settlements are not announced.
+const POLL: Duration = Duration::from_millis(100);
+
+pub struct Ledger {
+    synced: Database,
+    unsynced: Database,
+    settled: Notify,
+    /// Calls that wait on one account take turns, so that only one of them polls it.
+    lines: Mutex<HashMap<String, Weak<tokio::sync::Mutex<()>>>>,
 }
 
 /// Counts as spent in full unless it is settled.
 pub struct Reservation<'a> {
-    database: &'a Database,
+    ledger: &'a Ledger,
+    payer: &'a Payer<'a>,
     id: i64,
+    charge: Charge,
 }
 
-impl Account<'_> {
-    /// The inner error says which budget would be passed.
-    pub async fn reserve(&self, cost_usd: f64, max_requests: u32) -> Result<Result<Reservation<'_>, Spent>> {
-        let transaction = self.database.write_alone(&format!("budget of {}", self.context.run)).await?;
-        let (requests, spent) = total(self.of_run(), &transaction).await?;
-        let over = |unit, amount| Ok(Err(Spent { holder: Holder::Run, limit: Limit { unit, amount } }));
-        let max_requests = self.request.budget.calls.unwrap_or(max_requests.into());
-        if u64::from(requests) >= max_requests {
-            return over(Unit::Calls, max_requests as f64);
-        }
-        if let Some(budget) = self.request.budget.usd.filter(|budget| spent + cost_usd > *budget) {
-            return over(Unit::Usd, budget);
-        }
-        let row = ActiveModel {
-            tenant: Set(self.context.tenant.to_string()),
-            run: Set(self.context.run.to_string()),
-            call: Set(self.call.to_string()),
-            model: Set(self.request.model.clone()),
-            at: Set(now()),
-            cost_usd: Set(cost_usd),
-            ..Default::default()
-        };
-        let id = Entity::insert(row).exec(&transaction).await?.last_insert_id;
-        transaction.commit().await?;
-        Ok(Ok(Reservation { database: self.database, id }))
+#[derive(Clone, Copy, Default)]
+pub struct Tally {
+    pub requests: u32,
+    pub nanodollars: i64,
+}
+
+impl Ledger {
+    pub fn new(synced: Database, unsynced: Database) -> Self {
+        Self { synced, unsynced, settled: Notify::new(), lines: Mutex::default() }
     }
 
-    /// Requests and dollars, with those of a worker that died holding the call.
-    pub async fn spent_on_call(&self) -> Result<(u32, f64)> {
-        total(self.of_run().filter(Column::Call.eq(self.call.as_str())), &**self.database).await
+    /// What a worker that died holding the call had used.
+    pub async fn spent_on(&self, call: &CallId) -> Result<Tally> {
+        let rows = Entity::find().filter(Column::Call.eq(call.as_str())).select_only().column(Column::CostUsd);
+        let costs: Vec<f64> = rows.into_tuple().all(&*self.synced).await?;
+        Ok(Tally { requests: costs.len() as u32, nanodollars: costs.into_iter().map(nanodollars).sum() })
     }
 
-    fn of_run(&self) -> Select<Entity> {
-        Entity::find().filter(Column::Run.eq(self.context.run.as_str()))
+    /// Waits while only other requests' reservations are in the way. `slot` is what the request must hold while it is
+    /// sent; it is given up for the wait.
+    pub async fn reserve<'a, F: Future>(
+        &'a self,
+        payer: &'a Payer<'a>,
+        target: &Target,
+        charge: Charge,
+        slot: impl Fn() -> F,
+    ) -> Result<Result<(Reservation<'a>, F::Output), Spent>> {
+        let mut turn = None;
+        loop {
+            let (slot, settled) = (slot().await, self.settled.notified());
+            let transaction = self.unsynced.write().await?;
+            let account = match payer.reserve(&transaction, charge).await? {
+                Verdict::Fits => {
+                    let id = Entity::insert(entry(payer, target, charge)).exec(&transaction).await?.last_insert_id;
+                    transaction.commit().await?;
+                    return Ok(Ok((Reservation { ledger: self, payer, id, charge }, slot)));
+                }
+                Verdict::Passes(spent) => {
+                    transaction.rollback().await?;
+                    return Ok(Err(spent));
+                }
+                Verdict::DependsOnOthers(account) => account,
+            };
+            transaction.rollback().await?;
+            drop(slot);
+            if turn.as_ref().is_some_and(|(waited_on, _)| *waited_on == account) {
+                let _ = tokio::time::timeout(POLL, settled).await;
+            } else {
+                drop(turn.take());
+                turn = Some((account, self.line(account).lock_owned().await));
+            }
+        }
     }
+
+    fn line(&self, account: &str) -> Arc<tokio::sync::Mutex<()>> {
+        let mut lines = self.lines.lock().expect("no holder panics");
+        lines.retain(|_, line| line.strong_count() > 0);
+        let line = lines.get(account).and_then(Weak::upgrade).unwrap_or_default();
+        lines.insert(account.to_owned(), Arc::downgrade(&line));
+        line
+    }
+}
+
+fn entry(payer: &Payer<'_>, target: &Target, charge: Charge) -> ActiveModel {
+    ActiveModel {
+        tenant: Set(payer.context.tenant.to_string()),
+        run: Set(payer.context.run.to_string()),
+        user_name: Set(payer.user.map(str::to_owned)),
+        call: Set(payer.call.to_string()),
+        model: Set(target.name.clone()),
+        at: Set(payer.at.timestamp_millis()),
+        outcome: Set("reserved".to_owned()),
+        held_until: Set(Some(hold_end())),
+        cost_usd: Set(dollars(charge.nanodollars)),
+        charged_tokens: Set(charge.tokens),
+        input_usd_per_million: Set(target.prices.map(|prices| prices.input)),
+        cached_input_usd_per_million: Set(target.prices.map(|prices| prices.cached)),
+        cache_write_usd_per_million: Set(target.prices.map(|prices| prices.cache_write)),
+        output_usd_per_million: Set(target.prices.map(|prices| prices.output)),
+        ..Default::default()
+    }
+}
+
+fn hold_end() -> i64 {
+    now() + HELD_FOR.as_millis() as i64
 }
 
 impl Reservation<'_> {
-    pub async fn settle(self, tokens: Option<Tokens>, cost_usd: f64) -> Result<()> {
+    /// Keeps the reservation alive during `request`. The first renewal also flushes it to the disk, so that a power
+    /// cut cannot lose it, and the wait for the disk is spent while the provider works.
+    pub async fn held_during<T>(&self, request: impl Future<Output = T>) -> T {
+        let ended = Notify::new();
+        let renew = async {
+            loop {
+                let (outcome, held_until) = (Set("sent".to_owned()), Set(Some(hold_end())));
+                let changes = ActiveModel { outcome, held_until, ..Default::default() };
+                if let Err(error) = self.update(changes, &*self.ledger.synced).await {
+                    tracing::warn!("a reservation was not renewed: {error:#}");
+                }
+                if tokio::time::timeout(RENEWAL, ended.notified()).await.is_ok() {
+                    return;
+                }
+            }
+        };
+        let request = async {
+            let answer = request.await;
+            ended.notify_one();
+            answer
+        };
+        // Joined, not raced: a renewal that landed after the settlement would undo it.
+        tokio::join!(request, renew).0
+    }
+
+    pub async fn settle(self, outcome: &str, tokens: Option<Tokens>, charge: Charge) -> Result<()> {
+        let count = |part: fn(Tokens) -> u32| Set(tokens.map(part).map(i64::from));
         let changes = ActiveModel {
-            cost_usd: Set(cost_usd),
-            input_tokens: Set(tokens.map(|tokens| tokens.input.into())),
-            output_tokens: Set(tokens.map(|tokens| tokens.output.into())),
+            outcome: Set(outcome.to_owned()),
+            held_until: Set(None),
+            cost_usd: Set(dollars(charge.nanodollars)),
+            charged_tokens: Set(charge.tokens),
+            input_tokens: count(|tokens| tokens.input),
+            cached_input_tokens: count(|tokens| tokens.cached),
+            cache_write_tokens: count(|tokens| tokens.written_to_cache),
+            output_tokens: count(|tokens| tokens.output),
             ..Default::default()
         };
-        Entity::update_many().set(changes).filter(Column::Id.eq(self.id)).exec(&**self.database).await?;
+        let transaction = self.ledger.unsynced.write().await?;
+        self.update(changes, &transaction).await?;
+        self.payer.correct(&transaction, self.charge, charge).await?;
+        transaction.commit().await?;
+        self.ledger.settled.notify_waiters();
         Ok(())
     }
-}
 
-async fn total(rows: Select<Entity>, connection: &impl ConnectionTrait) -> Result<(u32, f64)> {
-    let costs: Vec<f64> = rows.select_only().column(Column::CostUsd).into_tuple().all(connection).await?;
-    Ok((costs.len() as u32, costs.iter().fold(0.0, |sum, cost| sum + cost)))
+    async fn update(&self, changes: ActiveModel, connection: &impl ConnectionTrait) -> Result<()> {
+        Entity::update_many().set(changes).filter(Column::Id.eq(self.id)).exec(connection).await?;
+        Ok(())
+    }
 }

@@ -44,8 +44,10 @@ impl Calls {
             match outcome {
                 // If the lease was lost and two workers finished, the first record stands.
                 Ok(reply) => {
-                    let reply = Expr::value(serde_json::to_string(&reply)?);
-                    unfinished(id).col_expr(Column::Reply, reply).exec(&*self.database).await?;
+                    let record = Expr::value(serde_json::to_string(&reply)?);
+                    if unfinished(id).col_expr(Column::Reply, record).exec(&*self.database).await?.rows_affected == 1 {
+                        return Ok(Some(reply));
+                    }
                 }
                 Err(error) => {
                     let _ = self.extend(id, 0).await;

@@ -5,7 +5,8 @@ use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail};
-use sea_orm::sqlx::sqlite::{SqliteJournalMode, SqliteSynchronous};
+use sea_orm::sqlx::postgres::PgPoolOptions;
+use sea_orm::sqlx::sqlite::{SqliteJournalMode, SqlitePoolOptions, SqliteSynchronous};
 use sea_orm::{
     ConnectOptions, ConnectionTrait, DatabaseConnection, DatabaseTransaction, DbBackend, SqliteTransactionMode,
     Statement, TransactionOptions, TransactionTrait,
@@ -16,6 +17,7 @@ use crate::migrations::Migrator;
 
 /// For each process. PostgreSQL allows 100 in all by default.
 const POSTGRES_CONNECTIONS: u32 = 6;
+const UNSYNCED_POSTGRES_CONNECTIONS: u32 = 4;
 const ACQUIRE_TIMEOUT: Duration = Duration::from_secs(10);
 const BUSY_TIMEOUT: Duration = Duration::from_secs(30);
 
@@ -71,6 +73,23 @@ impl Database {
         let database = Self { connection: connection.context("cannot connect to PostgreSQL")? };
         database.migrate().await.context("cannot prepare the PostgreSQL database")?;
         Ok(database)
+    }
+
+    /// The same database, through connections whose commits do not wait for the disk. Such a commit outlives the
+    /// process, but a power cut can undo it until a later, ordinary commit has flushed the log that both are in.
+    pub fn unsynced(&self) -> Self {
+        let connection = if self.get_database_backend() == DbBackend::Postgres {
+            let options = (*self.get_postgres_connection_pool().connect_options()).clone();
+            let pool =
+                PgPoolOptions::new().max_connections(UNSYNCED_POSTGRES_CONNECTIONS).acquire_timeout(BUSY_TIMEOUT);
+            pool.connect_lazy_with(options.options([("synchronous_commit", "off")])).into()
+        } else {
+            let options = (*self.get_sqlite_connection_pool().connect_options()).clone();
+            // With one connection, writers queue in order instead of sleeping on SQLite's lock.
+            let pool = SqlitePoolOptions::new().max_connections(1).acquire_timeout(2 * BUSY_TIMEOUT);
+            pool.test_before_acquire(false).connect_lazy_with(options.synchronous(SqliteSynchronous::Normal)).into()
+        };
+        Self { connection }
     }
 
     /// A transaction that no other with the same `name` runs beside, in any replica.

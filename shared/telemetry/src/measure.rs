@@ -41,6 +41,8 @@ catalogue! {
     describe_gauge SLOTS "assay_sandbox_slots" "Jobs that this pool can run at once";
     describe_gauge BUSY "assay_sandbox_busy_slots" "Jobs that this pool is running";
     describe_counter LLM_REQUESTS "assay_llm_requests_total" "Requests to providers, by model and result";
+    describe_counter LLM_CALLS "assay_llm_calls_total" "Calls that the gateway answered, by outcome";
+    describe_gauge LLM_BREAKER "assay_llm_breaker_open" "1 while this replica sends a failing model no requests";
     describe_counter LLM_COST "assay_llm_cost_microdollars_total" "Spending, in millionths of a dollar";
     describe_histogram LLM_TOKENS "gen_ai_client_token_usage" "Tokens in a request or a reply";
     describe_histogram LLM_TIME "gen_ai_client_operation_duration_seconds" "Time that a provider took";
@@ -171,9 +173,9 @@ pub fn job_ended(result: &str, time: Duration) {
 }
 
 pub struct LlmRequest<'a> {
-    pub provider: &'static str,
+    pub provider: &'a str,
     pub model: &'a str,
-    /// `ok`, `refused`, `busy` or `lost`.
+    /// `ok`, `incomplete`, `unsuited`, `refused`, `busy` or `lost`.
     pub result: &'static str,
     pub time: Duration,
     /// Input and output.
@@ -192,6 +194,16 @@ pub fn llm_request(request: &LlmRequest<'_>) {
         histogram!(LLM_TOKENS, &with("gen_ai_token_type", "input")).record(input);
         histogram!(LLM_TOKENS, &with("gen_ai_token_type", "output")).record(output);
     }
+}
+
+/// `outcome` is `replied`, `fell_back`, `cached`, `too_long`, `over_budget` or `failed`.
+pub fn llm_call(outcome: &'static str) {
+    counter!(LLM_CALLS, "outcome" => outcome).increment(1);
+}
+
+pub fn llm_breaker(provider: &str, model: &str, is_open: bool) {
+    gauge!(LLM_BREAKER, "gen_ai_provider_name" => provider.to_owned(), "gen_ai_request_model" => model.to_owned())
+        .set(u8::from(is_open));
 }
 
 pub fn approvals_waiting(kind: &'static str, requests: u64) {

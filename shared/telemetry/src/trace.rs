@@ -87,10 +87,10 @@ impl Span {
     }
 
     /// One request to a provider, under OpenTelemetry's GenAI names.
-    pub fn chat(provider: &'static str, model: &str) -> Self {
+    pub fn chat(provider: &str, model: &str) -> Self {
         let attributes = vec![
             KeyValue::new("gen_ai.operation.name", "chat"),
-            KeyValue::new("gen_ai.provider.name", provider),
+            KeyValue::new("gen_ai.provider.name", provider.to_owned()),
             KeyValue::new("gen_ai.request.model", model.to_owned()),
         ];
         Self::child(&Context::current(), format!("chat {model}"), SpanKind::Client, attributes)
@@ -99,6 +99,12 @@ impl Span {
     pub fn tokens(&self, input: u32, output: u32) {
         self.0.span().set_attribute(KeyValue::new("gen_ai.usage.input_tokens", i64::from(input)));
         self.0.span().set_attribute(KeyValue::new("gen_ai.usage.output_tokens", i64::from(output)));
+    }
+
+    /// The parts of the input that the provider read from its cache, and wrote to it.
+    pub fn cached_tokens(&self, read: u32, written: u32) {
+        self.0.span().set_attribute(KeyValue::new("gen_ai.usage.cache_read.input_tokens", i64::from(read)));
+        self.0.span().set_attribute(KeyValue::new("gen_ai.usage.cache_creation.input_tokens", i64::from(written)));
     }
 
     pub fn fail(&self, kind: &'static str) {

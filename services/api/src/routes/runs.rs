@@ -45,7 +45,7 @@ pub async fn create(
         goal: request.goal.clone(),
         options: request.options.clone(),
         model: offered(&caller.app.api, request.model.as_deref())?,
-        user: None,
+        user: Some(caller.identity.name.clone()),
         supersedes: request.supersedes.clone().map(Ancestor::new),
         edits: request.edits.clone(),
     };

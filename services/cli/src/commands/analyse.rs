@@ -7,6 +7,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use assay_artifacts::write_atomically;
 use assay_client::Refusal;
+use assay_contracts::TenantId;
 use assay_contracts::budget::Estimate;
 use assay_contracts::control::{RunStatus, RunView};
 use assay_contracts::fork::{Ancestor, Edit};
@@ -17,7 +18,7 @@ use assay_contracts::stage::Stage;
 use assay_contracts::wording::{counted, thousands};
 use serde_json::json;
 
-use super::follow::{Follower, SERVED, failure_of};
+use super::follow::{Follower, SERVED, failure_of, login_name};
 use crate::args::{Analysis, RunArgs};
 use crate::failure::unusable;
 use crate::input::Input;
@@ -182,7 +183,7 @@ impl<'a> Job<'a> {
         if let (Some(model), true) = (&self.model, settings.is_standalone()) {
             settings
                 .gateway
-                .resolve(model, self.options.max_cost_usd)
+                .check_run(&TenantId::local(), &login_name(), model, &self.options)
                 .map_err(|error| unusable(format!("{error:#}")))?;
         }
         Ok(())
@@ -222,7 +223,7 @@ impl<'a> Job<'a> {
             goal: self.goal.to_owned(),
             options: self.options.clone(),
             model: self.model.clone(),
-            user: None,
+            user: Some(login_name()),
             supersedes: self.supersedes.clone(),
             edits: self.edits.clone(),
         };

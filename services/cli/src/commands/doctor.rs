@@ -5,6 +5,8 @@ use std::os::unix::process::CommandExt;
 use std::process::Command;
 
 use anyhow::{Result, anyhow, bail};
+use assay_contracts::TenantId;
+use assay_llm_gateway::Trial;
 use assay_sandbox_pool::{Runtime, cache_folder};
 use serde::Serialize;
 
@@ -66,7 +68,7 @@ pub async fn run(settings: &Settings, fix: bool) -> Result<()> {
         Err(error) => checks.push(check("python", Health::Problem, Err(error))),
     }
     checks.extend(servers(settings).await);
-    checks.push(check("model", Health::Problem, model(settings)));
+    checks.extend(models(settings).await);
 
     let problems: Vec<_> =
         checks.iter().filter(|check| check.status == Health::Problem).map(|check| check.name).collect();
@@ -117,10 +119,19 @@ fn home(settings: &Settings) -> Result<String> {
     Ok(settings.home.display().to_string())
 }
 
-fn model(settings: &Settings) -> Result<String> {
+async fn models(settings: &Settings) -> Vec<Check> {
+    let untried = |detail| vec![Check { name: "model", status: Health::Ok, detail }];
     let Some(model) = &settings.model else {
-        return Ok("none: the playbooks do the work, and nothing leaves this machine".to_owned());
+        return untried("none: the playbooks do the work, and nothing leaves this machine".to_owned());
     };
-    let (endpoint, _) = settings.gateway.resolve(model, None)?;
-    Ok(format!("{model} at {} (configured; not called)", endpoint.url.origin().ascii_serialization()))
+    if settings.server.is_some() {
+        return untried(format!("{model} is the server's to call; run `assay doctor` beside its gateway"));
+    }
+    let mut checks = Vec::new();
+    for Trial { role, outcome, warnings } in settings.gateway.try_models(&TenantId::local(), model).await {
+        // Without one of the others, calls go to the first.
+        checks.push(check(role, if checks.is_empty() { Health::Problem } else { Health::Warning }, outcome));
+        checks.extend(warnings.into_iter().map(|detail| Check { name: role, status: Health::Warning, detail }));
+    }
+    checks
 }

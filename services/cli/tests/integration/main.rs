@@ -15,6 +15,7 @@ mod files;
 mod findings;
 mod forecast;
 mod fork;
+mod gateway;
 mod joins;
 mod model;
 mod on_servers;

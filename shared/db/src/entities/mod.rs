@@ -10,6 +10,7 @@ macro_rules! standalone_table {
     };
 }
 
+pub mod account;
 pub mod api_key;
 pub mod artifact;
 pub mod audit;
@@ -21,5 +22,6 @@ pub mod idempotency;
 pub mod ledger;
 pub mod outbox;
 pub mod publication;
+pub mod reply;
 pub mod request;
 pub mod run;

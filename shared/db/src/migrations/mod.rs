@@ -1,6 +1,7 @@
 //! The schema's history. A released migration never changes; a new one is added after it.
 
 mod m001_runs;
+mod m002_budgets;
 
 use sea_orm_migration::prelude::*;
 
@@ -8,7 +9,7 @@ pub struct Migrator;
 
 impl MigratorTrait for Migrator {
     fn migrations() -> Vec<Box<dyn MigrationTrait>> {
-        vec![Box::new(m001_runs::Migration)]
+        vec![Box::new(m001_runs::Migration), Box::new(m002_budgets::Migration)]
     }
 }
 

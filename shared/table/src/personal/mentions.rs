@@ -92,6 +92,17 @@ pub(super) fn find(text: &str) -> Vec<Mention> {
     found
 }
 
+/// Every e-mail address, and every number that passes its check. The more specific come first, and they may overlap.
+pub(super) fn addresses_and_numbers(text: &str) -> impl Iterator<Item = (Range<usize>, Personal)> {
+    let has_number = text.len() >= 9 && text.bytes().filter(u8::is_ascii_digit).nth(5).is_some();
+    let patterns = text.contains('@').then(|| &*EMAIL).into_iter().chain(if has_number { &NUMBERS[..] } else { &[] });
+    patterns.flat_map(move |Pattern { kind, regex, check }| {
+        let hits =
+            regex.find_iter(text).filter(move |hit| !is_inside_a_number(text, hit.range()) && check(hit.as_str()));
+        hits.map(move |hit| (hit.range(), *kind))
+    })
+}
+
 /// Keeps the search linear. A cell with this many is masked whole.
 pub(super) const MOST_IN_A_CELL: usize = 200;
 

@@ -1,11 +1,13 @@
 //! Personal data: finding it, in whole cells and inside free text, and replacing it with tokens. Detection can miss.
 
 mod checksums;
+mod identifiers;
 mod mask;
 mod mentions;
 mod names;
 mod signs;
 
+pub use identifiers::personal_identifiers;
 pub use mask::Tokens;
 pub(crate) use signs::{SHORTEST_NUMBER, Signs};
 

@@ -79,8 +79,9 @@ impl Site {
     /// `program`, with none of the developer's own settings but the shared cache.
     pub fn command(&self, program: impl AsRef<Path>) -> Command {
         let mut command = Command::new(program.as_ref());
-        let is_setting =
-            |name: &str| ["ASSAY_", "OPENAI_", "OTEL_", "AWS_"].iter().any(|prefix| name.starts_with(prefix));
+        let is_setting = |name: &str| {
+            ["ASSAY_", "OPENAI_", "ANTHROPIC_", "OTEL_", "AWS_"].iter().any(|prefix| name.starts_with(prefix))
+        };
         for (name, _) in std::env::vars().filter(|(name, _)| is_setting(name) && name != "ASSAY_CACHE") {
             command.env_remove(name);
         }
