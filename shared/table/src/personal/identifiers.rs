@@ -62,5 +62,6 @@ fn is_figures(text: &str, span: &Range<usize>) -> bool {
 fn is_dates(number: &str) -> bool {
     let groups: Vec<&str> = number.split([' ', '-']).collect();
     let is_year = |group: &&str| group.len() == 4 && (group.starts_with("19") || group.starts_with("20"));
-    groups.iter().any(|group| group.len() < 3) || groups.iter().all(is_year)
+    let is_account = number.starts_with(char::is_alphabetic);
+    !is_account && (groups.iter().any(|group| group.len() < 3) || groups.iter().all(is_year))
 }
