@@ -51,9 +51,9 @@ pub fn to_measure(judged: &Judged) -> (Vec<usize>, Vec<Value>) {
 
 /// Sets `adjusted` and `overlaps`.
 pub fn settle(findings: &mut [Finding], positions: &[usize], measured: &[Related]) {
-    // The surest first, so that a confirmed finding is never folded into one that is not.
+    // The surest first, so that a confirmed finding is never folded into one that is not, nor into an inquiry's.
     let mut order: Vec<usize> = (0..positions.len()).collect();
-    order.sort_by_key(|at| findings[positions[*at]].status);
+    order.sort_by_key(|at| (findings[positions[*at]].status, findings[positions[*at]].proposer));
     let mut leaders: Vec<usize> = Vec::new();
     for at in order {
         let (finding, related) = (&findings[positions[at]], &measured[at]);
@@ -63,11 +63,12 @@ pub fn settle(findings: &mut [Finding], positions: &[usize], measured: &[Related
             let standing = standing(within, finding.effect);
             // Of two columns that explain each other away, the stronger stands; and a twin explains nothing.
             let may_explain = other.strength > finding.strength && !is_same(within.other);
-            let counts = match standing {
-                Standing::Reverses => true,
-                Standing::Vanishes => may_explain,
-                Standing::Holds => !is_same(within.other),
-            };
+            let counts = other.proposer.is_built_in()
+                && match standing {
+                    Standing::Reverses => true,
+                    Standing::Vanishes => may_explain,
+                    Standing::Holds => !is_same(within.other),
+                };
             counts.then(|| Adjusted {
                 by: other.columns[0].clone(),
                 pattern: other.pattern,
@@ -106,9 +107,11 @@ fn standing(within: &Within, gap: f64) -> Standing {
 
 #[cfg(test)]
 pub mod tests {
+    use assay_contracts::record::Proposer;
+
     use super::*;
-    use crate::findings::judge;
     use crate::findings::tests::{fixed, tested};
+    use crate::findings::{Family, judge};
 
     /// `strong` and `weak`, both with a gap of 0.3. Each has `effect`, give or take `error`, within the other.
     pub fn settled(likeness: f64, effect: f64, error: f64) -> Vec<Finding> {
@@ -135,6 +138,22 @@ pub mod tests {
         assert_eq!(weak(0.5, 0.01, 0.02), (Some(Standing::Vanishes), false));
         assert_eq!(weak(0.5, 0.2, 0.02), (Some(Standing::Holds), false));
         assert_eq!(weak(0.5, -0.05, 0.2), (Some(Standing::Holds), false));
+    }
+
+    #[test]
+    fn an_inquirys_finding_neither_absorbs_nor_explains_away_the_playbooks() {
+        for likeness in [0.9, 0.5] {
+            let suggested = Family { proposer: Proposer::Model, ..fixed(vec![tested("derived", 1e-9, 0.3)]) };
+            let mut judged = judge(vec![suggested, fixed(vec![tested("source", 1e-9, 0.1)])], "");
+            let measured = [1, 0].map(|other| Related {
+                likeness: vec![likeness; 2],
+                shares_level: Vec::new(),
+                within: vec![Within { other, effect: 0.0, error: 0.01, rows: 500, support: 0.5 }],
+            });
+            settle(&mut judged.findings, &[0, 1], &measured);
+            assert!(judged.findings[1].stands() && judged.findings[1].overlaps.is_none());
+            assert_eq!(judged.findings[0].overlaps.is_some(), likeness > SAME_FROM);
+        }
     }
 
     #[test]

@@ -117,15 +117,17 @@ impl<'a> Field<'a> {
             let tried = on_training(attempt, "each input on the training rows", problem, file, None, &alone).await?;
             notes::rank_columns(&mut columns, &problem.target, &tried);
         }
+        let left_out = cleaned.columns.iter().filter(|column| !table.has(&column.name));
         let mut context = json!({
-            "goal": attempt.spec.goal,
-            "task": plan.task,
-            "rows_are": plan.row_noun,
-            "rows": table.len(),
-            "training_rows_only": predicts,
-            "held_back_rows": if predicts { cleaned.split.holdout_rows } else { 0 },
-            "problem": problem.told(attempt.shows_values()),
-        });
+                   "goal": attempt.spec.goal,
+                   "task": plan.task,
+                   "rows_are": plan.row_noun,
+                   "rows": table.len(),
+                   "training_rows_only": predicts,
+                   "held_back_rows": if predicts { cleaned.split.holdout_rows } else { 0 },
+                   "problem": problem.told(attempt.shows_values()),
+        "left_out": Vec::from_iter(left_out.map(|column| json!([column.name, column.role]))),
+               });
         if !predicts {
             context["plan"] = json!({"aggregate": plan.aggregate, "focus": plan.focus, "horizon": plan.horizon});
         }
