@@ -25,11 +25,10 @@ class Report:
         """`value` is a number, or a Series with one for each group. `rows` counts the rows behind it, likewise."""
         if kind not in KINDS:
             raise ValueError(f"kind must be one of {KINDS}")
+        entries: list[tuple[str | None, Any, Any]] = [(None, value, rows)]
         if isinstance(value, pd.Series | dict):
             counts = {} if rows is None else dict(rows.items())
             entries = [(_group(key), number, counts.get(key)) for key, number in value.items()]
-        else:
-            entries = [(None, value, rows)]
         values = [
             {"group": group, "value": float(number), "rows": None if count is None else int(count)}
             for group, number, count in entries
