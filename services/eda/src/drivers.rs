@@ -45,7 +45,7 @@ pub async fn run(attempt: &Attempt) -> Result<Conclusion<Examined>, StageError> 
     .await?;
     families.push(interactions);
 
-    let notes = inquiry::run(attempt, &plan, &cleaned, &problem).await?;
+    let notes = inquiry::run(attempt, &plan, &cleaned, &problem, None).await?;
     let (suggested, recipes) = notes.to_test();
     let extended = Extended::of_all_rows(attempt, &cleaned.tables.labelled, &recipes).await?;
     families.extend(branches.suggested(suggested, &extended).await?);

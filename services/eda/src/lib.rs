@@ -44,7 +44,7 @@ impl Agent for Explorer {
         };
         let cleaned: Cleaned = attempt.input().await?;
         let problem = Problem::new(&plan, &cleaned, attempt.spec.options.seed);
-        let figures = inquiry::run(attempt, &plan, &cleaned, &problem).await?.figures();
+        let figures = inquiry::run(attempt, &plan, &cleaned, &problem, Some(&explored)).await?.figures();
         if attempt.spec.model.is_some() {
             attempt.progress(format!("{} worked out for the goal", counted(figures.len() as u64, "figure"))).await;
         }

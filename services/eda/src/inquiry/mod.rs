@@ -17,6 +17,7 @@ use assay_contracts::cleaning::Cleaned;
 use assay_contracts::fork::INQUIRY_STEP;
 use assay_contracts::lineage::ArtifactKind;
 use assay_contracts::modeling::Problem;
+use assay_contracts::outputs::Explored;
 use assay_contracts::plan::Plan;
 use assay_contracts::spec::Privacy;
 use assay_contracts::stage::Stage;
@@ -52,8 +53,15 @@ pub struct Field<'a> {
     columns: Vec<Value>,
 }
 
-/// Empty unless there is a language model, or a person's code.
-pub async fn run(attempt: &Attempt, plan: &Plan, cleaned: &Cleaned, problem: &Problem) -> Result<Notes, StageError> {
+/// Empty unless there is a language model, or a person's code. The model is told of `explored`, so that must not rest
+/// on held-back rows.
+pub async fn run(
+    attempt: &Attempt,
+    plan: &Plan,
+    cleaned: &Cleaned,
+    problem: &Problem,
+    explored: Option<&Explored>,
+) -> Result<Notes, StageError> {
     let (mut notes, edits) = (Notes::default(), attempt.spec.edits_of(Stage::Explore));
     if attempt.spec.model.is_none() && edits.is_empty() {
         return Ok(notes);
@@ -72,6 +80,9 @@ pub async fn run(attempt: &Attempt, plan: &Plan, cleaned: &Cleaned, problem: &Pr
     for (round, most) in (1..).zip(rounds.iter().copied()) {
         let mut context = field.context.clone();
         context["round"] = json!({"number": round, "last": rounds.len(), "most_inquiries": most});
+        if let Some(explored) = explored.filter(|_| attempt.shows_values()) {
+            context["built_in_found"] = notes::built_in(explored);
+        }
         context["so_far"] = notes.told(attempt.shows_values());
         let agenda = Agenda { field: &field, round, most, context: &context };
         let Some(accepted) = attempt.propose_by_model(&agenda).await? else { break };

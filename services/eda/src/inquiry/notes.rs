@@ -1,7 +1,9 @@
 //! What the inquiries have found so far: for the next round to read, and for the tests that follow the last.
 
 use assay_agent::Accepted;
+use assay_contracts::breakdown::Slice;
 use assay_contracts::inquiry::Figure;
+use assay_contracts::outputs::Explored;
 use assay_contracts::record::Proposer;
 use serde_json::{Value, json};
 
@@ -95,6 +97,23 @@ impl Notes {
         let needed = recipes.filter(|recipe| chosen.iter().any(|(_, one)| one.names(&recipe.declared.name)));
         let needed = needed.cloned().collect();
         (chosen, needed)
+    }
+}
+
+/// What the report will say anyway.
+pub fn built_in(explored: &Explored) -> Value {
+    match explored {
+        Explored::Breakdown(found) => {
+            let leaders = found.leaders.iter().map(|Slice { conditions, amounts, .. }| {
+                json!({"where": conditions, "rows": amounts.rows, "value": amounts.value.map(rounded)})
+            });
+            let views = found.views.iter().map(|view| &view.column);
+            json!({"leading_segments": Vec::from_iter(leaders), "a_table_by_each_of": Vec::from_iter(views)})
+        }
+        Explored::History(history) => {
+            history.patterns.iter().map(|found| json!([found.shape, rounded(found.effect), found.status])).collect()
+        }
+        Explored::Drivers(_) | Explored::Nothing => Value::Null,
     }
 }
 
