@@ -65,7 +65,9 @@ pub async fn screen(attempt: &Attempt, cleaned: &Cleaned, problem: &Problem) -> 
         left_out = leak.columns;
     }
 
-    let unsettled = |readings: &&Readings| !left_out.contains(&readings.column);
+    let is_set =
+        |column: &str| attempt.spec.options.reading.columns.get(column).is_some_and(|options| options.kind.is_some());
+    let unsettled = |readings: &&Readings| !left_out.contains(&readings.column) && !is_set(&readings.column);
     let mistyped: Vec<_> = readings.iter().filter(unsettled).filter_map(wrong_type::judge).collect();
     let fresh: Vec<_> = mistyped.iter().filter(|found| is_new(FeedbackKind::WrongType, &found.column)).collect();
     if let Some(feedback) = wrong_type::feedback(&fresh).filter(|_| attempt.task.may_reroute) {

@@ -43,6 +43,8 @@ pub fn judge(readings: &Readings) -> Option<Mistyped> {
     };
     // Where the other cells mix letters and digits, the numbers are codes like them.
     let codes = readings.padded > 0 || 2 * readings.words < readings.cells - matching;
+    // The reader cannot miss a column of plain whole numbers, so it took these for codes.
+    let codes = codes || readings.whole == readings.cells;
     let mostly = matching as f64 >= MOSTLY * readings.cells as f64 && readings.distinct >= FEWEST_DISTINCT;
     (mostly && !codes).then(|| Mistyped {
         column: readings.column.clone(),
@@ -96,6 +98,7 @@ mod tests {
         assert!(judge(&Readings { words: 5, ..mostly_numbers() }).is_none());
         assert!(judge(&Readings { distinct: 4, ..mostly_numbers() }).is_none());
         assert!(judge(&Readings { numbers: 500, words: 500, ..mostly_numbers() }).is_none());
+        assert!(judge(&Readings { numbers: 1000, whole: 1000, words: 0, ..mostly_numbers() }).is_none());
         assert!(judge(&Readings::default()).is_none());
     }
 

@@ -42,7 +42,7 @@ pub struct Rival {
     pub holdout: f64,
     /// The paired interval of this loss less the model's.
     pub gain: Interval,
-    /// `gain` lies wholly above zero.
+    /// `gain` lies wholly above zero. For a number: the same interval of absolute errors does, and the loss is no higher.
     pub beaten: bool,
     /// In the reader's terms: the rate in its top fifth, its accuracy, or its average miss.
     pub score: f64,

@@ -158,7 +158,13 @@ impl HeldBack {
             let rival_losses = truth.row_losses(Scores::rows(&scores));
             let gain = self.gain(&losses, &rival_losses);
             let score = self.plain_score(&scores, positive);
-            Rival { method, holdout: truth.summarise(&rival_losses), gain, beaten: gain[0] > 0.0, score }
+            let holdout = truth.summarise(&rival_losses);
+            // The reader is shown average misses, and one wild row can widen the interval of their squares without end.
+            let beaten = match truth {
+                Truth::Numbers(_) => self.misses_by_less(&errors, &scores) && truth.summarise(&losses) <= holdout,
+                Truth::Classes(_) => gain[0] > 0.0,
+            };
+            Rival { method, holdout, gain, beaten, score }
         };
         Ok(Evaluation {
             rows: losses.len() as u64,
@@ -185,6 +191,13 @@ impl HeldBack {
         let half = self.units.half_width(&gains).unwrap_or(own.max(rival));
         let [low, high] = [rival - own - half, rival - own + half];
         if self.has_too_few_events() { [low.min(0.0), high.max(0.0)] } else { [low, high] }
+    }
+
+    /// The paired interval of the rival's absolute errors less the model's lies above zero.
+    fn misses_by_less(&self, own: &[f64], rival: &Scores) -> bool {
+        let gains =
+            Vec::from_iter(errors(rival, &self.rows.truth, None).iter().zip(own).map(|(rival, own)| rival - own));
+        self.units.half_width(&gains).is_some_and(|half| mean(&gains) > half)
     }
 
     fn has_too_few_events(&self) -> bool {

@@ -187,3 +187,16 @@ fn ratings_get_within_one_but_codes_do_not_and_an_absent_class_has_no_recall() {
     assert!(recall[5].is_none() && recall[0].is_some() && confusion[1][0] > 0 && confusion[0][1] == 0);
     assert_eq!(with_mistakes_of(2).within_one, None);
 }
+
+#[test]
+fn one_wild_miss_does_not_make_a_far_better_model_level_with_the_rule() {
+    let rule = |wild_miss: f64| {
+        let (training, held_back) = study(&[], "random", 1, |row| {
+            let value = 10.0 * (row.size + row.noise);
+            (vec![value + row.luck + if row.day == 1200.0 { wild_miss } else { 0.0 }], value + 0.5)
+        });
+        held_back.evaluate(&training).unwrap().rule().unwrap().clone()
+    };
+    assert!(rule(55.0).beaten && rule(55.0).gain[0] < 0.0);
+    assert!(!rule(120.0).beaten, "its squared error is higher than the rule's");
+}

@@ -69,7 +69,8 @@ def on_logs(data: Training, learner: Candidate) -> Logged:
     logs = np.log(data.outcome + shift)
     model = learner(replace(data, outcome=logs))
     correction = (data.outcome + shift).sum() / np.exp(model.predict(data.inputs)).sum()
-    return Logged(model, shift, float(correction), float(logs.max()) + 1)
+    # A line that runs on past the training rows is multiplied by the exponential. Only growth over time may do so.
+    return Logged(model, shift, float(correction), float(logs.max()) + (1.0 if data.problem.clock else 0.0))
 
 
 def _columns(features: Features, table: pd.DataFrame) -> dict[str, pd.Series]:
