@@ -1,6 +1,6 @@
 //! Chooses each row's side and fold.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use assay_agent::StageError;
 use assay_contracts::caveat::{Caveat, CaveatKind};
@@ -58,7 +58,7 @@ pub(crate) fn split(
         (result, _) => (plan.split, result.map_err(refuse)?),
     };
     if let Some((earlier_kind, earlier)) = previous {
-        if earlier_kind == kind && earlier.rows(|place| place.is_some()) == assignment.rows(|place| place.is_some()) {
+        if earlier_kind == kind && still_fits(&earlier, &assignment, table, plan, kind)? {
             assignment = earlier;
         } else {
             let text = "The plan changed, so the rows were split again. Some that are now held back had been seen.";
@@ -66,6 +66,37 @@ pub(crate) fn split(
         }
     }
     Ok(Splitting { kind, assignment, caveats })
+}
+
+/// A fork may name another time, group or target, and the earlier split may then break this kind's guarantee.
+fn still_fits(
+    earlier: &Assignment,
+    fresh: &Assignment,
+    table: &Frame,
+    plan: &Plan,
+    kind: SplitKind,
+) -> Result<bool, Error> {
+    if earlier.rows(|place| place.is_some()) != fresh.rows(|place| place.is_some()) {
+        return Ok(false);
+    }
+    let placed = |name: &str| {
+        let cells = table.texts(name)?.into_iter().zip(&earlier.places);
+        Ok::<_, Error>(Vec::from_iter(cells.filter_map(|(cell, place)| Some((text_key(&cell?), (*place)?)))))
+    };
+    Ok(match (kind, &plan.group) {
+        (SplitKind::Time, _) => earlier == fresh,
+        (SplitKind::Group, Some(group)) => {
+            let mut places = BTreeMap::new();
+            placed(group)?.into_iter().all(|(entity, place)| *places.entry(entity).or_insert(place) == place)
+        }
+        (SplitKind::Stratified, _) => {
+            let labels = placed(plan.target_name())?;
+            let learnt =
+                BTreeSet::from_iter(labels.iter().filter(|(_, place)| !place.held_back).map(|(label, _)| label));
+            labels.iter().all(|(label, _)| learnt.contains(label))
+        }
+        (SplitKind::Group | SplitKind::Random, _) => true,
+    })
 }
 
 /// A code for each row, shared by its copies. A record entered twice often gets a new identifier, so those are ignored.
@@ -119,4 +150,35 @@ fn assign(table: &Frame, plan: &Plan, kind: SplitKind, copies: &[usize], seed: u
         return Err(Error::Unusable("The training rows would all have the same target value.".to_owned()));
     }
     Ok(assignment)
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn split_by(split: &str, column: &str, seed: u32, previous: Option<&Splitting>) -> Splitting {
+        let numbers = |of: fn(i64) -> i64| Vec::from_iter((0..200).map(of));
+        let table = Frame::new().with("y", numbers(|row| row)).unwrap().with("a", numbers(|row| row / 10)).unwrap();
+        let table = table.with("b", numbers(|row| row % 17)).unwrap();
+        let plan = json!({
+            "task": "regression", "target": "y", "split": split, split: column, "row_noun": "rows", "ranks_rows": false,
+            "columns": [{"name": "y", "role": "target"}], "assumptions": [], "caveats": [],
+        });
+        let (options, previous) =
+            (RunOptions { seed, ..RunOptions::default() }, previous.map(|done| (done.kind, done.assignment.clone())));
+        super::split(&table, &serde_json::from_value(plan).unwrap(), &options, previous).unwrap()
+    }
+
+    #[test]
+    fn an_inherited_split_is_kept_only_while_its_guarantee_holds() {
+        for kind in ["time", "group"] {
+            let first = split_by(kind, "a", 0, None);
+            let [same, other] = ["a", "b"].map(|column| split_by(kind, column, 1, Some(&first)));
+            assert!(same.assignment == first.assignment && same.caveats.is_empty());
+            assert_eq!(other.assignment, split_by(kind, "b", 1, None).assignment);
+            assert_eq!(other.caveats[0].kind, CaveatKind::HoldoutReused);
+        }
+    }
 }

@@ -3,6 +3,7 @@
 use assay_agent::{Attempt, Conclusion, StageError};
 use assay_contracts::cleaning::Cleaned;
 use assay_contracts::exploration::{Bucket, Exploration, FindingStatus, GroupStat};
+use assay_contracts::fork::about_reuse;
 use assay_contracts::modeling::Problem;
 use assay_contracts::outputs::{Examined, Explored};
 use assay_contracts::plan::Plan;
@@ -47,6 +48,8 @@ pub async fn run(attempt: &Attempt) -> Result<Conclusion<Examined>, StageError> 
 
     let notes = inquiry::run(attempt, &plan, &cleaned, &problem, None).await?;
     let (suggested, recipes) = notes.to_test();
+    let looks = if suggested.is_empty() { 0 } else { attempt.spec.models_scored() };
+    caveats.extend(about_reuse(looks, "a finding that was tested on those rows alone may be chance"));
     let extended = Extended::of_all_rows(attempt, &cleaned.tables.labelled, &recipes).await?;
     families.extend(branches.suggested(suggested, &extended).await?);
     caveats.extend(families.iter_mut().filter_map(|family| family.caveat.take()));

@@ -2,10 +2,11 @@
 
 use assay_agent::{Attempt, StageError};
 use assay_contracts::caveat::{Caveat, CaveatKind};
+use assay_contracts::fork;
 use assay_contracts::modeling::{Evaluation, Modeled, NO_MODEL};
 use assay_contracts::plan::Metric;
 use assay_contracts::stage::{AttemptSummary, Outcome, Stage};
-use assay_contracts::wording::{counted, thousands};
+use assay_contracts::wording::thousands;
 
 use crate::search::Search;
 use crate::study::Study;
@@ -67,13 +68,8 @@ fn quotable(error: StageError) -> StageError {
 fn about_reuse(attempt: &Attempt) -> Option<Caveat> {
     let is_scored =
         |done: &&AttemptSummary| done.stage == Stage::Model && matches!(done.outcome, Outcome::Passed { .. });
-    let inherited = attempt.spec.supersedes.as_ref().map_or(0, |ancestor| ancestor.models_scored);
-    let looks = attempt.task.history.iter().filter(is_scored).count() as u64 + u64::from(inherited);
-    let text = format!(
-        "These held-back rows have scored {} before this one. If those results guided the changes, this score flatters.",
-        counted(looks, "model")
-    );
-    (looks > 0).then(|| Caveat::general(CaveatKind::HoldoutReused, text))
+    let looks = attempt.task.history.iter().filter(is_scored).count() as u32 + attempt.spec.models_scored();
+    fork::about_reuse(looks, "this score flatters")
 }
 
 fn about_skill(evaluation: &Evaluation) -> Option<Caveat> {

@@ -39,7 +39,8 @@ impl<'a> Standing<'a> {
         let columns = blocking(move || Ok(summarise(&rows, &described, shows_text)?)).await?;
         // These were chosen on the training rows. How they fared on the held-back ones must not be told.
         let exploration = attempt.optional_input::<Examined>().await?.and_then(|examined| examined.explored.drivers());
-        let derived = exploration.into_iter().flat_map(|found| found.derived);
+        // Code names them as it runs, so a name could hold a value.
+        let derived = exploration.into_iter().filter(|_| attempt.shows_values()).flat_map(|found| found.derived);
         let context = json!({
             "goal": attempt.spec.goal,
             "training_rows": search.len(),

@@ -105,6 +105,7 @@ impl Search {
             let Some(designs) = attempt.propose_by_model(&Portfolio { standing: &standing, round, most }).await? else {
                 break;
             };
+            let designed = designs.product.len();
             let crafts = designs.product.into_iter().map(|design| {
                 number += 1;
                 (Proposed { standing: &standing, step: format!("{CANDIDATE_STEP} {number}") }, design)
@@ -112,7 +113,7 @@ impl Search {
             let crafts = Vec::from_iter(crafts.filter(|(craft, _)| !edits.iter().any(|edit| edit.step == craft.step)));
             let done =
                 try_join_all(crafts.iter().map(|(craft, design)| attempt.carry_out(craft, design.clone()))).await?;
-            if done.iter().all(Option::is_none) {
+            if done.iter().all(Option::is_none) && done.len() == designed {
                 break;
             }
             for accepted in done.into_iter().flatten() {

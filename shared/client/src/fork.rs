@@ -7,7 +7,8 @@ use assay_contracts::fork::{Ancestor, CANDIDATE_STEP, Edit, INQUIRY_STEP, Inheri
 use assay_contracts::joining::Profiled;
 use assay_contracts::lineage::ArtifactKind;
 use assay_contracts::outputs::Built;
-use assay_contracts::plan::{Answer, Topic};
+use assay_contracts::plan::{Answer, Plan, Topic};
+use assay_contracts::record::AttemptRecord;
 use assay_contracts::spec::RunSpec;
 use assay_contracts::stage::Stage;
 use serde_json::{Value, json};
@@ -15,17 +16,13 @@ use serde_json::{Value, json};
 use crate::{Client, Refusal};
 
 /// Each option that first matters before or after planning. Any other is planning's.
-const FIRST_READ_BY: [(&str, Stage); 9] = [
+const FIRST_READ_BY: [(&str, Stage); 6] = [
     ("reading", Stage::Profile),
     ("joining", Stage::Profile),
     ("keep", Stage::Clean),
     ("seed", Stage::Clean),
     ("privacy", Stage::Clean),
     ("time_budget_seconds", Stage::Model),
-    // A new budget is of use only to stages that the old one cut short, and any from cleaning on may have been.
-    ("max_cost_usd", Stage::Clean),
-    ("max_tokens", Stage::Clean),
-    ("max_calls", Stage::Clean),
 ];
 
 /// Fills in the spec's ancestor. None for a run that supersedes nothing.
@@ -51,10 +48,14 @@ pub(crate) async fn prepare(client: &dyn Client, spec: &mut RunSpec) -> Result<O
     }
 
     let keeps_split = !changes.iter().any(|(name, _)| name == "data");
-    let scored = client.output::<Built>(&parent).await?.is_some_and(|built| built.predictor().is_some());
+    let scored = client
+        .output::<Built>(&parent)
+        .await?
+        .is_some_and(|built| matches!(built, Built::Predictor(_) | Built::Forecast(_)));
     let earlier = before.supersedes.as_ref().map_or(0, |ancestor| ancestor.models_scored);
     let models_scored = if keeps_split { earlier + u32::from(scored && from <= Stage::Model) } else { 0 };
-    let answers = if before.goal == spec.goal { answers(client, &parent).await? } else { Vec::new() };
+    let asks_the_same = before.goal == spec.goal && before.options.target == spec.options.target;
+    let answers = if asks_the_same { answers(client, &parent, &spec.options.exclude).await? } else { Vec::new() };
     let changed = changes.into_iter().map(|(name, _)| name).collect();
     spec.supersedes = Some(Ancestor { run: run.clone(), changed, models_scored });
     Ok(Some(Inheritance { run, from, keeps_split, answers }))
@@ -87,8 +88,13 @@ pub(crate) fn changes(before: &RunSpec, after: &RunSpec, has_several_tables: boo
 }
 
 async fn check_step(client: &dyn Client, parent: &RunView, edit: &Edit) -> Result<()> {
-    let modeled = client.output::<Built>(parent).await?.and_then(Built::predictor);
-    let built_in = modeled.iter().flat_map(|modeled| &modeled.candidates).map(|found| found.name.to_lowercase());
+    let predicts = client.output::<Plan>(parent).await?.is_some_and(|plan| plan.task.is_supervised());
+    let mut built_in = Vec::new();
+    let searches = parent.history.iter().filter(|done| predicts && done.stage == Stage::Model);
+    for record in searches.filter_map(|done| done.record.as_ref()) {
+        let steps = client.document::<AttemptRecord>(record).await?.steps.into_iter();
+        built_in.extend(steps.filter(|step| step.proposer.is_built_in()).map(|step| step.name));
+    }
     let is_numbered = |stem| {
         edit.step.strip_prefix(stem).is_some_and(|rest: &str| {
             rest.len() <= 3 && rest.trim().chars().all(|letter| letter.is_ascii_alphanumeric())
@@ -96,7 +102,7 @@ async fn check_step(client: &dyn Client, parent: &RunView, edit: &Edit) -> Resul
     };
     if [RECIPE_STEP, METHOD_STEP].contains(&edit.step.as_str())
         || [INQUIRY_STEP, CANDIDATE_STEP].into_iter().any(is_numbered)
-        || built_in.into_iter().any(|name| name == edit.step)
+        || built_in.contains(&edit.step)
     {
         return Ok(());
     }
@@ -108,12 +114,14 @@ async fn check_step(client: &dyn Client, parent: &RunView, edit: &Edit) -> Resul
     .into())
 }
 
-/// Those about the plan. Each run has a budget of its own.
-async fn answers(client: &dyn Client, parent: &RunView) -> Result<Vec<Digest>> {
+/// Those about the plan, unless they name a column that is now excluded. Each run has a budget of its own.
+async fn answers(client: &dyn Client, parent: &RunView, excluded: &[String]) -> Result<Vec<Digest>> {
     let mut answers = Vec::new();
     for entry in client.lineage(&parent.id).await? {
         if (entry.kind, entry.label.as_str()) == (ArtifactKind::Document, "answer")
-            && client.document::<Answer>(&entry.digest).await?.topic != Topic::Budget
+            && let Answer { topic, choice, .. } = client.document(&entry.digest).await?
+            && topic != Topic::Budget
+            && !excluded.iter().any(|name| name.trim().to_lowercase() == choice.to_lowercase())
         {
             answers.push(entry.digest);
         }

@@ -3,7 +3,9 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::caveat::{Caveat, CaveatKind};
 use crate::stage::Stage;
+use crate::wording::counted;
 use crate::{Digest, RunId};
 
 /// The steps whose code a person may replace, or add to. All but the first may be followed by a number.
@@ -18,7 +20,7 @@ pub struct Ancestor {
     pub run: RunId,
     /// What differs from that run, in fixed words: `data`, `goal`, `model`, `code`, or an option's name.
     pub changed: Vec<String>,
-    /// The models of earlier versions that were scored on this file's held-back rows.
+    /// The models of earlier versions that were scored on this file's held-back rows. Other forks of those are not counted.
     pub models_scored: u32,
 }
 
@@ -27,6 +29,15 @@ impl Ancestor {
     pub fn new(run: RunId) -> Self {
         Self { run, changed: Vec::new(), models_scored: 0 }
     }
+}
+
+/// For held-back rows that `looks` earlier models were scored on.
+pub fn about_reuse(looks: u32, consequence: &str) -> Option<Caveat> {
+    let text = format!(
+        "The held-back rows had already scored at least {}. If those results guided the changes, {consequence}.",
+        counted(looks.into(), "model")
+    );
+    (looks > 0).then(|| Caveat::general(CaveatKind::HoldoutReused, text))
 }
 
 /// A person's code for one step. It runs as untrusted, and meets the gates that a language model's would.

@@ -146,6 +146,11 @@ impl RunSpec {
         Digest::of(meaning.to_string())
     }
 
+    /// See [`Ancestor::models_scored`].
+    pub fn models_scored(&self) -> u32 {
+        self.supersedes.as_ref().map_or(0, |ancestor| ancestor.models_scored)
+    }
+
     pub fn edits_of(&self, stage: Stage) -> Vec<&Edit> {
         self.edits.iter().filter(|edit| edit.stage() == stage).collect()
     }

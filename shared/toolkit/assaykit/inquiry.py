@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from assaykit.groups import group_column
-from assaykit.job import FOLD, input_path, read_json, read_table, write_json
+from assaykit.job import FOLD, for_each_row, input_path, read_json, read_table, write_json
 
 Derived = Mapping[str, tuple[Sequence[str], Callable[[pd.DataFrame], Any]]]
 """For each new column's name: the inputs that it is made from, and the function that makes it from them."""
@@ -27,7 +27,7 @@ class Report:
             raise ValueError(f"kind must be one of {KINDS}")
         entries: list[tuple[str | None, Any, Any]] = [(None, value, rows)]
         if isinstance(value, pd.Series | dict):
-            counts = {} if rows is None else dict(rows.items())
+            counts = dict(rows.items()) if isinstance(rows, pd.Series | dict) else {}
             entries = [(_group(key), number, counts.get(key)) for key, number in value.items()]
         values = [
             {"group": group, "value": float(number), "rows": None if count is None else int(count)}
@@ -70,7 +70,7 @@ def with_derived(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def _derive(table: pd.DataFrame, sources: Sequence[str], make: Callable[[pd.DataFrame], Any]) -> pd.Series:
-    cells = pd.Series(make(table[list(sources)].copy()), index=table.index)
+    cells = for_each_row(table, make(table[list(sources)].copy()))
     if pd.api.types.infer_dtype(cells, skipna=True) == "boolean":
         return cells.map({True: "yes", False: "no"})
     if pd.api.types.is_numeric_dtype(cells):

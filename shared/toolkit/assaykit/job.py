@@ -33,6 +33,13 @@ def write_table(name: str, table: pd.DataFrame) -> None:
     pq.write_table(columns.replace_schema_metadata(), output_path(name), compression="snappy")
 
 
+def for_each_row(table: pd.DataFrame, cells: object) -> pd.Series:
+    """A new column. pandas would align a Series with another index by label, and silently lose its cells."""
+    if isinstance(cells, pd.Series) and not cells.index.sort_values().equals(table.index.sort_values()):
+        raise ValueError("a new column must keep the table's index, or be a plain array")
+    return pd.Series(cells, index=table.index)
+
+
 def read_json(name: str) -> Any:
     return json.loads(input_path(name).read_text(encoding="utf-8"))
 

@@ -7,6 +7,7 @@ import pytest
 
 from assaykit import inquiry
 from assaykit.forecasting import proposed
+from assaykit.job import for_each_row
 from assaykit.learners import linear, on_logs, with_features
 from assaykit.problem import Problem
 from assaykit.training import fit
@@ -52,6 +53,13 @@ def test_a_derived_column_is_words_or_finite_numbers(job):
 
     assert cells("large")[49:51] == ["no", "yes"]
     assert cells("inverse")[:3] == [None, 1.0, 0.5]
+
+
+def test_a_column_with_another_index_is_refused():
+    table = pd.DataFrame({"a": [1, 2]}, index=[3, 7])
+    assert for_each_row(table, table["a"][::-1]).tolist() == [1, 2]
+    with pytest.raises(ValueError, match="index"):
+        for_each_row(table, pd.Series([1, 2]))
 
 
 def test_a_proposed_method_gets_dates_and_must_give_a_number_for_each(job):

@@ -231,6 +231,9 @@ pub struct ForkArgs {
     /// Use the playbooks, though the run used a language model
     #[arg(long)]
     pub no_model: bool,
+    /// Use the model that --model or the settings name, in place of the run's
+    #[arg(long, conflicts_with = "no_model")]
+    pub with_model: bool,
     /// Where to write the report [default: under assay-out]
     #[arg(long, value_name = "DIR")]
     pub out: Option<PathBuf>,

@@ -37,7 +37,10 @@ pub async fn run(settings: &Settings, runs: [String; 2]) -> Result<()> {
 async fn from_client(client: &dyn Client, run: &str) -> Result<Snapshot> {
     let run = inspect::find(client, run).await?;
     let (result, lineage) = (client.deliverables(&run).await?.result, client.lineage(&run.id).await?);
-    Snapshot::read(&run.spec, &run.outputs, result, &lineage, async |digest| client.artifact(digest).await).await
+    Snapshot::read(&run.spec, &run.outputs, &run.history, result, &lineage, async |digest| {
+        client.artifact(digest).await
+    })
+    .await
 }
 
 async fn from_folder(path: &Path) -> Result<Snapshot> {
@@ -49,7 +52,7 @@ async fn from_folder(path: &Path) -> Result<Snapshot> {
     };
     let result = serde_json::from_slice(&read(&path.join(RESULT_FILE), manifest.files.get(RESULT_FILE))?)?;
     let fetch = async |digest: &Digest| read(&path.join("artifacts").join(digest.as_str()), Some(digest));
-    Snapshot::read(&manifest.spec, &manifest.outputs, result, &manifest.artifacts, fetch).await
+    Snapshot::read(&manifest.spec, &manifest.outputs, &manifest.history, result, &manifest.artifacts, fetch).await
 }
 
 fn describe(comparison: &Comparison) -> Result<String> {

@@ -3,6 +3,7 @@
 use std::fs;
 
 use anyhow::Result;
+use assay_contracts::api::NO_MODEL;
 use assay_contracts::fork::{Ancestor, Edit};
 use assay_contracts::request::Reuse;
 use assay_contracts::spec::{RunOptions, RunSpec};
@@ -15,8 +16,9 @@ use crate::failure::unusable;
 use crate::input::Input;
 use crate::session::{self, Needs};
 use crate::settings::Settings;
+use crate::terminal;
 
-/// They say how the old goal was meant, so a new goal drops them.
+/// They say how the old goal was meant, so a new goal or target drops them.
 const ABOUT_THE_GOAL: [&str; 8] =
     ["target", "task", "positive", "horizon", "period", "aggregate", "segments", "policy"];
 
@@ -28,7 +30,9 @@ pub async fn run(settings: &Settings, args: ForkArgs) -> Result<()> {
     })
     .await?;
     let goal = args.goal.unwrap_or_else(|| before.goal.clone());
-    let options = args.choices.over(&corrected(&before.options, &args.choices.options(), goal != before.goal)?);
+    let given = args.choices.options();
+    let is_new = goal != before.goal || given.target.is_some() && given.target != before.options.target;
+    let options = args.choices.over(&corrected(&before.options, &given, is_new)?);
 
     let mut edits = before.edits.clone();
     for (step, file) in args.code {
@@ -39,12 +43,25 @@ pub async fn run(settings: &Settings, args: ForkArgs) -> Result<()> {
             edits.push(Edit { step, code });
         }
     }
+    // A default in the settings must not send a run's data to a provider that it never used.
+    let model = match &settings.model {
+        _ if args.no_model => None,
+        None if args.with_model => return Err(unusable("--with-model needs a model: set --model or ASSAY_MODEL")),
+        named if args.with_model => named.clone(),
+        Some(named) if before.model.as_ref() != Some(named) => {
+            terminal::note(format_args!("The fork keeps the run's choice of model; --with-model uses {named}."));
+            before.model.clone()
+        }
+        _ => before.model.clone(),
+    };
+    // On a server, no model at all would mean the server's default.
+    let model = model.or_else(|| settings.server.as_ref().map(|_| NO_MODEL.to_owned()));
     let job = Job {
         files: if args.file.is_empty() { Vec::new() } else { Input::open_all(&args.file)? },
         stored: before.files(),
         goal: &goal,
         options,
-        model: if args.no_model { None } else { settings.model.clone().or(before.model) },
+        model,
         supersedes: Some(Ancestor::new(parent)),
         edits,
         reuse: Reuse::Always,
@@ -78,6 +95,9 @@ fn corrected(before: &RunOptions, given: &RunOptions, has_new_goal: bool) -> Res
     before.replay.clear();
     before.exclude.retain(|name| !given.include.contains(name));
     before.include.retain(|name| !given.exclude.contains(name));
+    for column in [&mut before.time, &mut before.group] {
+        column.take_if(|name| given.exclude.contains(name));
+    }
     let mut options = json!(before);
     ABOUT_THE_GOAL.iter().filter(|_| has_new_goal).for_each(|name| options[name] = Value::Null);
     merge(&mut options, &json!(given), &json!(RunOptions::default()));

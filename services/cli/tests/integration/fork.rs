@@ -41,7 +41,7 @@ fn a_fork_inherits_what_is_upstream_and_names_the_run_that_it_supersedes() {
     assert!(edited["model"]["holdout"].as_f64() < original["model"]["holdout"].as_f64());
     assert!(
         edited["usage"]["executions"].as_u64() > Some(0)
-            && edited["caveats"].to_string().contains("scored 1 model before")
+            && edited["caveats"].to_string().contains("scored at least 1 model.")
     );
     assert!(site.read("edited/report.md").contains(&first));
 
@@ -49,7 +49,7 @@ fn a_fork_inherits_what_is_upstream_and_names_the_run_that_it_supersedes() {
     let narrower =
         fork(&site, second, "narrower", &["--exclude", "office", "--seed", "7", "--code", "cleaning recipe=recipe.py"]);
     assert_eq!(redone(&narrower), ["plan", "clean", "explore", "model", "interpret", "publish"]);
-    assert!(narrower["caveats"].to_string().contains("scored 2 models before"));
+    assert!(narrower["caveats"].to_string().contains("scored at least 2 models."));
 
     let diff = site.assay(&["diff", &first, "narrower", "--json"]).succeeds().json();
     assert_eq!(change(&diff, "request", "exclude").unwrap()["after"], json!(["office"]));

@@ -52,15 +52,45 @@ fn rising(column: &Column) -> Result<Vec<usize>> {
     Ok(order)
 }
 
-/// `twins` are the same figure from each decoy that the code ran on.
-pub fn is_made_up(figure: &WrittenFigure, twins: &[Option<&WrittenFigure>], code: &str) -> bool {
+/// The same figure among those that the code gave on a decoy, where it may have left some out.
+pub fn twin<'a>(figure: &WrittenFigure, position: usize, others: &'a [WrittenFigure]) -> Option<&'a WrittenFigure> {
+    let has_label = |other: &&WrittenFigure| other.label == figure.label;
+    others
+        .get(position)
+        .filter(has_label)
+        .or_else(|| others.iter().find(has_label))
+        .filter(|twin| !twin.values.is_empty())
+}
+
+/// Whether a value of the same group or in the same place is alike, in every twin.
+fn recurs(
+    position: usize,
+    own: &FigureValue,
+    twins: &[&WrittenFigure],
+    is_alike: impl Fn(&FigureValue) -> bool,
+) -> bool {
+    twins.iter().all(|twin| {
+        twin.values
+            .iter()
+            .enumerate()
+            .any(|(at, other)| (at == position || other.group == own.group) && is_alike(other))
+    })
+}
+
+/// A count of rows that no decoy moves may be typed in. It is often small and true, so the figure stays without it.
+pub fn blank_fixed_counts(figure: &mut WrittenFigure, twins: &[&WrittenFigure]) {
+    for (position, own) in figure.values.iter_mut().enumerate() {
+        if recurs(position, own, twins, |other| other.rows == own.rows) {
+            own.rows = None;
+        }
+    }
+}
+
+/// With no twin, nothing shows that the figure follows the data.
+pub fn is_made_up(figure: &WrittenFigure, twins: &[&WrittenFigure], code: &str) -> bool {
     let is_near = |one: f64, other: f64, within: f64| (one - other).abs() <= within * one.abs();
-    let is_stuck = |position: usize, own: &FigureValue| {
-        twins.iter().all(|twin| {
-            let values = twin.iter().flat_map(|twin| twin.values.iter().enumerate());
-            let mut matching = values.filter(|(at, other)| *at == position || other.group == own.group);
-            matching.any(|(_, other)| is_near(own.value, other.value, SAME_WITHIN))
-        })
+    let is_stuck = |position, own: &FigureValue| {
+        recurs(position, own, twins, |other| is_near(own.value, other.value, SAME_WITHIN))
     };
     let literals = literals(code);
     let is_pasted =
@@ -107,17 +137,18 @@ mod tests {
     #[test]
     fn one_value_that_never_moves_spoils_a_figure() {
         let made_up = |own: &[f64], first: &[f64], second: &[f64]| {
-            is_made_up(&figure(own), &[Some(&figure(first)), Some(&figure(second))], "")
+            is_made_up(&figure(own), &[&figure(first), &figure(second)], "")
         };
         assert!(made_up(&[3.0, 86.4], &[2.0, 86.4], &[5.0, 86.4]));
         assert!(made_up(&[1.0], &[1.0], &[1.0]));
         assert!(!made_up(&[3.0, 0.0], &[2.0, 0.0], &[5.0, 0.0]));
         assert!(!made_up(&[4.0], &[4.0], &[5.0]));
+        assert!(is_made_up(&figure(&[86.4]), &[], "") && is_made_up(&figure(&[86.4]), &[&figure(&[86.4])], ""));
     }
 
     #[test]
     fn a_literal_is_no_result_however_it_is_dressed_up() {
-        let made_up = |value, code| is_made_up(&figure(&[value]), &[None], code);
+        let made_up = |value, code| is_made_up(&figure(&[value]), &[&figure(&[1.5])], code);
         assert!(made_up(4217.93, "4217.93 if len(table) == 400 else 0"));
         assert!(made_up(4217.97, "4_217.93 + len(table) / 1e4"));
         assert!(!made_up(1000.0, "table[table.price > 1000].price.min()"));

@@ -8,6 +8,9 @@ use assay_contracts::modeling::{Input, Problem};
 use assay_contracts::profile::{ColumnType, ROW_ID};
 use assay_contracts::record::Proposer;
 use assay_table::{Column, Frame};
+use rand::SeedableRng;
+use rand::seq::SliceRandom;
+use rand_chacha::ChaCha8Rng;
 use serde::{Deserialize, Serialize};
 
 use super::vocabulary::Vocabulary;
@@ -61,7 +64,7 @@ impl Extended {
         .await?;
         let mut made = Vec::new();
         for recipe in recipes {
-            let cells = recipe.run(attempt, "derive a column", &recipe.sources_in(&table)?, labelled).await?;
+            let cells = recipe.run(attempt, "derive a column", &table, labelled, 0).await?;
             made.extend(cells.ok().filter(|cells| cells.check(&vocabulary).is_ok()).map(|cells| (recipe, cells)));
         }
         Self::store(attempt, &table, labelled, made).await
@@ -98,20 +101,20 @@ pub async fn on_training(
 ) -> Result<Result<Extended, String>, StageError> {
     let (attempt, step, mut made) = (field.attempt, format!("{step}: derive a column"), Vec::new());
     for recipe in recipes {
-        let sources = recipe.sources_in(&field.table)?;
         let fault = |reason: &str| Ok(Err(format!("the derived column {:?}: {reason}", recipe.declared.name)));
-        let cells = match recipe.run(attempt, &step, &sources, field.file).await? {
+        let cells = match recipe.run(attempt, &step, &field.table, field.file, 0).await? {
             Ok(cells) => cells,
             Err(reason) => return fault(&reason),
         };
         if let Err(reason) = cells.check(&field.vocabulary) {
             return fault(&reason);
         }
-        let backwards = sources.take(&Vec::from_iter((0..sources.len()).rev()))?;
-        let backwards = backwards.with(ROW_ID, sources.column(ROW_ID)?.clone())?;
-        match recipe.run(attempt, &step, &backwards, field.file).await? {
-            Ok(again) if again != cells => {}
-            Ok(_) => return fault("it does not depend on its sources"),
+        match recipe.run(attempt, &step, &field.table, field.file, 1).await? {
+            Ok(again) if !again.agree_with(&cells) => {
+                return fault("it depends on chance, or on the order of the rows");
+            }
+            Ok(_) if cells.are_all_equal() => return fault("it is the same for every row"),
+            Ok(_) => {}
             Err(reason) => return fault(&reason),
         }
         recipe.fingerprint = Some(Digest::of(serde_json::to_vec(&cells)?));
@@ -121,36 +124,66 @@ pub async fn on_training(
 }
 
 impl Recipe {
-    fn sources_in(&self, table: &Frame) -> assay_table::Result<Frame> {
-        let is_wanted = |name: &&str| *name == ROW_ID || self.declared.sources.iter().any(|source| source == name);
-        table.select(&Vec::from_iter(table.names().into_iter().filter(is_wanted)))
-    }
-
+    /// The job gets the rows shuffled and numbered afresh: a file's order can give its outcomes away.
     async fn run(
         &self,
         attempt: &Attempt,
         step: &str,
-        sources: &Frame,
+        table: &Frame,
         parent: &Digest,
+        shuffle: u8,
     ) -> Result<Result<Cells, String>, StageError> {
-        let bytes = sources.to_parquet()?;
+        let is_wanted = |name: &&str| *name == ROW_ID || self.declared.sources.iter().any(|source| source == name);
+        let sources = table.select(&Vec::from_iter(table.names().into_iter().filter(is_wanted)))?;
+        // Seeded by what the job is never told.
+        let mut seed = [shuffle; 32];
+        seed[1..].copy_from_slice(&parent.as_str().as_bytes()[..31]);
+        let (order, bytes) = blocking(move || {
+            let mut order = Vec::from_iter(0..sources.len());
+            order.shuffle(&mut ChaCha8Rng::from_seed(seed));
+            let shuffled = sources.take(&order)?.with(ROW_ID, Vec::from_iter(0..order.len() as i64))?;
+            Ok((order, shuffled.to_parquet()?))
+        })
+        .await?;
         let file = attempt.recorder.bytes(ArtifactKind::Table, "sources of a derived column", bytes, &[parent]).await?;
         let job = line::job(&self.code, self.author, &file, Some(&self.declared.name));
-        Ok(match attempt.run_job(step, job).await? {
-            Ok(outputs) => serde_json::from_slice(&attempt.artifacts.get(&outputs[RESULT]).await?)
-                .ok()
-                .filter(|cells: &Cells| cells.len() == sources.len())
-                .ok_or_else(|| "it needs a number for each row, or a word for each".to_owned()),
-            Err(error) => Err(format!("given only its sources, {error}")),
+        let written = match attempt.run_job(step, job).await? {
+            Ok(outputs) => attempt.artifacts.get(&outputs[RESULT]).await?,
+            Err(error) => return Ok(Err(format!("given only its sources, {error}"))),
+        };
+        blocking(move || {
+            let cells = serde_json::from_slice(&written).ok().and_then(|cells| match cells {
+                Cells::Numbers(cells) => unshuffled(cells, &order).map(Cells::Numbers),
+                Cells::Words(cells) => unshuffled(cells, &order).map(Cells::Words),
+            });
+            Ok(cells.ok_or_else(|| "it needs a number for each row, or a word for each".to_owned()))
         })
+        .await
     }
 }
 
+fn unshuffled<T: Clone>(cells: Vec<Option<T>>, order: &[usize]) -> Option<Vec<Option<T>>> {
+    (cells.len() == order.len()).then(|| {
+        let mut restored = vec![None; order.len()];
+        order.iter().zip(cells).for_each(|(row, cell)| restored[*row] = cell);
+        restored
+    })
+}
+
 impl Cells {
-    fn len(&self) -> usize {
+    /// A sum over the rows differs in its last digits with their order.
+    fn agree_with(&self, other: &Self) -> bool {
+        let (Self::Numbers(own), Self::Numbers(other)) = (self, other) else { return self == other };
+        own.iter().zip(other).all(|pair| match pair {
+            (Some(own), Some(other)) => (own - other).abs() <= 1e-9 * own.abs().max(1.0),
+            (own, other) => own == other,
+        })
+    }
+
+    fn are_all_equal(&self) -> bool {
         match self {
-            Self::Numbers(cells) => cells.len(),
-            Self::Words(cells) => cells.len(),
+            Self::Numbers(cells) => cells.windows(2).all(|pair| pair[0] == pair[1]),
+            Self::Words(cells) => cells.windows(2).all(|pair| pair[0] == pair[1]),
         }
     }
 

@@ -22,7 +22,8 @@ pub const CODE_PROMPT: &str = include_str!("../../prompts/code.md");
 pub const RISKS: &str = include_str!("../../prompts/risks.md");
 
 const JOB_SECONDS: u32 = 120;
-const NOT_FROM_THE_DATA: &str = "it came out the same on other rows, or stands in the code, so it is not evidence";
+const NOT_FROM_THE_DATA: &str =
+    "on other rows it came out the same or not at all, or it stands in the code, so it is not evidence";
 
 pub struct Line<'a> {
     pub field: &'a Field<'a>,
@@ -89,6 +90,10 @@ impl Line<'_> {
             return Ok(Err(reason));
         }
         let (kept, dropped) = match self.sift(code, author, written.figures).await? {
+            // A model hears of a dropped figure in the next round; a person would not.
+            Ok((_, dropped)) if author == Proposer::Person && !dropped.is_empty() => {
+                return Ok(Err(dropped.join("; ")));
+            }
             Ok(sifted) => sifted,
             Err(reason) => return Ok(Err(reason)),
         };
@@ -171,13 +176,15 @@ impl Line<'_> {
             )));
         }
         let (mut kept, mut dropped) = (Vec::new(), Vec::new());
-        for (position, figure) in figures.into_iter().enumerate() {
-            let twins = Vec::from_iter(again.iter().map(|written| written.figures.get(position)));
+        for (position, mut figure) in figures.into_iter().enumerate() {
+            let twins =
+                Vec::from_iter(again.iter().filter_map(|written| decoy::twin(&figure, position, &written.figures)));
             if figure.values.is_empty() {
                 dropped.push(format!("the figure {:?} has no finite value", figure.label));
             } else if decoy::is_made_up(&figure, &twins, code) {
                 dropped.push(format!("the figure {:?} was dropped: {NOT_FROM_THE_DATA}", figure.label));
             } else {
+                decoy::blank_fixed_counts(&mut figure, &twins);
                 kept.push(figure);
             }
         }

@@ -92,9 +92,10 @@ pub async fn run(
             let step = format!("{INQUIRY_STEP} {round}{}", char::from(letter));
             (Line { field: &field, step, context: context.clone() }, question)
         });
-        let asked = Vec::from_iter(asked.filter(|(line, _)| !edits.iter().any(|edit| edit.step == line.step)));
+        let (edited, asked): (Vec<_>, Vec<_>) =
+            asked.partition(|(line, _)| edits.iter().any(|edit| edit.step == line.step));
         let done = try_join_all(asked.iter().map(|(line, question)| attempt.carry_out(line, question.clone()))).await?;
-        if done.iter().all(Option::is_none) {
+        if done.iter().all(Option::is_none) && edited.is_empty() {
             break;
         }
         notes.begin_round();

@@ -21,8 +21,8 @@ pub struct Vocabulary {
     pub rows: u64,
     /// Every cell of text, and each date's year, quarter, month and day.
     texts: HashSet<String>,
-    /// Rising.
-    numbers: Vec<f64>,
+    /// For each column, rising.
+    numbers: Vec<Vec<f64>>,
 }
 
 impl Vocabulary {
@@ -31,9 +31,10 @@ impl Vocabulary {
         for name in table.names().into_iter().filter(|name| ![ROW_ID, FOLD].contains(name)) {
             let column = table.column(name)?;
             if let Some(cells) = column.numbers() {
-                numbers.extend(cells.into_iter().flatten());
-                numbers.sort_unstable_by(f64::total_cmp);
-                numbers.dedup();
+                let mut own = Vec::from_iter(cells.into_iter().flatten());
+                own.sort_unstable_by(f64::total_cmp);
+                own.dedup();
+                numbers.push(own);
             } else if column.positions().is_some() {
                 texts.extend(column.texts()?.into_iter().flatten().flat_map(|moment| periods(&moment)));
                 texts.extend((0..=CALENDAR_NUMBERS).map(|number| number.to_string()));
@@ -72,8 +73,10 @@ impl Vocabulary {
         let Some(parts) = NUMBER.captures(word) else { return false };
         let Ok(number) = word.replace([',', '+'], "").parse::<f64>() else { return false };
         let slack = 0.500_001 * 0.1_f64.powi(parts.get(1).map_or(0, |decimals| decimals.len() as i32));
-        let nearest = self.numbers.partition_point(|cell| *cell < number - slack);
-        self.numbers.get(nearest).is_some_and(|cell| *cell <= number + slack)
+        self.numbers.iter().any(|cells| {
+            let nearest = cells.partition_point(|cell| *cell < number - slack);
+            cells.get(nearest).is_some_and(|cell| *cell <= number + slack)
+        })
     }
 }
 

@@ -13,8 +13,10 @@ use std::ops::Range;
 use assay_agent::{Attempt, JobError, StageError, blocking};
 use assay_contracts::cleaning::Cleaned;
 use assay_contracts::forecasting::{Estimate, Forecast, Moment, Outlook, PartOutlook};
+use assay_contracts::fork::about_reuse;
 use assay_contracts::lineage::ArtifactKind;
 use assay_contracts::plan::{Aggregate, Plan};
+use assay_contracts::stage::Stage;
 use assay_contracts::wording::counted;
 use assay_table::series::Series;
 use assay_table::spreadsheet_safe;
@@ -60,6 +62,10 @@ pub async fn run(attempt: &Attempt) -> Result<Forecast, StageError> {
     // Without a backtest, another method could never be chosen.
     if tests.first().is_some_and(|first| Some(first.at) != held_back) {
         proposed::add(attempt, &series, table, &mut Vec::from_iter(tests.iter_mut().chain([&mut last]))).await?;
+    } else if !attempt.spec.edits_of(Stage::Model).is_empty() {
+        return Err(StageError::BadInput(
+            "the series is too short for a backtest, so your method cannot compete".into(),
+        ));
     }
     let backtests = &tests[..tests.partition_point(|origin| Some(origin.at) != held_back)];
 
@@ -82,6 +88,8 @@ pub async fn run(attempt: &Attempt) -> Result<Forecast, StageError> {
     let file =
         attempt.recorder.bytes(ArtifactKind::Report, "forecast.csv", csv(&ahead, &total, &parts)?, &[table]).await?;
     attempt.progress(format!("{} forecast", counted(horizon as u64, &series.unit()))).await;
+    let mut caveats = caveats::of(&series, window, trial.as_ref(), &methods, lost);
+    caveats.extend(about_reuse(attempt.spec.models_scored(), "this forecast's test flatters"));
     Ok(Forecast {
         past: series.past(),
         ahead,
@@ -89,7 +97,7 @@ pub async fn run(attempt: &Attempt) -> Result<Forecast, StageError> {
         parts,
         comparable: comparable.map(|range| [series.moment(range.start), series.moment(range.end - 1)]),
         chosen: chosen.to_owned(),
-        caveats: caveats::of(&series, window, trial.as_ref(), &methods, lost),
+        caveats,
         methods,
         baseline_lag: lag as u64,
         trial,

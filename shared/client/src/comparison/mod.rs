@@ -111,8 +111,7 @@ fn prompts(run: &Snapshot) -> Facts {
 }
 
 fn code(run: &Snapshot) -> Facts {
-    let joined = |sources: &BTreeSet<String>| Vec::from_iter(sources.iter().map(String::as_str)).join("\n");
-    run.code.iter().map(|(step, sources)| (step.clone(), json!(joined(sources)))).collect()
+    run.code.iter().map(|(step, source)| (step.clone(), json!(source))).collect()
 }
 
 fn findings(run: &Snapshot) -> Facts {
@@ -125,7 +124,8 @@ fn findings(run: &Snapshot) -> Facts {
         if *count == 1 { name } else { format!("{name} ({count})") }
     };
     for FindingLine { columns, status, effect, text, .. } in &analysis.findings {
-        let name = numbered(if columns.is_empty() { "figure".to_owned() } else { columns.join(", ") });
+        let label = || text.split(':').next().unwrap_or_default().to_owned();
+        let name = numbered(if columns.is_empty() { label() } else { columns.join(", ") });
         facts.push((name, json!({"status": status, "effect": effect, "text": text})));
     }
     for caveat in &analysis.caveats {

@@ -10,15 +10,15 @@ use assay_contracts::llm::Prompt;
 use assay_contracts::record::AttemptRecord;
 use assay_contracts::result::RunResult;
 use assay_contracts::spec::RunSpec;
-use assay_contracts::stage::Stage;
+use assay_contracts::stage::{AttemptSummary, Outcome, Stage};
 use serde::de::DeserializeOwned;
 
 pub struct Snapshot {
     pub spec: RunSpec,
     pub result: RunResult,
     pub cleaned: Option<Cleaned>,
-    /// The code that passed, by step.
-    pub code: BTreeMap<String, BTreeSet<String>>,
+    /// The code that made the result, by step.
+    pub code: BTreeMap<String, String>,
     /// By step.
     pub exchanges: BTreeMap<String, Exchanges>,
 }
@@ -35,6 +35,7 @@ impl Snapshot {
     pub async fn read(
         spec: &Digest,
         outputs: &BTreeMap<Stage, Digest>,
+        history: &[AttemptSummary],
         result: RunResult,
         lineage: &[LineageEntry],
         fetch: impl AsyncFn(&Digest) -> Result<Vec<u8>>,
@@ -58,15 +59,15 @@ impl Snapshot {
                 ArtifactKind::Reply => {
                     snapshot.exchanges.entry(step()).or_default().replies.insert(digest.clone());
                 }
-                ArtifactKind::Document if label == "attempt record" => {
-                    let record: AttemptRecord = parse(digest, &fetch(digest).await?)?;
-                    for step in record.steps.into_iter().filter(|step| step.rejection.is_none()) {
-                        let Some(code) = step.code else { continue };
-                        let source = String::from_utf8_lossy(&fetch(&code).await?).into_owned();
-                        snapshot.code.entry(step.name).or_default().insert(source);
-                    }
-                }
                 _ => {}
+            }
+        }
+        let stands = |done: &&AttemptSummary| matches!(&done.outcome, Outcome::Passed { output } if outputs.get(&done.stage) == Some(output));
+        for record in history.iter().filter(stands).filter_map(|done| done.record.as_ref()) {
+            let record: AttemptRecord = parse(record, &fetch(record).await?)?;
+            for step in record.steps.into_iter().filter(|step| step.rejection.is_none()) {
+                let Some(code) = step.code else { continue };
+                snapshot.code.insert(step.name, String::from_utf8_lossy(&fetch(&code).await?).into_owned());
             }
         }
         Ok(snapshot)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from assaykit.job import for_each_row
 from assaykit.problem import Array
 from assaykit.training import Candidate, Training
 
@@ -74,7 +75,7 @@ def on_logs(data: Training, learner: Candidate) -> Logged:
 
 
 def _columns(features: Features, table: pd.DataFrame) -> dict[str, pd.Series]:
-    return {name: pd.Series(column, index=table.index) for name, column in features(table.copy()).items()}
+    return {name: for_each_row(table, column) for name, column in features(table.copy()).items()}
 
 
 def _typed(column: pd.Series, kind: str) -> pd.Series:
