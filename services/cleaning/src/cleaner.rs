@@ -9,7 +9,7 @@ use assay_contracts::cleaning::{CleanColumn, Cleaned, Doubt, FOLD, Mask, Masking
 use assay_contracts::feedback::Feedback;
 use assay_contracts::joining::Profiled;
 use assay_contracts::lineage::ArtifactKind;
-use assay_contracts::plan::{Plan, PlannedColumn, Role, SplitKind};
+use assay_contracts::plan::{Plan, PlannedColumn, Role, SplitKind, Task};
 use assay_contracts::profile::Profile;
 use assay_contracts::record::Proposer;
 use assay_contracts::spec::{Privacy, RunOptions};
@@ -36,6 +36,7 @@ impl Agent for Cleaner {
         let (raw, profile) = attempt.input::<Profiled>().await?.into_table(&plan);
         let is_in_job = |name: &str| plan.columns.iter().any(|column| column.name == name && is_input(column.role));
         memory::check(&profile, memory::COPIES_IN_A_RUN, |column| is_in_job(&column.name))?;
+        let tests_on_rows = !matches!(plan.task, Task::Forecast | Task::Explain);
         let (feedback, previous) = (attempt.feedback().await?, previous_split(attempt).await?);
         let (file, spec) = (attempt.artifacts.file(&raw).await?, attempt.spec.clone());
         let (mut work, training, others, summaries) = blocking(move || {
@@ -110,9 +111,8 @@ impl Agent for Cleaner {
         };
         let cleaned = work.conclude(assignment, tables, recipe, change_log)?;
         let repaired = counted(cleaned.repairs.iter().map(|repair| repair.cells).sum(), "cell");
-        attempt
-            .progress(format!("{repaired} repaired, {} held back", counted(cleaned.split.holdout_rows, "row")))
-            .await;
+        let held_back = format!(", {} held back", counted(cleaned.split.holdout_rows, "row"));
+        attempt.progress(format!("{repaired} repaired{}", if tests_on_rows { &held_back } else { "" })).await;
         Ok(Conclusion::Passed(cleaned))
     }
 }

@@ -6,6 +6,7 @@ use assay_agent::StageError;
 use assay_contracts::caveat::{Caveat, CaveatKind};
 use assay_contracts::plan::{Plan, Role, SplitKind, Task};
 use assay_contracts::spec::RunOptions;
+use assay_table::series::with_whole_dates;
 use assay_table::{Assignment, Case, Error, Frame, chance_repeats, counted, dense_codes, find_copies, text_key};
 
 /// The share of rows from which repeats are a caveat of their own kind.
@@ -137,7 +138,10 @@ fn assign(table: &Frame, plan: &Plan, kind: SplitKind, copies: &[usize], seed: u
         None => vec![None; rows],
     };
     let units = dense_codes(groups.iter().zip(copies).map(|(group, copy)| group.as_deref().map(text_key).ok_or(copy)));
-    let times = plan.time.as_ref().map(|name| table.column(name)).transpose()?.and_then(|column| column.positions());
+    let times = match &plan.time {
+        Some(name) => with_whole_dates(table.clone(), name, &plan.time_parts)?.column(name)?.positions(),
+        None => None,
+    };
     let case = |row: usize| {
         let time = times.as_ref().and_then(|times| times[row]).filter(|time| time.is_finite());
         labels[row].is_some().then_some(Case { unit: units[row], class: classes[row], time })

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use assay_contracts::appraisal::{Curve, Level, Point, Step};
-use assay_contracts::modeling::{Importance, Input, Problem};
+use assay_contracts::modeling::{Direction, Importance, Input, Problem};
 use assay_contracts::profile::ColumnType;
 use assay_table::Frame;
 
@@ -14,11 +14,13 @@ use crate::study::Study;
 
 const MOST_CURVES: usize = 4;
 const LEAST_IMPORTANCE: f64 = 0.05;
-/// The extremes are left out, since few rows vouch for the model there.
-const PERCENTILES: [usize; 7] = [5, 20, 35, 50, 65, 80, 95];
+/// A curve stops at every twentieth of the rows. The extremes are left out, since few rows vouch for the model there.
+const PARTS: usize = 20;
+/// With no more values than this, such as the hours of a day, it stops at each.
+const MOST_VALUES: usize = 24;
 const MOST_CATEGORIES: usize = 10;
 const FEWEST_ROWS_A_VALUE: usize = 5;
-const FEWEST_ROWS: usize = 50;
+const FEWEST_ROWS: usize = 40;
 const MOST_ROWS: usize = 400;
 /// A curve is a line if it strays from one by no more than this share of its rise.
 const STRAIGHT: f64 = 0.15;
@@ -35,7 +37,8 @@ pub async fn add_curves(study: &Study<'_>, model: &Saved, mut ranked: Vec<Import
     let mut chosen = Vec::new();
     for (at, leader) in ranked.iter().enumerate().filter(|(_, leader)| leader.share >= LEAST_IMPORTANCE) {
         let Some(input) = nameable.iter().find(|input| input.name == leader.column) else { continue };
-        let stops = stops(&study.search, input)?;
+        let is_clock = input.kind == ColumnType::Datetime && study.problem.time.as_ref() == Some(&input.name);
+        let stops = if is_clock { latest_hours(&study.search, input)? } else { stops(&study.search, input)? };
         if stops.len() > 1 && chosen.len() < MOST_CURVES {
             chosen.push((at, input, stops));
         }
@@ -60,12 +63,28 @@ pub async fn add_curves(study: &Study<'_>, model: &Saved, mut ranked: Vec<Import
         let curve = curve(stops, &averages, input.kind, &study.problem);
         // The words and the drawing must agree. With more than two classes there is no one score to go up or down.
         if study.problem.classes.len() <= 2 && curve.points[0].position.is_some() {
-            let rises = curve.points.windows(2).map(|pair| (1.0, pair[1].value - pair[0].value));
-            ranked[at].direction = importance::direction(rises);
+            ranked[at].direction = direction(&curve.points);
         }
         ranked[at].curve = Some(curve);
     }
     Ok(Ok(ranked))
+}
+
+/// From the largest rise and the largest fall, so that many small wiggles do not add up to a turn.
+fn direction(points: &[Point]) -> Option<Direction> {
+    let moves =
+        || (0..points.len()).flat_map(|from| points[from..].iter().map(move |to| to.value - points[from].value));
+    importance::direction([f64::max, f64::min].into_iter().map(|pick| (1.0, moves().fold(0.0, pick))))
+}
+
+/// Moments spread over months would fall on any hour, or all on one, and so hide the course of a day.
+fn latest_hours(table: &Frame, input: &Input) -> Result<Vec<Stop>> {
+    let column = table.column(&input.name)?;
+    let (moments, mut cells) = (column.texts()?, levels::in_order(column, input.kind).unwrap_or_default());
+    cells.dedup_by_key(|(_, row)| moments[*row].as_deref().and_then(|moment| moment.split(':').next()));
+    let stop =
+        |(position, row)| Ok(Stop { level: levels::between(column, [row, row])?, position: Some(position), row });
+    cells.split_off(cells.len().saturating_sub(MOST_VALUES)).into_iter().map(stop).collect()
 }
 
 fn stops(table: &Frame, input: &Input) -> Result<Vec<Stop>> {
@@ -77,13 +96,17 @@ fn stops(table: &Frame, input: &Input) -> Result<Vec<Stop>> {
         return Ok(labels.map(stop).collect());
     };
     let spread = |cells: &[(f64, usize)]| {
-        let mut picked = Vec::from_iter(PERCENTILES.iter().filter_map(|at| cells.get(cells.len() * at / 100).copied()));
+        let mut picked = Vec::from_iter((1..PARTS).filter_map(|at| cells.get(cells.len() * at / PARTS).copied()));
         picked.dedup_by_key(|(position, _)| *position);
         picked
     };
+    let values = Vec::from_iter(cells.chunk_by(|left, right| left.0 == right.0));
+    let vouched = Vec::from_iter(values.iter().filter(|rows| rows.len() >= FEWEST_ROWS_A_VALUE).map(|rows| rows[0]));
     let mut picked = spread(&cells);
+    if values.len() <= MOST_VALUES && vouched.len() >= picked.len().max(2) {
+        picked = vouched;
     // One value fills most of the column, so the others are given their turn.
-    if let [(common, row)] | [(common, row), _] = picked[..] {
+    } else if let [(common, row)] | [(common, row), _] = picked[..] {
         picked = spread(&Vec::from_iter(cells.iter().copied().filter(|(position, _)| *position != common)));
         picked.insert(picked.partition_point(|(position, _)| *position < common), (common, row));
     }
@@ -136,6 +159,18 @@ mod tests {
         assert_eq!(step_of(|area| 300.0 + 12.0 * area), Some(Step { size: 10.0, change: 120.0 }));
         assert_eq!(step_of(|area| area.min(50.0)), None);
         assert_eq!(step_of(|_| 1.0), None);
+    }
+
+    #[test]
+    fn every_hour_is_a_stop_and_a_narrow_peak_is_a_turn() {
+        let table = Frame::new().with("x", Vec::from_iter((0..240_i64).map(|row| row % 24))).unwrap();
+        assert_eq!(stops(&table, &Input { name: "x".into(), kind: ColumnType::Integer }).unwrap().len(), 24);
+        let along = |shape: fn(f64) -> f64| {
+            let point = |at: i32| Point { level: Level::Other, position: Some(at.into()), value: shape(at.into()) };
+            direction(&Vec::from_iter((0..24).map(point)))
+        };
+        assert_eq!(along(|hour| hour + if hour == 8.0 { 20.0 } else { 0.0 }), Some(Direction::Mixed));
+        assert_eq!(along(|hour| hour + 2.0 * (hour % 2.0)), Some(Direction::Up));
     }
 
     #[test]

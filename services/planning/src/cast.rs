@@ -1,8 +1,10 @@
 //! The columns that a design singles out, checked against the user's flags and the playbook's own choice.
 
+use assay_contracts::plan::Focus;
 use assay_contracts::profile::{ColumnProfile, Hint};
 use assay_contracts::record::Proposer;
 
+use crate::calendar::Part;
 use crate::design::Design;
 use crate::disclosure::Notes;
 use crate::intent::Kind;
@@ -13,6 +15,7 @@ pub(crate) struct Cast<'a> {
     pub kind: Kind,
     pub target: Option<&'a ColumnProfile>,
     pub time: Option<&'a ColumnProfile>,
+    pub time_parts: Vec<Part<'a>>,
     pub group: Option<&'a ColumnProfile>,
     pub left_out: Vec<LeftOut<'a>>,
 }
@@ -53,6 +56,7 @@ impl<'a> Situation<'a> {
         {
             return Err(format!("\"{}\" holds personal data, so only the user can make it the group", group.name));
         }
+        time.filter(|_| kind == Kind::Forecast).map(|time| self.check_runs_on(time)).transpose()?;
         time.map(|time| roles::check_time(time, kind)).transpose()?;
         group.filter(|_| kind == Kind::Prediction).map(roles::check_group).transpose()?;
         if kind == Kind::Forecast && time.is_none() {
@@ -61,7 +65,13 @@ impl<'a> Situation<'a> {
                 .to_owned());
         }
 
-        let mut cast = Cast { kind, target, time, group, left_out: Vec::new() };
+        // A plain breakdown is better off with the year and the month as two columns.
+        let is_change = kind == Kind::Explain && design.focus.unwrap_or(self.goal.focus()) == Focus::Change;
+        let dated = time.filter(|_| kind == Kind::Forecast || is_change);
+        let mut time_parts = dated.map(|time| self.time_parts(time)).unwrap_or_default();
+        time_parts.retain(|(column, _)| Some(*column) != target);
+        let group = group.filter(|group| time_parts.iter().all(|part| part.0 != *group));
+        let mut cast = Cast { kind, target, time, time_parts, group, left_out: Vec::new() };
         for feedback in &self.feedback {
             for name in &feedback.columns {
                 let column = find(self.profile, "Feedback", name)?;

@@ -7,6 +7,7 @@ use assay_contracts::record::Proposer;
 
 use crate::cast::Cast;
 use crate::intent::Kind;
+use crate::mention::{self, Strength};
 use crate::{Situation, measure, target};
 
 const NAMED_COLUMNS: usize = 8;
@@ -75,6 +76,11 @@ impl Situation<'_> {
             } else if fixed.time.is_none() {
                 notes.assumptions.push(format!("The periods come from \"{name}\" (override: --time)."));
             }
+        }
+        if let Some(time) = cast.time.filter(|_| !cast.time_parts.is_empty()) {
+            let names = [time].into_iter().chain(cast.time_parts.iter().map(|part| part.0));
+            let names = quoted(&Vec::from_iter(names.map(|column| column.name.as_str())));
+            notes.assumptions.push(format!("{names} are read as one calendar date (to keep one apart: --include)."));
         }
         if let Some(ColumnProfile { name, .. }) = cast.group.filter(|_| fixed.group.is_none()) {
             let meaning = if predicts { "belong together" } else { "form one series" };
@@ -150,9 +156,17 @@ impl Situation<'_> {
             notes.unanswered.push("The goal also asks for a prediction, which takes a run of its own.".to_owned());
         }
         if cast.kind == Kind::Forecast && goal.names_inputs() {
-            notes.unanswered.push(format!(
-                "The forecast reads only the past of \"{name}\". To predict it from other columns, use --task regression."
-            ));
+            notes.unanswered.push(match cast.target {
+                Some(_) => format!(
+                    "The forecast reads only the past of \"{name}\". To predict it from other columns, use --task \
+                     regression."
+                ),
+                None => "The forecast reads only past counts, and no other column.".to_owned(),
+            });
+        }
+        let is_named = cast.target.is_some_and(|target| mention::of(goal, target).strength == Strength::Named);
+        if matches!(cast.kind, Kind::Forecast | Kind::Explain) && !is_named {
+            notes.unanswered.extend(self.uncountable());
         }
         if cast.kind == Kind::Segmentation
             && let Some(entity) = self.entity(&self.free(None), None)

@@ -1,7 +1,7 @@
 //! A forecast's period, and how far it looks.
 
 use assay_contracts::plan::{Horizon, Period};
-use assay_contracts::profile::ColumnProfile;
+use assay_contracts::profile::{ColumnProfile, ColumnType};
 use assay_contracts::spec::HORIZONS;
 use assay_table::{counted, words};
 use chrono::{NaiveDate, NaiveTime};
@@ -108,8 +108,23 @@ fn grain(goal: &Goal) -> Option<&'static Unit> {
     each.filter_map(|pair| unit_named(&pair[1])).next().or_else(|| UNITS.iter().find(|unit| goal.uses(unit.adverbs)))
 }
 
+pub(crate) fn counts_hours(goal: &Goal) -> bool {
+    grain(goal).or_else(|| span(goal)?.unit).is_some_and(|unit| unit.period == Period::Hour)
+}
+
+pub(crate) fn days(period: Period) -> f64 {
+    unit_of(period).map_or(1.0, |unit| unit.days)
+}
+
+/// Readings on a schedule start and end on a round minute, or on the same one. Single events do not.
+pub(crate) fn is_scheduled(time: &ColumnProfile) -> bool {
+    let Some(range) = time.range.as_ref().filter(|_| time.kind == ColumnType::Datetime) else { return true };
+    let [first, last] = [&range.min, &range.max].map(|text| text.get(14..19).unwrap_or("00:00"));
+    first == last || [first, last].iter().all(|clock| clock.ends_with("0:00") || clock.ends_with("5:00"))
+}
+
 /// From the first time to the last: in days for dates, else in the column's own numbers.
-fn extent(time: &ColumnProfile) -> Option<f64> {
+pub(crate) fn extent(time: &ColumnProfile) -> Option<f64> {
     let position = |text: &str| -> Option<f64> {
         if !time.kind.is_date() {
             return text.parse().ok();

@@ -14,7 +14,7 @@ const FALLS: &str = "fall fell fallen falling drop dropped dropping decline decl
     dip dipped shrink shrank shrinking slump slumped down";
 const RISES: &str = "rise rose risen rising grow grew grown growing growth increase increased increasing jump jumped \
     spike spiked surge surged up change changed";
-const LOWS: &str = "lose loses losing lost loss losses unprofitable lowest least worst weakest underperform \
+const LOWS: &str = "lose loses losing lost loss losses unprofitable lowest least fewest worst weakest underperform \
     underperforming underperforms bleeding leaking";
 const CONTRIBUTING: &str = "contribute contributes contributed contributing bring brings brought generate generates \
     generated lose loses losing unprofitable profitable underperform underperforming";
@@ -177,7 +177,7 @@ impl Goal {
         ];
         let compares = self.uses("which what")
             && self.uses(DIMENSIONS)
-            && (self.uses(CONTRIBUTING) || self.uses("most least highest lowest best worst biggest"))
+            && (self.uses(CONTRIBUTING) || self.uses("most least fewest highest lowest best worst biggest"))
             && !self.says(&["matters most", "matter most"])
             && !self.uses("factors features affect affects influence influences drives");
         let asked =

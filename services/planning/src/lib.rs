@@ -1,6 +1,8 @@
 //! Turns a goal into a typed plan, or a question.
 
+mod calendar;
 mod cast;
+mod count;
 mod design;
 mod disclosure;
 mod estimate;
@@ -18,6 +20,7 @@ mod playbook;
 mod policy;
 mod questions;
 mod roles;
+mod scope;
 mod tables;
 mod target;
 mod task;
@@ -81,7 +84,7 @@ impl Agent for Planner {
                     Task::Segmentation => "segment",
                     Task::Explain => "break down",
                 };
-                attempt.progress(format!("{verb} {}", plan.target.as_ref().unwrap_or(&plan.row_noun))).await;
+                attempt.progress(format!("{verb} {}", plan.subject())).await;
                 Conclusion::Passed(*plan)
             }
             Outcome::Unsure(question) => {

@@ -53,7 +53,6 @@ pub(crate) fn series<'a>(
     let Situation { profile, goal, .. } = situation;
     let could_name = |column: &&ColumnProfile| {
         (column.kind.is_text() || column.kind == ColumnType::Integer)
-            && *column != time
             && column.personal.is_none()
             && !timing::counts_periods(column)
             && (2..=MOST_SERIES).contains(&column.distinct)

@@ -17,7 +17,7 @@ const NEUTRAL: &str = "predict predicting prediction estimate forecast classify 
     likelihood level levels total number many much true actual expected future next soon again change changes trend \
     trends variation differences best highest lowest not going about get go make makes matter matters drive drives \
     where when there they them then so up down out rate rates analyse analyze look help please show rank spot flag \
-    more less high low fall rise drop ahead early overall average before after tomorrow today should might must factor factors \
+    more less fewest high low fall rise drop ahead early overall average before after tomorrow today should might must factor factors \
     features variables drivers reasons predictors things important main key bring brings";
 const PREPOSITIONS: &str = "among amongst for in at on during within before after when";
 const UNITS: &str = "hour day week month quarter year";

@@ -56,6 +56,9 @@ impl<'a> Overrides<'a> {
     }
 
     fn refuse_contradictions(&self) -> Result<(), String> {
+        if self.aggregate == Some(Aggregate::Count) && self.target.is_some() {
+            return Err("--aggregate count counts the rows, so it takes no --target. Drop one of them.".to_owned());
+        }
         let roles = [("--target", self.target), ("--time", self.time), ("--group", self.group)];
         let mut claims: Vec<_> = roles.iter().filter_map(|(flag, column)| Some((*flag, &*(*column)?.name))).collect();
         claims.extend(self.exclude.iter().map(|name| ("--exclude", *name)));

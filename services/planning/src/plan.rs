@@ -1,7 +1,9 @@
 //! The gates: a design becomes a plan only through here, whoever proposed it.
 
 use assay_agent::check_free_text;
-use assay_contracts::plan::{Aggregate, Focus, Metric, Plan, PlannedColumn, Policy, Question, Role, SplitKind, Task};
+use assay_contracts::plan::{
+    Aggregate, Focus, Metric, Plan, PlannedColumn, Policy, Question, Role, SplitKind, Task, TimePart,
+};
 use assay_contracts::profile::ColumnProfile;
 use assay_contracts::record::Proposer;
 use assay_contracts::spec::SEGMENTS;
@@ -12,7 +14,7 @@ use crate::design::Design;
 use crate::disclosure::Notes;
 use crate::intent::Kind;
 use crate::overrides::find;
-use crate::{Situation, horizon, inputs, measure, playbook, policy, roles, task};
+use crate::{Situation, horizon, inputs, measure, playbook, policy, roles, scope, task};
 
 const LONGEST_SENTENCE: usize = 300;
 const LONGEST_NOUN: usize = 30;
@@ -38,7 +40,9 @@ impl<'a> Situation<'a> {
             let (rows, noun, fewest) = (counted(self.profile.rows, "row"), kind.noun(), kind.fewest_rows());
             return Err(format!("The file has only {rows}, and {noun} needs at least {fewest}. Add more rows."));
         }
+        let counts = self.counts(kind, design, &own)?;
         let target = match (self.fixed.target, self.column("target", &design.target)?) {
+            _ if counts => None,
             (Some(fixed), _) if kind == Kind::Segmentation && own_kind != kind => {
                 return Err(format!("the target is settled: {}", fixed.name));
             }
@@ -50,7 +54,11 @@ impl<'a> Situation<'a> {
             (None, Some(column)) if self.fixed.reserves(column) => {
                 return Err(format!("the user gave \"{}\" another role", column.name));
             }
-            (None, Some(column)) if own.target.as_ref().is_none_or(|name| *name == column.name) => Some(column),
+            (None, Some(column))
+                if own.aggregate.is_none() && own.target.as_ref().is_none_or(|name| *name == column.name) =>
+            {
+                Some(column)
+            }
             // The model is unsure, or reads the goal otherwise than its wording suggests.
             (None, _) => return self.ask_target(kind, design, &own).map(Outcome::Unsure),
         };
@@ -70,15 +78,21 @@ impl<'a> Situation<'a> {
         self.disclose_cast(&cast, &columns, &mut notes);
         inputs::warn_of_hindsight(self, &cast, &columns, &mut notes);
         notes.assumptions.extend(target.and_then(|target| self.tables.assumption(target)));
-        let (task, positive) = choice.map_or((Task::Segmentation, None), |choice| {
+        let (task, positive) = choice.map_or((task.unwrap_or(Task::Segmentation), None), |choice| {
             notes.assumptions.extend(choice.assumptions);
             (choice.task, choice.positive)
         });
         self.disclose_unanswered(&cast, &mut notes);
         let horizon = cast.time.filter(|_| kind == Kind::Forecast).map(|time| {
-            let is_series = self.profile.rows * 4 <= time.distinct * cast.group.map_or(1, |group| group.distinct) * 5;
-            horizon::choose(self, time, is_series, design.horizon, &mut notes)
+            let time = self.as_dates(time, &cast.time_parts);
+            let cells = time.distinct * cast.group.map_or(1, |group| group.distinct);
+            let is_series = !counts && self.profile.rows * 4 <= cells * 5 && horizon::is_scheduled(&time);
+            horizon::choose(self, &time, is_series, design.horizon, &mut notes)
         });
+        let focus = (kind == Kind::Explain).then(|| self.focus(&cast, design, &mut notes));
+        notes.unanswered.extend(scope::unanswered(self, &cast, focus == Some(Focus::Change)));
+        let time_parts =
+            cast.time_parts.iter().map(|(column, period)| TimePart { column: column.name.clone(), period: *period });
         let is_noun = |text: &str| text.len() <= LONGEST_NOUN && text.chars().all(|c| c.is_lowercase() || c == ' ');
         Ok(Outcome::Planned(Box::new(Plan {
             estimate: None,
@@ -92,17 +106,18 @@ impl<'a> Situation<'a> {
             },
             horizon: horizon.transpose()?,
             aggregate: self.aggregate(&cast, design, &mut notes)?,
-            focus: (kind == Kind::Explain).then(|| self.focus(&cast, design, &mut notes)),
+            focus,
             segments: if kind == Kind::Segmentation { self.segments(design, &mut notes)? } else { None },
             policy: self.policy(task, design, &mut notes)?,
             time: cast.time.map(|column| column.name.clone()),
+            time_parts: time_parts.collect(),
             group: cast.group.map(|column| column.name.clone()),
             split: split(&cast, task),
             joining: self.tables.joining.cloned(),
             columns,
             row_noun: match task {
                 // The goal's noun is what is counted, not what a row is.
-                Task::Forecast => "rows".to_owned(),
+                Task::Forecast if !counts => "rows".to_owned(),
                 _ => self.printable(&design.row_noun).filter(|noun| is_noun(noun)).unwrap_or(own.row_noun),
             },
             ranks_rows: kind == Kind::Prediction && (design.ranks_rows || own.ranks_rows),
@@ -141,6 +156,7 @@ impl<'a> Situation<'a> {
             let purpose = match cast.target {
                 Some(target) if cast.kind == Kind::Explain => format!("break \"{}\" down by", target.name),
                 Some(target) => format!("predict \"{}\" from", target.name),
+                None if cast.kind == Kind::Explain => "count the rows by".to_owned(),
                 None => "group the rows by".to_owned(),
             };
             return Err(format!(
@@ -151,8 +167,33 @@ impl<'a> Situation<'a> {
         Ok(columns)
     }
 
+    /// Whether the measure is the number of rows. A model may choose that only where the wording points to no column.
+    fn counts(&self, kind: Kind, design: &Design, own: &Design) -> Result<bool, String> {
+        let is_measured = matches!(kind, Kind::Forecast | Kind::Explain);
+        match self.fixed.aggregate {
+            Some(Aggregate::Count) if !is_measured => Err(
+                "--aggregate count is for a forecast, which needs a column of dates, or a breakdown. Set --task forecast \
+                 or --task explain."
+                    .to_owned(),
+            ),
+            Some(aggregate) => Ok(aggregate == Aggregate::Count),
+            None if design.target.is_some() && design.aggregate == Some(Aggregate::Count) => {
+                Err("a count of rows has no target".to_owned())
+            }
+            None => {
+                let is_wanted = [design.aggregate, own.aggregate].contains(&Some(Aggregate::Count));
+                Ok(is_measured && is_wanted && design.target.is_none() && own.target.is_none())
+            }
+        }
+    }
+
     fn aggregate(&self, cast: &Cast, design: &Design, notes: &mut Notes) -> Result<Option<Aggregate>, String> {
         match (cast.target.filter(|_| cast.kind != Kind::Prediction), self.fixed.aggregate) {
+            (None, flagged) if matches!(cast.kind, Kind::Forecast | Kind::Explain) => {
+                let text = "The rows are counted, each as one (to add up a column instead: --target).";
+                notes.assumptions.extend(flagged.is_none().then(|| text.to_owned()));
+                Ok(Some(Aggregate::Count))
+            }
             (None, None) => Ok(None),
             (None, Some(_)) => Err(format!(
                 "--aggregate is for a forecast or a breakdown, but this is {}. Drop it, or set --task.",
@@ -160,7 +201,8 @@ impl<'a> Situation<'a> {
             )),
             (Some(_), Some(aggregate)) => Ok(Some(aggregate)),
             (Some(target), None) => {
-                let aggregate = design.aggregate.unwrap_or_else(|| measure::aggregate(&self.goal, target));
+                let aggregate = design.aggregate.filter(|aggregate| *aggregate != Aggregate::Count);
+                let aggregate = aggregate.unwrap_or_else(|| measure::aggregate(&self.goal, target));
                 let verb = if aggregate == Aggregate::Sum { "added up" } else { "averaged" };
                 notes
                     .assumptions

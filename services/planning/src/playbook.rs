@@ -1,6 +1,7 @@
 //! The built-in procedure: a design from the goal's wording and the profile alone.
 
 use assay_contracts::feedback::Fix;
+use assay_contracts::plan::Aggregate;
 use assay_contracts::profile::{ColumnProfile, Hint, Personal, Profile};
 use assay_table::words;
 
@@ -8,7 +9,7 @@ use crate::design::Design;
 use crate::goal::lists;
 use crate::intent::Kind;
 use crate::timing::{self, USEFUL_PARTS};
-use crate::{Situation, measure, target};
+use crate::{Situation, count, measure, target};
 
 /// Codes that classify rows, rather than naming who or what they are about.
 const CLASSIFYING: &str = "zip postcode postal category type class diagnosis";
@@ -20,6 +21,8 @@ pub(crate) fn design(situation: &Situation) -> Design {
         feedback.iter().any(|feedback| feedback.fix == Fix::Reconsider && feedback.columns == [column.name.as_str()])
     };
     let target = fixed.target.or(ranking.clear.filter(|column| !reconsidered(column) && !tables.contested));
+    let counts = situation.counts_rows();
+    let target = target.filter(|_| !counts);
     let kind = situation.possible_kind(target);
     let target = target.filter(|_| kind != Kind::Segmentation);
     let [time, group] = situation.time_and_group(kind, target).map(|column| column.map(|column| column.name.clone()));
@@ -29,7 +32,8 @@ pub(crate) fn design(situation: &Situation) -> Design {
         task: kind.task(),
         time,
         group,
-        row_noun: goal.row_noun(),
+        aggregate: counts.then_some(Aggregate::Count),
+        row_noun: count::things(goal).filter(|_| counts).map_or(goal.row_noun(), |things| things.noun.to_owned()),
         ranks_rows: goal.ranks_rows(),
         ..Design::default()
     }
@@ -76,12 +80,18 @@ impl<'a> Situation<'a> {
     pub fn time_and_group(&self, kind: Kind, target: Option<&ColumnProfile>) -> [Option<&'a ColumnProfile>; 2] {
         let free = self.free(target);
         let period = || self.fixed.time.or(timing::for_periods(self, &free).first().copied());
+        let series = |time: &ColumnProfile| {
+            let parts = self.time_parts(time);
+            let others =
+                free.iter().copied().filter(|column| *column != time && parts.iter().all(|part| part.0 != *column));
+            measure::series(self, &Vec::from_iter(others), &self.as_dates(time, &parts))
+        };
         match kind {
             // A time that was only guessed must not displace a split that was asked for.
             Kind::Prediction => {
                 [timing::for_split(self, &free).filter(|_| self.fixed.group.is_none()), self.entity(&free, target)]
             }
-            Kind::Forecast => [period(), period().and_then(|time| measure::series(self, &free, time))],
+            Kind::Forecast => [period(), period().and_then(series)],
             Kind::Explain => [period(), None],
             Kind::Segmentation => [None, None],
         }

@@ -26,16 +26,16 @@ impl Situation<'_> {
         if options.is_empty() {
             let fits =
                 if self.fixed.task.is_some() || self.fixed.positive.is_some() { " that fit the flags" } else { "" };
+            let or_count = if kind == Kind::Prediction { "" } else { ", or count the rows with --aggregate count" };
             return Err(format!(
-                "No column holds classes or amounts{fits}, so none can be the target. Name one with --target to see why."
+                "No column holds classes or amounts{fits}, so none can be the target. Name one with --target to see \
+                 why{or_count}."
             ));
         }
         let doubt = "The goal does not point to one column, and the table may not hold what it asks about.";
         let ask = match kind {
-            Kind::Forecast => {
-                "A forecast is of a column's numbers, not of the count of rows. Which should be forecast?"
-            }
-            Kind::Explain => "Which should be broken down?",
+            Kind::Forecast => "To count the rows instead, give --aggregate count. Which should be forecast?",
+            Kind::Explain => "To count the rows instead, give --aggregate count. Which should be broken down?",
             _ if self.wanted() == Kind::Forecast => {
                 "With no dates there can be no forecast, but a column can be predicted for each row. Which one?"
             }

@@ -18,6 +18,8 @@ pub(crate) fn assign(situation: &Situation, cast: &Cast, column: &ColumnProfile)
         (Role::Target, None)
     } else if cast.time == Some(column) {
         (Role::Time, Some("It orders the rows in time".to_owned()))
+    } else if cast.time_parts.iter().any(|part| part.0 == column) {
+        guess(Role::Time, "It is part of the date")
     } else if cast.group == Some(column) && cast.kind == Kind::Forecast {
         (Role::Group, Some("It names the series".to_owned()))
     } else if cast.group == Some(column) {

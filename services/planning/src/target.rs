@@ -211,7 +211,11 @@ fn decide<'c, 'a>(situation: &Situation, candidates: &'c [Candidate<'a>]) -> Opt
                 {
                     Some((*only, Ground::Words))
                 }
-                (_, _, [only]) if is_measured && !is_about_something_else(goal, only.column) => {
+                (_, _, [only])
+                    if is_measured
+                        && !is_about_something_else(goal, only.column)
+                        && !situation.may_count_instead(only.column) =>
+                {
                     Some((*only, Ground::OnlyMeasure))
                 }
                 _ => None,

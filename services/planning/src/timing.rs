@@ -63,14 +63,15 @@ pub(crate) fn for_periods<'a>(situation: &Situation, free: &[&'a ColumnProfile])
     let is_time = |column: &&ColumnProfile| {
         // A month's or a weekday's number comes round again, and so orders nothing.
         let runs_on = is_ordered(column) || column.distinct == profile.rows || is_named(column, "year yr period");
-        (column.kind.is_date() || (counts_periods(column) && runs_on))
-            && column.distinct > 1
+        let is_spread = !column.kind.is_date() && !situation.time_parts(column).is_empty();
+        (is_spread || (column.distinct > 1 && (column.kind.is_date() || (counts_periods(column) && runs_on))))
             && (fixed.kind.is_some() || goal.says_forecast() || !is_named(column, TRAITS))
     };
     let mut times: Vec<_> = free.iter().copied().filter(is_time).collect();
     let said = stems(&goal.words);
-    let preferences: [&dyn Fn(&ColumnProfile) -> bool; 6] = [
+    let preferences: [&dyn Fn(&ColumnProfile) -> bool; 7] = [
         &|column| column.kind.is_date(),
+        &|column| !column.kind.is_date() && !situation.time_parts(column).is_empty(),
         &|column| words(&column.name).len() > 1 && stems(&words(&column.name)).iter().all(|stem| said.contains(stem)),
         &|column| !is_named(column, TRAITS),
         &|column| !is_named(column, SEQUELS),

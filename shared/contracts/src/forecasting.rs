@@ -156,6 +156,9 @@ pub struct Window {
     pub periods: u64,
     /// Periods inside a 90% range that was set from earlier errors alone.
     pub covered: u64,
+    /// The same for the periods' total. None if one of them is unknown.
+    #[serde(default)]
+    pub total_covered: Option<bool>,
     pub rmse: f64,
     pub baseline_rmse: f64,
     /// Mean absolute error.

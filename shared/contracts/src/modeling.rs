@@ -205,6 +205,7 @@ impl Problem {
 
     pub fn without(mut self, columns: &[String]) -> Self {
         self.inputs.retain(|input| !columns.contains(&input.name));
+        self.time.take_if(|time| columns.contains(time));
         self
     }
 

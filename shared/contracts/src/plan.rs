@@ -13,13 +13,16 @@ pub const MAX_QUESTIONS: usize = 8;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Plan {
     pub task: Task,
-    /// The column to predict, or the measure to forecast or break down. None for segmentation.
+    /// The column to predict, or the measure to forecast or break down. None for segmentation, and for a count.
     pub target: Option<String>,
     /// For a binary task, the class that counts as the event, spelled as in the file.
     pub positive: Option<String>,
     /// None where nothing is predicted.
     pub metric: Option<Metric>,
     pub time: Option<String>,
+    /// Columns that make a date together with `time`, longest period first.
+    #[serde(default)]
+    pub time_parts: Vec<TimePart>,
     pub group: Option<String>,
     pub split: SplitKind,
     /// Set for a forecast. Its `group`, if any, names several series.
@@ -73,10 +76,22 @@ impl Task {
 }
 
 impl Plan {
-    /// Empty for segmentation, and no column has that name.
+    /// Empty when there is no target, and no column has that name.
     pub fn target_name(&self) -> &str {
         self.target.as_deref().unwrap_or_default()
     }
+
+    /// For the reader: the target's name, or else what the rows are.
+    pub fn subject(&self) -> &str {
+        self.target.as_deref().unwrap_or(&self.row_noun)
+    }
+}
+
+/// A column that numbers the months of a year, say, or the days of a month.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct TimePart {
+    pub column: String,
+    pub period: Period,
 }
 
 /// How far a forecast looks past the last period with a value.
@@ -104,6 +119,8 @@ pub enum Period {
 pub enum Aggregate {
     Sum,
     Mean,
+    /// The number of rows. There is no target.
+    Count,
 }
 
 /// What a breakdown ranks by.

@@ -1,5 +1,6 @@
 """Looks for columns that add up, or multiply, to a numeric target."""
 
+from itertools import permutations
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,9 @@ from assaykit.problem import Array, magnitude
 MOST_PARTS = 12
 MOST_CELLS = 500_000
 TRIMMED = 0.05
+MOST_DATES = 12
+# How many there are in a day: of seconds, minutes, hours, days, weeks, months and years.
+UNITS = (86_400, 1440, 24, 1, 1 / 7, 12 / 365.25, 1 / 365.25)
 
 Term = tuple[str, Array]
 
@@ -39,6 +43,27 @@ def find_formula(numbers: dict[str, Array], outcome: Array) -> dict[str, Any] | 
         return None
     best = max(found, key=lambda formula: formula[2] / formula[3])
     return dict(zip(("columns", "form", "matching", "rows"), best, strict=True))
+
+
+def find_durations(dates: dict[str, Array], outcome: Array) -> dict[str, dict[str, Any]]:
+    """For each date, the earlier one from which the time to it best matches the target, in any usual unit."""
+    spread = np.abs(outcome - np.median(outcome)).mean()
+    # A count of whole units is off by up to one, but on a short scale that would match anything.
+    tolerance = min(max(1.2 * _rounding(outcome), 0.005 * spread), spread / 2)
+    found: dict[str, dict[str, Any]] = {}
+    for earlier, later in permutations(list(dates)[:MOST_DATES], 2):
+        days = dates[later] - dates[earlier]
+        both = ~np.isnan(days)
+        if not both.any() or not np.ptp(days[both]) or not np.ptp(outcome[both]) or np.median(days[both]) < 0:
+            continue
+        for unit in UNITS:
+            rest = outcome[both] - unit * days[both]
+            matching = (np.abs(rest - np.median(rest)) <= tolerance).sum()
+            # Beating the target's commonest value shows that the dates do the matching.
+            plain = (np.abs(outcome[both] - np.median(outcome[both])) <= tolerance).sum()
+            if both.sum() - matching < (both.sum() - plain) / 4 and matching > found.get(later, {}).get("matching", 0):
+                found[later] = {"since": earlier, "matching": matching, "rows": both.sum()}
+    return found
 
 
 def _rounding(values: Array) -> float:

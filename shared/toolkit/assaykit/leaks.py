@@ -11,7 +11,7 @@ from scipy import stats
 from assaykit.dependence import find_dependence
 from assaykit.hypotheses import explained
 from assaykit.job import FOLD
-from assaykit.leak_formulas import find_formula
+from assaykit.leak_formulas import find_durations, find_formula
 from assaykit.leak_futures import measure_futures
 from assaykit.leak_marks import count_mark, find_floor, find_mark, joint_mark
 from assaykit.learners import boosted_trees
@@ -28,6 +28,8 @@ def measure_leaks(table: pd.DataFrame, problem: Problem, most_rows: int = MOST_R
     table = problem.sample(table, most_rows)
     outcome, folds = problem.outcome(table), table[FOLD].to_numpy()
     guessed = outcome if problem.classes else stats.rankdata(outcome)
+    dates = {name: as_numbers(table[name], kind) for name, kind in problem.inputs.items() if kind.startswith("date")}
+    durations = {} if problem.classes else find_durations(dates, outcome)
     columns, numbers, marks = [], {}, {}
     for name, kind in problem.inputs.items():
         values = table[name] if is_wording(kind) else as_numbers(table[name], kind)
@@ -42,6 +44,7 @@ def measure_leaks(table: pd.DataFrame, problem: Problem, most_rows: int = MOST_R
                 measured["words" if kind == "text" else "mark"] = count_mark(mark, outcome, problem)
         else:
             measured["bands"] = _bands(codes, outcome, folds)
+            measured["duration"] = durations.get(name)
         if kind in ("integer", "float") and name != problem.time:
             numbers[name] = values
             measured["counts_rows"] = _counts_rows(values, table.index.to_numpy())

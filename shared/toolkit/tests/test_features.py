@@ -87,6 +87,8 @@ def test_lags_read_only_the_past_and_join_the_training_rows():
     assert np.allclose(found[2], (table["level"] - table["level"].shift().rolling(24).mean())[400:])
     assert np.array_equal(history.columns(table[400:420][::-1]), found[:, :20][:, ::-1])
     assert not np.any(history.columns(table[470:471]))
+    assert not history.isolated(table[400:]).any()
+    assert history.isolated(table.iloc[[400, 470, 471]]).tolist() == [False, True, False]
 
 
 def test_lags_are_used_for_later_rows_across_batches(monkeypatch):

@@ -133,3 +133,14 @@ def test_a_year_that_the_reader_refuses_is_no_date():
     cells = ["2024-01-31", "9999-12-31", "0001-01-01", "0000-00-00 00:00"]
     [counts] = count_readings(*study({"until": pd.array(cells, dtype="str")}, np.zeros(4)))
     assert (counts["dates"], counts["words"]) == (2, 2)
+
+
+@pytest.mark.parametrize("days_a_unit", [1, 7])
+def test_a_duration_is_traced_to_its_later_date(days_a_unit):
+    random = np.random.default_rng(7)
+    opened, lasted = random.integers(0, 900, 400), random.integers(1, 90, 400)
+    days = {"opened": opened, "closed": opened + lasted, "promised": opened + lasted + random.integers(-9, 10, 400)}
+    columns = {name: pd.to_datetime(values, unit="D") for name, values in days.items()}
+    found = measured(*study(columns, np.floor(lasted / days_a_unit), kinds=dict.fromkeys(days, "date")))
+    assert found["closed"]["duration"] == {"since": "opened", "matching": 400, "rows": 400}
+    assert found["opened"]["duration"] is None and found["promised"]["duration"] is None

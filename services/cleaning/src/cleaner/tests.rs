@@ -32,6 +32,7 @@ fn plan() -> Plan {
         segments: None,
         policy: None,
         time: None,
+        time_parts: vec![],
         group: None,
         split: SplitKind::Stratified,
         columns: ROLES.map(|(name, role)| PlannedColumn { name: name.into(), role, reason: None }).into(),

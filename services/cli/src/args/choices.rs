@@ -36,7 +36,7 @@ pub struct Choices {
     /// A forecast's period: hour, day, week, month, quarter, year, or step for a time in plain numbers
     #[arg(long, value_parser = word::<Period>)]
     period: Option<Period>,
-    /// How values combine in a forecast or a breakdown: sum or mean
+    /// How values combine in a forecast or a breakdown: sum or mean; or count, for the number of rows
     #[arg(long, value_parser = word::<Aggregate>)]
     aggregate: Option<Aggregate>,
     /// How many segments to form

@@ -99,8 +99,11 @@ pub async fn plan(settings: &Settings, analysis: Analysis) -> Result<()> {
 
 fn heading(plan: &Plan) -> String {
     let target = plan.target_name();
-    let measure =
-        format!("the {} of {target:?}", if plan.aggregate == Some(Aggregate::Mean) { "mean" } else { "total" });
+    let measure = match plan.aggregate {
+        Some(Aggregate::Count) => format!("the number of {}", plan.row_noun),
+        Some(Aggregate::Mean) => format!("the mean of {target:?}"),
+        _ => format!("the total of {target:?}"),
+    };
     match (plan.task, plan.horizon) {
         (Task::Forecast, Some(horizon)) => {
             let ahead = counted(horizon.periods.into(), &terminal::word(&horizon.period));

@@ -56,13 +56,14 @@ pub async fn run(settings: &Settings, dir: &Path, files: &[PathBuf], options: &R
             folder.import(needed, &bench.artifacts).await?;
         }
         let bench = if is_own { bench } else { bench.distrustful() };
-        let joining = folder.output::<Plan>(&bench.artifacts).await?.and_then(|plan| plan.joining);
+        let plan = folder.output::<Plan>(&bench.artifacts).await?;
+        let (joining, positive) = plan.map_or((None, None), |plan| (plan.joining, plan.positive));
         let replayed =
             assay_cleaning::replay(&bench, &files, options, joining, &cleaned, columns).await.map_err(from_stage)?;
         let (predictions, text_columns) = match &built {
             // A predicted class is text even when it is spelled as a number.
             Built::Predictor(modeled) => (
-                assay_modeling::predict(&bench, &cleaned, modeled, &replayed.inputs).await,
+                assay_modeling::predict(&bench, &cleaned, modeled, positive.as_deref(), &replayed.inputs).await,
                 usize::from(!cleaned.classes.is_empty()),
             ),
             Built::Segments(found) => (assay_modeling::predict_segments(&bench, found, &replayed.inputs).await, 2),
@@ -74,7 +75,7 @@ pub async fn run(settings: &Settings, dir: &Path, files: &[PathBuf], options: &R
     })
     .await?;
 
-    replayed.warnings.iter().for_each(terminal::warning);
+    replayed.warnings.iter().chain(&predictions.warnings).for_each(terminal::warning);
     if let Some((name, values)) = replayed.identifier {
         predictions.header.insert(0, name);
         predictions.rows.iter_mut().zip(values).for_each(|(row, value)| row.insert(0, value));

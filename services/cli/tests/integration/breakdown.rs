@@ -42,3 +42,25 @@ fn a_planted_loss_leads_the_report_and_adds_up() {
     site.assay(&["predict", "out", "table.csv"]).fails(2, "breakdown.csv");
     assert!(crate::verify::run_notebook(&site, "out").contains("The finding on"));
 }
+
+#[test]
+fn rows_are_counted_when_the_table_has_no_amount() {
+    let (mut rng, mut by_phone) = (ChaCha8Rng::seed_from_u64(2), 0);
+    let mut table = "complaint_id,received,channel,product\n".to_owned();
+    for row in 0..300 {
+        let channel = ["phone", "phone", "phone", "web", "post"][rng.random_range(0..5)];
+        let product = ["loan", "card", "savings"][rng.random_range(0..3)];
+        by_phone += u32::from(channel == "phone");
+        table += &format!("K{row:04},2024-{:02}-{:02},{channel},{product}\n", row / 25 + 1, row % 25 + 1);
+    }
+    let site = Site::with_table(table);
+    let goal = "Where do most complaints come from?";
+    site.assay(&["run", "table.csv", "--goal", goal, "--out", "out", "--yes"]).succeeds();
+
+    let result = site.result();
+    assert!(result["plan"]["target"].is_null() && result["findings"][0]["rows"] == by_phone, "{result}");
+    assert!(result["answer"]["headline"].as_str().unwrap().contains("phone"));
+    assert!(result["caveats"].to_string().contains("counts, not rates"));
+    assert!(site.read("out/breakdown.csv").contains(&format!("channel,phone,{by_phone},")));
+    assert!(crate::verify::run_notebook(&site, "out").contains("The count of all rows"));
+}

@@ -33,6 +33,13 @@ pub fn about(breakdown: &Breakdown, study: &Study, measure: &str) -> Vec<Caveat>
     let text = "These figures show where the amounts lie in this table, not what causes them. Dropping or changing a \
         segment may move its rows elsewhere; only a trial can tell.";
     caveats.push(Caveat::general(CaveatKind::Assumption, text));
+    if study.spreads_rows() {
+        let text = format!(
+            "These are counts, not rates. A segment may have more {measure} only because it is larger, and the table \
+             does not say how large each is."
+        );
+        caveats.push(Caveat::general(CaveatKind::Assumption, text));
+    }
     if breakdown.aggregate == Aggregate::Mean {
         let text = format!(
             "Every row counts once in an average of {measure}. If rows stand for different volumes, an average weighted \

@@ -31,7 +31,15 @@ pub fn csv(study: &Study, leaders: &[Slice], rest: &Amounts, whole: &Amounts) ->
     let value = if study.lens.aggregate == Aggregate::Sum { "total" } else { "mean" };
     let table = Frame::new().with("by", Vec::from_iter(lines.iter().map(|line| line.0)))?;
     let table = table.with("segment", Vec::from_iter(lines.iter().map(|line| line.1.as_str())))?;
-    let table = if study.lens.sought == Sought::Change {
+    let table = if study.spreads_rows() {
+        let table = table.with("rows", column(&|amounts| Some(amounts.rows as f64)))?;
+        table.with("share", column(&|amounts| Some(amounts.rows as f64 / whole.rows as f64)))?
+    } else if study.counts {
+        table
+            .with("rows_before", shift(|shift| Some(shift.rows[0] as f64)))?
+            .with("rows_after", shift(|shift| Some(shift.rows[1] as f64)))?
+            .with("contribution", column(&|amounts| Some(amounts.contribution)))?
+    } else if study.lens.sought == Sought::Change {
         table
             .with("rows_before", shift(|shift| Some(shift.rows[0] as f64)))?
             .with("rows_after", shift(|shift| Some(shift.rows[1] as f64)))?
@@ -45,7 +53,7 @@ pub fn csv(study: &Study, leaders: &[Slice], rest: &Amounts, whole: &Amounts) ->
         let table = table.with(value, column(&|amounts| amounts.value))?;
         match study.lens.aggregate {
             Aggregate::Mean => table.with("pull_on_mean", column(&|amounts| Some(amounts.contribution)))?,
-            Aggregate::Sum => table
+            Aggregate::Sum | Aggregate::Count => table
                 .with("rows_below_zero", column(&|amounts| Some(amounts.losing_rows as f64)))?
                 .with("total_below_zero", column(&|amounts| Some(amounts.losses)))?,
         }

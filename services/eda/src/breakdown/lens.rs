@@ -98,6 +98,7 @@ impl Sum for Tally {
 
 pub struct Lens {
     pub sought: Sought,
+    /// A count is a sum of ones.
     pub aggregate: Aggregate,
     pub whole: Tally,
 }
@@ -126,7 +127,7 @@ impl Lens {
     /// Means are measured from the overall one, or a segment would contribute merely by being large.
     fn origin(&self) -> f64 {
         match (self.aggregate, self.sought) {
-            (Aggregate::Sum, _) => 0.0,
+            (Aggregate::Sum | Aggregate::Count, _) => 0.0,
             (Aggregate::Mean, Sought::Change) => self.whole.before.mean(),
             (Aggregate::Mean, _) => self.whole.after.mean(),
         }
@@ -195,7 +196,7 @@ impl Lens {
 
     pub fn amounts(&self, part: &Tally) -> Amounts {
         let value = |sums: &Sums| match self.aggregate {
-            Aggregate::Sum => Some(sums.total),
+            Aggregate::Sum | Aggregate::Count => Some(sums.total),
             Aggregate::Mean => (sums.rows > 0.0).then(|| sums.mean()),
         };
         let (contribution, Tally { before, after }) = (self.contribution(part), part);

@@ -3,6 +3,7 @@
 mod calendar;
 mod caveats;
 mod comparison;
+mod counts;
 mod dimension;
 mod export;
 mod lens;
@@ -23,6 +24,7 @@ use assay_contracts::plan::{Aggregate, Focus, Plan, Role};
 use assay_contracts::profile::ColumnType;
 use assay_contracts::wording::counted;
 use assay_table::Frame;
+use assay_table::series::with_whole_dates;
 
 use self::search::Cut;
 use self::study::{Request, Study};
@@ -34,13 +36,18 @@ pub async fn run(attempt: &Attempt) -> Result<Breakdown, StageError> {
     };
     let inputs =
         cleaned.columns.iter().filter(|column| matches!(column.role, Role::Feature | Role::Time | Role::Group));
-    let inputs = inputs.filter(|column| !mentions_people(&column.name)).map(|column| {
+    let is_part = |name: &String| plan.time_parts.iter().any(|part| part.column == *name);
+    let inputs = inputs.filter(|column| !mentions_people(&column.name) && !is_part(&column.name)).map(|column| {
         // Numbers that name things have no order worth cutting.
-        let kind = if column.role == Role::Group { ColumnType::Category } else { column.kind };
+        let kind = match column.role {
+            Role::Group => ColumnType::Category,
+            Role::Time if !plan.time_parts.is_empty() => ColumnType::Date,
+            _ => column.kind,
+        };
         (column.name.clone(), kind)
     });
     let request = Request {
-        measure: plan.target_name().to_owned(),
+        measure: plan.subject().to_owned(),
         aggregate: plan.aggregate.unwrap_or(Aggregate::Sum),
         focus: plan.focus.unwrap_or(Focus::High),
         time: plan.time.clone(),
@@ -50,7 +57,11 @@ pub async fn run(attempt: &Attempt) -> Result<Breakdown, StageError> {
     };
     attempt.progress("breaking the measure down").await;
     let file = attempt.artifacts.file(&cleaned.tables.labelled).await?;
-    let (breakdown, lines) = blocking(move || break_down(&Frame::read(&file)?, &request)).await?;
+    let (breakdown, lines) = blocking(move || {
+        let time = plan.time.as_deref().unwrap_or_default();
+        break_down(&with_whole_dates(Frame::read(&file)?, time, &plan.time_parts)?, &request)
+    })
+    .await?;
     attempt.recorder.bytes(ArtifactKind::Report, "breakdown by segment", lines, &[&cleaned.tables.labelled]).await?;
     let columns = counted(breakdown.dimensions.len() as u64, "column");
     attempt.progress(format!("{} compared, in {columns}", counted(breakdown.compared, "segment"))).await;
@@ -60,7 +71,7 @@ pub async fn run(attempt: &Attempt) -> Result<Breakdown, StageError> {
 /// Also returns the content of `breakdown.csv`.
 fn break_down(table: &Frame, request: &Request) -> Result<(Breakdown, Vec<u8>), StageError> {
     let mut study = Study::prepare(table, request)?;
-    let mut found = search::leaders(&study);
+    let mut found = if study.spreads_rows() { counts::leaders(&study) } else { search::leaders(&study) };
     // Some rows lose, but no segment does: what is left to say is where the total is weakest.
     if study.lens.sought == Sought::Loss && found.leaders.is_empty() {
         study.lens.sought = Sought::Low;

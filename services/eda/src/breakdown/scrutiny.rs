@@ -5,8 +5,8 @@ use assay_contracts::condition::{Condition, Test};
 use assay_contracts::plan::Aggregate;
 
 use super::lens::Tally;
-use super::search;
 use super::study::{Span, Study};
+use super::{counts, search};
 
 /// The strongest other factors that are tried; the one that leaves least of the gap is reported.
 const RIVALS: usize = 3;
@@ -24,6 +24,7 @@ pub fn slice(study: &Study, spans: &[Span], stands_out: bool, taken: &[bool]) ->
     };
     let is_other = |dimension: &usize| spans.iter().all(|span| span.dimension != *dimension);
     let rivals = search::strongest(study).into_iter().filter(is_other).filter_map(|rival| sides.within(rival));
+    let even = study.spreads_rows().then(|| counts::even_share(study, spans[0].dimension));
     Slice {
         conditions: spans.iter().map(condition).collect(),
         amounts: study.lens.amounts(&own),
@@ -31,8 +32,8 @@ pub fn slice(study: &Study, spans: &[Span], stands_out: bool, taken: &[bool]) ->
         ceded_rows: (0..taken.len()).filter(|row| taken[*row] && study.meets(spans, *row)).count() as u64,
         stands_out,
         within: rivals.take(RIVALS).min_by(|one, other| one.kept.total_cmp(&other.kept)),
-        persistence: study.time.filter(is_other).and_then(|time| sides.persistence(time)),
-        rests_on_few: sides.rests_on_few(),
+        persistence: study.time.filter(is_other).and_then(|time| sides.persistence(time, even)),
+        rests_on_few: !study.counts && sides.rests_on_few(),
     }
 }
 
@@ -70,12 +71,17 @@ impl Sides<'_> {
             .then(|| Within { column: self.study.dimensions[rival].name.clone(), kept: gap / (raw * covered) })
     }
 
-    fn persistence(&self, time: usize) -> Option<[u32; 2]> {
+    /// `even` is the share of the rows that a count is set against.
+    fn persistence(&self, time: usize, even: Option<f64>) -> Option<[u32; 2]> {
         let (lens, dimension) = (&self.study.lens, &self.study.dimensions[time]);
         let is_dated = |row: usize| dimension.levels[dimension.codes[row] as usize] != Test::Missing;
         let [own, others] =
             [self.inside, self.outside].map(|side| self.study.by_level(time, |row| side[row] && is_dated(row)));
         let holds = |(own, others): (&Tally, &Tally)| match lens.sought {
+            _ if even.is_some() => {
+                let rows = own.rows() + others.rows();
+                even.filter(|_| rows > 0.0).map(|even| lens.direction() * (own.rows() - even * rows) > 0.0)
+            }
             _ if own.rows() == 0.0 => None,
             Sought::Loss => Some(own.after.total < 0.0),
             _ => lens.gap(own, others).map(|gap| gap > 0.0),

@@ -23,7 +23,7 @@ pub struct Cut {
     pub spans: Vec<Span>,
     pub stands_out: bool,
     pub score: f64,
-    excess: f64,
+    pub excess: f64,
 }
 
 pub struct Found {
@@ -35,7 +35,7 @@ pub struct Found {
 }
 
 impl Cut {
-    fn rank(&self, other: &Self) -> std::cmp::Ordering {
+    pub fn rank(&self, other: &Self) -> std::cmp::Ordering {
         other.stands_out.cmp(&self.stands_out).then(other.score.total_cmp(&self.score))
     }
 }
@@ -67,7 +67,7 @@ pub fn leaders(study: &Study) -> Found {
 }
 
 /// The largest of this many chance differences is about the root, in standard errors, and rarely one more.
-fn bar(segments: usize) -> f64 {
+pub fn bar(segments: usize) -> f64 {
     (2.0 * (segments.max(2) as f64).ln()).sqrt() + 1.0
 }
 

@@ -5,6 +5,7 @@ use std::ops::Range;
 use assay_agent::StageError;
 use assay_contracts::breakdown::{Sought, Unused};
 use assay_contracts::caveat::{Caveat, CaveatKind};
+use assay_contracts::condition::Test;
 use assay_contracts::plan::{Aggregate, Focus};
 use assay_contracts::profile::ColumnType;
 use assay_contracts::wording::counted;
@@ -15,11 +16,13 @@ use super::comparison::{self, Comparison};
 use super::dimension::Dimension;
 use super::lens::{Lens, Tally};
 use super::parts;
+use crate::goal;
 
 /// Beyond this the squares of the values overflow.
 const LARGEST: f64 = 1e100;
 
 pub struct Request {
+    /// For a count it is no column, and only names the rows.
     pub measure: String,
     pub aggregate: Aggregate,
     pub focus: Focus,
@@ -41,8 +44,12 @@ pub struct Study {
     pub values: Vec<f64>,
     pub is_earlier: Vec<bool>,
     pub lens: Lens,
+    /// Every value is one.
+    pub counts: bool,
     pub periods: Option<[String; 2]>,
     pub dimensions: Vec<Dimension>,
+    /// The dimensions that the goal names.
+    pub named: Vec<usize>,
     /// The dimension that divides time.
     pub time: Option<usize>,
     /// Its periods, if it holds dates.
@@ -54,7 +61,9 @@ pub struct Study {
 impl Study {
     pub fn prepare(table: &Frame, request: &Request) -> Result<Self, StageError> {
         let (measure, mut caveats) = (&request.measure, Vec::new());
-        let cells = table.column(measure)?.numbers().filter(|cells| !cells.is_empty());
+        let counts = request.aggregate == Aggregate::Count;
+        let cells = if counts { Some(vec![Some(1.0); table.len()]) } else { table.column(measure)?.numbers() };
+        let cells = cells.filter(|cells| !cells.is_empty());
         let values =
             cells.and_then(|cells| cells.into_iter().map(|cell| cell.filter(|value| value.abs() < LARGEST)).collect());
         let mut values: Vec<f64> = values.ok_or_else(|| {
@@ -100,11 +109,17 @@ impl Study {
             Focus::Low => Sought::Low,
             Focus::High | Focus::Change => Sought::High,
         };
-        let lens = Lens { sought, aggregate: request.aggregate, whole: Tally::default() };
+        let lens = Lens {
+            sought,
+            aggregate: if counts { Aggregate::Sum } else { request.aggregate },
+            whole: Tally::default(),
+        };
         let mut study = Self {
             values,
             is_earlier,
             lens,
+            counts,
+            named: Vec::new(),
             periods,
             dimensions: Vec::new(),
             time: None,
@@ -117,11 +132,20 @@ impl Study {
         Ok(study)
     }
 
+    /// The question is how the rows themselves are spread, so there is no amount for a segment to exceed.
+    pub fn spreads_rows(&self) -> bool {
+        self.counts && self.periods.is_none()
+    }
+
     fn add_dimensions(&mut self, table: &Frame, request: &Request, time: Option<&str>) -> assay_table::Result<()> {
         let amounts = request.inputs.iter().filter(|(name, kind)| kind.is_number() && Some(name.as_str()) != time);
         let amounts = Vec::from_iter(amounts.map(|(name, _)| name));
         let numbers = amounts.iter().map(|name| table.numbers(name)).collect::<Result<Vec<_>, _>>()?;
-        let reasons = parts::reasons(&self.values, &numbers, request.aggregate);
+        let reasons = if self.counts {
+            vec![None; numbers.len()]
+        } else {
+            parts::reasons(&self.values, &numbers, request.aggregate)
+        };
         drop(numbers);
         for (name, kind) in &request.inputs {
             let (column, is_time) = (table.column(name)?, Some(name.as_str()) == time);
@@ -152,7 +176,11 @@ impl Study {
                 Ok(dimension) if *kind == ColumnType::Text && dimension.levels.len() > (table.len() / 2).max(50) => {
                     "it is free text".to_owned()
                 }
+                Ok(dimension) if self.spreads_rows() && matches!(dimension.levels[0], Test::Under { .. }) => {
+                    "it has many values, and bands of them hold about equal numbers of rows".to_owned()
+                }
                 Ok(dimension) => {
+                    self.named.extend(goal::names(&request.goal, name).then_some(self.dimensions.len()));
                     self.time = self.time.or(is_time.then_some(self.dimensions.len()));
                     self.dimensions.push(dimension);
                     continue;

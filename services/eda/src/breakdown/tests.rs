@@ -41,6 +41,10 @@ fn table(measure: impl Fn(usize) -> f64) -> Frame {
 }
 
 fn explain(table: &Frame, aggregate: Aggregate, focus: Focus) -> Breakdown {
+    answer(table, aggregate, focus, "")
+}
+
+fn answer(table: &Frame, aggregate: Aggregate, focus: Focus, goal: &str) -> Breakdown {
     let kind = |name| if table.column(name).unwrap().is_numeric() { ColumnType::Float } else { ColumnType::Category };
     let request = Request {
         measure: "amount".into(),
@@ -49,7 +53,7 @@ fn explain(table: &Frame, aggregate: Aggregate, focus: Focus) -> Breakdown {
         time: Some("year".into()),
         inputs: table.names()[1..].iter().map(|name| (name.to_string(), kind(name))).collect(),
         included: Vec::new(),
-        goal: String::new(),
+        goal: goal.into(),
     };
     break_down(table, &request).unwrap().0
 }
@@ -138,4 +142,30 @@ fn one_huge_row_is_not_a_pattern() {
     let found = explain(&table(|row| if row == 7 { -1e6 } else { draw(row, 4) }), Aggregate::Sum, Focus::Low);
     assert!(!found.leaders[0].stands_out && found.leaders[0].rests_on_few);
     assert!(found.caveats.iter().any(|caveat| caveat.text.contains("largest rows")));
+}
+
+#[test]
+fn counted_rows_are_set_against_an_even_spread() {
+    let all = table(|row| draw(row, 4));
+    assert!(explain(&all, Aggregate::Count, Focus::High).leaders.iter().all(|slice| !slice.stands_out));
+    let kept = Vec::from_iter((0..ROWS).filter(|row| region(*row) == "west" || draw(*row, 5) < 0.4));
+    let found = explain(&all.take(&kept).unwrap(), Aggregate::Count, Focus::High);
+    assert_eq!(leaders(&found), ["region is “west”"]);
+    let (first, in_west) = (&found.leaders[0], (0..ROWS).filter(|row| region(*row) == "west").count());
+    assert_eq!((first.amounts.value, first.stands_out, first.persistence), (Some(in_west as f64), true, Some([2, 2])));
+    assert_eq!(found.unused[0].column, "weight");
+
+    let kept = Vec::from_iter((0..ROWS).filter(|row| row % 2 == 0 || region(*row) != "east" || row % 8 == 1));
+    let found = explain(&all.take(&kept).unwrap(), Aggregate::Count, Focus::Change);
+    assert_eq!(
+        (leaders(&found)[0].as_str(), found.whole.contribution),
+        ("region is “east”", kept.len() as f64 - ROWS as f64)
+    );
+}
+
+#[test]
+fn the_column_that_the_goal_asks_by_is_always_shown() {
+    let table = table(|row| draw(row, 4) + f64::from(item(row) == "sofa"));
+    let found = answer(&table, Aggregate::Sum, Focus::High, "Break down the amount by region");
+    assert_eq!(Vec::from_iter(found.views.iter().map(|view| &view.column)), ["item", "region"]);
 }

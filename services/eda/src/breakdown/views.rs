@@ -17,13 +17,15 @@ const TRAILING_LINES: usize = 3;
 pub fn views(study: &Study, found: &Found) -> Vec<View> {
     let any_stands_out = found.singles.iter().any(|cut| cut.stands_out);
     let (mut shown, none_taken): (Vec<(usize, View)>, _) = (Vec::new(), vec![false; study.values.len()]);
-    for cut in found.singles.iter().filter(|cut| cut.stands_out || !any_stands_out) {
+    // A column that the goal asks by is shown even when nothing in it stands out.
+    let is_named = |cut: &Cut| study.named.contains(&cut.spans[0].dimension);
+    for cut in found.singles.iter().filter(|cut| cut.stands_out || !any_stands_out || is_named(cut)) {
         let at = cut.spans[0].dimension;
         let own = &study.dimensions[at];
         let is_kin = |other: usize| own.determines(&study.dimensions[other]) || study.dimensions[other].determines(own);
-        if let Some((_, view)) = shown.iter_mut().find(|(other, _)| is_kin(*other)) {
+        if let Some((_, view)) = shown.iter_mut().find(|(other, _)| is_kin(*other) && !is_named(cut)) {
             view.merged.push(own.name.clone());
-        } else if shown.len() < if any_stands_out { MOST_VIEWS } else { 2 } {
+        } else if is_named(cut) || shown.len() < if any_stands_out { MOST_VIEWS } else { 2 } {
             let lead = scrutiny::slice(study, &cut.spans, cut.stands_out, &none_taken);
             shown.push((at, View { column: own.name.clone(), lines: lines(study, cut), lead, merged: Vec::new() }));
         }

@@ -29,7 +29,8 @@ struct Measured {
 
 pub async fn run(attempt: &Attempt) -> Result<History, StageError> {
     let (plan, cleaned): (Plan, Cleaned) = (attempt.input().await?, attempt.input().await?);
-    let (file, target) = (attempt.artifacts.file(&cleaned.tables.labelled).await?, plan.target_name().to_owned());
+    let (file, target) = (attempt.artifacts.file(&cleaned.tables.labelled).await?, plan.subject().to_owned());
+    let column = plan.target.clone().or(plan.time.clone());
     let series = blocking(move || {
         Series::read(&file, &plan).map_err(|error| match error {
             assay_table::Error::Unusable(text) => StageError::BadInput(text),
@@ -54,7 +55,7 @@ pub async fn run(attempt: &Attempt) -> Result<History, StageError> {
                 "The level of {target} shifted recently, in {label}. The forecast has seen little of the new level, \
                 and cannot tell whether it will last."
             );
-            caveats.push(Caveat::new(CaveatKind::SmallSample, [&target], text));
+            caveats.push(Caveat::new(CaveatKind::SmallSample, &column, text));
         }
     }
     let confirmed = patterns.iter().filter(|pattern| pattern.status == FindingStatus::Confirmed).count() as u64;

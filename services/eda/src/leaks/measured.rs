@@ -16,6 +16,7 @@ pub struct Measurements {
 #[serde(default)]
 pub struct Measured {
     pub column: String,
+    pub duration: Option<Duration>,
     /// Guessing the target from the column.
     pub lookup: Lookup,
     /// The share of the classes' variance that the column's tenths, or its categories, explain.
@@ -117,4 +118,12 @@ pub enum Form {
     Sum,
     WeightedSum,
     Product,
+}
+
+/// Of the rows that have both dates, those in which the target is the time from `since` to this column.
+#[derive(Deserialize)]
+pub struct Duration {
+    pub since: String,
+    pub matching: u64,
+    pub rows: u64,
 }

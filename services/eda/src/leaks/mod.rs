@@ -149,6 +149,8 @@ mod tests {
             (json!({"bands": {"lookup": lookup(0.0), "valley": 9}}), "doubtful"),
             (json!({"lookup": lookup(0.1)}), "proven"),
             (json!({"lookup": lookup(0.1), "column": "day"}), "doubtful"),
+            (json!({"duration": {"since": "a", "matching": 990, "rows": 1000}, "column": "day"}), "proven"),
+            (json!({"duration": {"since": "a", "matching": 700, "rows": 1000}}), "clear"),
             (json!({"lookup": lookup(4.0)}), "doubtful"),
             (json!({"equal": 0.97}), "proven"),
             (json!({"equal": 0.6}), "doubtful"),

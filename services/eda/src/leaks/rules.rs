@@ -3,7 +3,7 @@
 use assay_contracts::modeling::Problem;
 use assay_contracts::wording::thousands;
 
-use super::measured::{Form, Mark, Measured, Measurements, Side};
+use super::measured::{Duration, Form, Mark, Measured, Measurements, Side};
 
 // A column's error when it is used alone, as a share of the error with no column: a copy whatever the other columns
 // do, a copy if they are all far weaker, and doubtful if it leads them.
@@ -72,8 +72,12 @@ impl Rules<'_> {
         (matches && self.is_enough(formula.matching as f64)).then(|| (formula.columns.clone(), seen))
     }
 
-    /// The gravest verdict on one column. The time column is only ever doubtful, because the split rests on it.
+    /// The gravest verdict on one column. A trend lets the time column give the target honestly, so it is only ever
+    /// doubtful, unless the target is computed from it.
     pub fn judge(&self, measured: &Measured) -> Option<Verdict> {
+        if let Some(seen) = self.ends_duration(measured) {
+            return Some(Verdict::Proven(seen));
+        }
         let sides = measured.sides.iter().map(|side| self.one_outcome(&measured.column, side));
         let rules =
             [Self::counter, Self::computed, Self::copy, Self::bands, Self::words, Self::mark, Self::accumulates];
@@ -131,6 +135,14 @@ impl Rules<'_> {
         let leaders = shares().filter(|other| *other < LEAD_OVER_NEXT * share).count();
         let leads = leaders == 1 || leaders <= MOST_LEADERS && shares().count() >= 3 * leaders;
         (share <= doubtful && leads && self.is_enough(support)).then_some(Verdict::Doubtful(seen))
+    }
+
+    /// The earlier date is known in time, so it stays.
+    fn ends_duration(&self, measured: &Measured) -> Option<String> {
+        let Duration { since, matching, rows } = measured.duration.as_ref()?;
+        let (column, target) = (&measured.column, &self.problem.target);
+        let seen = format!("{target} is the time from {since} to {column} in {}.", self.of_all(*matching));
+        (*matching as f64 >= MATCHING * *rows as f64 && self.is_enough(*matching as f64)).then_some(seen)
     }
 
     fn counter(&self, measured: &Measured) -> Option<Verdict> {

@@ -149,7 +149,7 @@ fn add_data(evidence: &mut Evidence, story: &Story) {
     let (artifact, noun) = (&story.sources.outputs[&Stage::Clean], &plan.row_noun);
     let mut data = evidence.under("data", artifact, cleaned.rows_in);
     data.add("noun", Value::words(noun), "what the rows are, as a plural");
-    data.add("target", Value::words(wording::target(plan.target_name())), "the column that the goal is about");
+    data.add("target", Value::words(wording::target(plan.subject())), "the column that the goal is about");
     data.add("rows", Value::count(cleaned.rows_in), format!("{noun} in the file"));
     data.add("columns", Value::count(cleaned.columns.len() as u64), "columns in the file");
     data.add("train", Value::count(cleaned.split.train_rows), format!("{noun} that the model could learn from"));

@@ -54,8 +54,8 @@ impl Report<'_> {
                 format!("Predict whether {} is {}.", plan.target_name(), wording::quoted(class))
             }
             (Task::Regression, _) => format!("Estimate the number {}.", plan.target_name()),
-            (Task::Forecast, _) => format!("Forecast {}.", plan.target_name()),
-            (Task::Explain, _) => format!("Break {} down.", plan.target_name()),
+            (Task::Forecast, _) => format!("Forecast {}.", plan.subject()),
+            (Task::Explain, _) => format!("Break {} down.", plan.subject()),
             (Task::Segmentation, _) => format!("Group the {} by their traits.", plan.row_noun),
             _ => format!("Predict which of {} classes {} is.", sources.cleaned.classes.len(), plan.target_name()),
         };

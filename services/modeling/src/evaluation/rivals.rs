@@ -13,10 +13,12 @@ use super::drift::time_order;
 use crate::levels::{Grain, Levels};
 use crate::scores::{Scores, Truth, likeliest, mean};
 
-const GRAINS: [Grain; 3] = [
+const GRAINS: [Grain; 4] = [
     Grain { ranges: 2, categories: 4, fewest_rows: 5 },
     Grain { ranges: 5, categories: 12, fewest_rows: 5 },
     Grain { ranges: 12, categories: 50, fewest_rows: 5 },
+    // Enough for each hour of the day, or week of the year.
+    Grain { ranges: 60, categories: 100, fewest_rows: 5 },
 ];
 /// "Recent" is the last of this many equal parts of the rows.
 const WINDOWS: [usize; 4] = [2, 4, 10, 30];

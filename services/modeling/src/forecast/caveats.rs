@@ -7,6 +7,8 @@ use assay_table::series::Series;
 
 const FEW_PERIODS: u64 = 24;
 const LOW_COVERAGE: f64 = 0.75;
+/// One test of a total in ten should miss, so it takes this many to show a fault.
+const FEWEST_MISSES: usize = 3;
 const MANY_ZEROS: f64 = 0.3;
 
 pub fn of(series: &Series, window: usize, trial: Option<&Trial>, methods: &[Method], lost: usize) -> Vec<Caveat> {
@@ -50,6 +52,15 @@ pub fn of(series: &Series, window: usize, trial: Option<&Trial>, methods: &[Meth
                 let text = format!(
                     "The 90% ranges held only {covered} of {checked} values in the tests. Those misses have widened \
                     the ranges shown, which may still be too narrow."
+                );
+                raise(CaveatKind::SmallSample, text);
+            }
+            let totals = Vec::from_iter(trial.windows().filter_map(|window| window.total_covered));
+            let (held, tests) = (totals.iter().filter(|held| **held).count(), totals.len());
+            if window > 1 && tests - held >= FEWEST_MISSES && (held as f64) < LOW_COVERAGE * tests as f64 {
+                let text = format!(
+                    "The 90% range for a whole horizon held in only {held} of {tests} tests. Those misses have widened \
+                    the overall range shown, which may still be too narrow."
                 );
                 raise(CaveatKind::SmallSample, text);
             }

@@ -7,7 +7,7 @@ use assay_contracts::forecasting::{Method, Trial, Window};
 
 use super::origin::{BASELINE, COMBINATION, Origin};
 use super::paired::{interval, mean};
-use super::ranges;
+use super::ranges::{self, Ranges};
 
 /// A lone method replaces the combination only with at most this share of its squared error.
 const CLEAR_LEAD: f64 = 0.8;
@@ -44,7 +44,8 @@ pub fn judge(origins: &[Origin], values: &[Option<f64>], label: impl Fn(usize) -
     let (last, earlier) = origins.split_last()?;
     let tests: Vec<_> = origins.iter().map(|origin| (origin, choose(earlier, &values[..origin.at]))).collect();
     let window = |(number, &(origin, method)): (usize, &(&Origin, &str))| {
-        let points = ranges::around(origin, &origins[..number], 0, method, &values[..origin.at]).points;
+        let Ranges { points, sum } = ranges::around(origin, &origins[..number], 0, method, &values[..origin.at]);
+        let total: Option<f64> = values[origin.at..].iter().take(points.len()).copied().sum();
         let actual = || values[origin.at..].iter().zip(&points).filter_map(|(value, point)| Some(((*value)?, point)));
         let miss = |method| mean(origin.errors(0, method, values).iter().map(|(_, error)| error.abs()));
         let is_inside =
@@ -54,6 +55,7 @@ pub fn judge(origins: &[Origin], values: &[Option<f64>], label: impl Fn(usize) -
             to: label(origin.at + points.len() - 1),
             periods: actual().count() as u64,
             covered: actual().filter(|(value, point)| is_inside(*value, point.range)).count() as u64,
+            total_covered: total.map(|total| is_inside(total, sum.range)),
             rmse: loss(origin, method, values).sqrt(),
             baseline_rmse: loss(origin, BASELINE, values).sqrt(),
             miss: miss(method),
@@ -120,6 +122,7 @@ mod tests {
         values[36..].fill(Some(14.0));
         let after = judge(&origins, &values, |at| at.to_string()).unwrap();
         assert_eq!(after.backtests, before.backtests);
+        assert_eq!([before.held_back.total_covered, after.held_back.total_covered], [Some(true), Some(false)]);
         assert_eq!((after.held_back.rmse, after.held_back.covered, after.beats_baseline), (4.0, 0, false));
     }
 }

@@ -1,6 +1,7 @@
 //! Plans for a small generated table, by the playbook and from designs that a model might send.
 
 mod goals;
+mod measures;
 mod tasks;
 
 use std::io::Write;

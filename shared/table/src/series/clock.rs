@@ -1,6 +1,6 @@
 //! Reads a time column as seconds since 1970, or as plain numbers.
 
-use chrono::{DateTime, Datelike, NaiveDate, NaiveDateTime};
+use chrono::{DateTime, Datelike, NaiveDate, NaiveDateTime, Weekday};
 
 use crate::{Column, Error, Result};
 
@@ -46,8 +46,8 @@ fn quarter(text: &str) -> Option<f64> {
     is_year(year as f64).then(|| start_of_month(year * 12 + (number - 1) * 3))
 }
 
-/// Numbers that spell months (202403), days (20240315) or twelfths of a year (2024.1667).
-fn coded_dates(numbers: &[Option<f64>]) -> Option<Vec<Option<f64>>> {
+/// Numbers that spell months (202403), weeks (202437), days (20240315) or twelfths of a year (2024.1667).
+pub fn coded_dates(numbers: &[Option<f64>]) -> Option<Vec<Option<f64>>> {
     fn day(number: f64) -> Option<f64> {
         let whole = (number.fract() == 0.0 && is_year((number / 1e4).floor())).then_some(number as u32)?;
         NaiveDate::from_ymd_opt((whole / 10_000) as i32, whole / 100 % 100, whole % 100).map(midnight)
@@ -55,12 +55,16 @@ fn coded_dates(numbers: &[Option<f64>]) -> Option<Vec<Option<f64>>> {
     fn month(number: f64) -> Option<f64> {
         day(number * 100.0 + 1.0).filter(|_| number.fract() == 0.0)
     }
+    fn week(number: f64) -> Option<f64> {
+        let whole = (number.fract() == 0.0 && is_year((number / 100.0).floor())).then_some(number as u32)?;
+        NaiveDate::from_isoywd_opt((whole / 100) as i32, whole % 100, Weekday::Mon).map(midnight)
+    }
     fn twelfth(number: f64) -> Option<f64> {
         let months = number * 12.0;
         (is_year(number) && (months - months.round()).abs() < 0.07).then(|| start_of_month(months.round() as i64))
     }
     let has_fractions = numbers.iter().flatten().any(|number| number.fract() != 0.0);
-    let readings: &[fn(f64) -> Option<f64>] = if has_fractions { &[twelfth] } else { &[day, month] };
+    let readings: &[fn(f64) -> Option<f64>] = if has_fractions { &[twelfth] } else { &[day, month, week] };
     let reading = readings.iter().find(|reading| numbers.iter().flatten().all(|number| reading(*number).is_some()))?;
     Some(numbers.iter().map(|cell| cell.and_then(reading)).collect())
 }
@@ -69,7 +73,7 @@ pub fn is_year(number: f64) -> bool {
     (1500.0..2200.0).contains(&number)
 }
 
-fn midnight(date: NaiveDate) -> f64 {
+pub fn midnight(date: NaiveDate) -> f64 {
     date.and_time(chrono::NaiveTime::MIN).and_utc().timestamp() as f64
 }
 

@@ -6,6 +6,8 @@ use super::clock::quantile;
 
 /// A sum of readings is unknown in a period with less than this share of the usual number.
 const ENOUGH_READINGS: f64 = 0.75;
+/// Below this share it is plainly short; a month's length or its working days vary less.
+const FULL_READINGS: f64 = 0.86;
 /// A sum of series is unknown where more than this share of it had to be carried forward.
 const MOST_CARRIED: f64 = 0.2;
 const LEAST_SILENCE: usize = 4;
@@ -25,6 +27,7 @@ impl Rule {
     pub fn new(aggregate: Aggregate, are_events: bool) -> Self {
         match aggregate {
             Aggregate::Mean => Self::Mean,
+            Aggregate::Count => Self::SumOfEvents,
             Aggregate::Sum if are_events => Self::SumOfEvents,
             Aggregate::Sum => Self::SumOfReadings,
         }
@@ -45,6 +48,15 @@ impl Rule {
         };
         tallies.iter().enumerate().map(value).collect()
     }
+}
+
+/// The periods whose sum of readings is used although some are missing from it.
+pub fn short_periods(cells: &[(usize, f64)]) -> Vec<usize> {
+    let periods = Vec::from_iter(cells.chunk_by(|left, right| left.0 == right.0));
+    let usual = quantile(periods.iter().map(|cells| cells.len() as f64), 0.5);
+    // A month has four weekly readings or five.
+    let is_short = |rows: f64| usual > 5.0 && (ENOUGH_READINGS * usual..FULL_READINGS * usual).contains(&rows);
+    periods.iter().filter(|cells| is_short(cells.len() as f64)).map(|cells| cells[0].0).collect()
 }
 
 /// Whether a series has been zero or absent for far longer than it ever was before.

@@ -1,6 +1,8 @@
 //! Makes rows into a regular series, or several, and says what that took.
 
 mod clock;
+mod dates;
+mod disclosure;
 mod extent;
 mod grid;
 mod lines;
@@ -8,14 +10,16 @@ mod parts;
 #[cfg(test)]
 mod tests;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use assay_contracts::caveat::{Caveat, CaveatKind};
 use assay_contracts::forecasting::{Moment, Observed, Past};
 use assay_contracts::plan::{Aggregate, Horizon, Plan};
-use assay_contracts::wording::{counted, thousands};
+use assay_contracts::wording::counted;
 
+pub use self::clock::{coded_dates, is_year};
+pub use self::dates::{part_number, with_whole_dates};
 use self::grid::Grid;
 use self::lines::Rule;
 pub use self::lines::{Values, has_stopped};
@@ -28,6 +32,7 @@ const UNNAMED: &str = "(blank)";
 
 /// What to make of a table.
 pub struct Layout<'a> {
+    /// For a count it is no column, and only names the rows.
     pub target: &'a str,
     pub time: &'a str,
     pub group: Option<&'a str>,
@@ -66,8 +71,10 @@ impl Series {
         let (Some(time), Some(horizon)) = (plan.time.as_deref(), plan.horizon) else {
             return Err(Error::Unusable("A forecast needs a time column. Name one with --time.".to_owned()));
         };
-        let (target, group) = (plan.target_name(), plan.group.as_deref());
-        let frame = Frame::read_columns(path, &Vec::from_iter([target, time].into_iter().chain(group)))?;
+        let (target, group) = (plan.subject(), plan.group.as_deref());
+        let parts = plan.time_parts.iter().map(|part| part.column.as_str());
+        let columns = Vec::from_iter(plan.target.as_deref().into_iter().chain([time]).chain(group).chain(parts));
+        let frame = with_whole_dates(Frame::read_columns(path, &columns)?, time, &plan.time_parts)?;
         Self::new(&frame, &Layout { target, time, group, horizon, aggregate: plan.aggregate.unwrap_or(Aggregate::Sum) })
     }
 
@@ -80,7 +87,7 @@ impl Series {
         let rows = &all[extent::without_strays(&all)];
         let distinct = extent::distinct_times(rows);
         let mut grid = Grid::new(&distinct, times.are_dates, layout.horizon.period);
-        let are_events = extent::are_events(rows, &grid);
+        let are_events = layout.aggregate == Aggregate::Count || extent::are_events(rows, &grid);
         let partial = extent::partial_ends(&distinct, &grid);
         if !are_events || layout.aggregate == Aggregate::Mean {
             grid.skip_closed(&distinct);
@@ -117,6 +124,9 @@ impl Series {
         let mut occupied = vec![false; periods];
         cells.iter().flatten().for_each(|(period, _)| occupied[*period] = true);
         series.disclose_gaps(layout, rule, &occupied);
+        if matches!(rule, Rule::SumOfReadings) {
+            series.disclose_short(layout, &cells.iter().flat_map(|cells| lines::short_periods(cells)).collect());
+        }
         Ok(series)
     }
 
@@ -181,93 +191,18 @@ impl Series {
         }
         Ok(())
     }
-
-    fn disclose_rows(&mut self, layout: &Layout, undated: usize, strays: usize) {
-        let time = layout.time;
-        if undated > 0 {
-            let rows = counted(undated as u64, "row");
-            let text = format!("The series leaves out {rows} with no usable {time}, so some periods may be too low.");
-            self.note(CaveatKind::MissingValues, time, text);
-        }
-        if strays > 0 {
-            let rows = counted(strays as u64, "row");
-            let text =
-                format!("The series leaves out {rows} whose {time} lies far from all the others. Check the dates.");
-            self.note(CaveatKind::DataQuality, time, text);
-        }
-    }
-
-    fn disclose_ends(&mut self, layout: &Layout, partial: [bool; 2], start: i64) {
-        let unit = self.unit();
-        if partial[1] {
-            let text = format!(
-                "The rows stop partway through the last {unit} ({}). It would look like a drop, so it was set aside, \
-                and the forecast starts with it.",
-                self.moment(self.total.len()).label
-            );
-            self.note(CaveatKind::MissingValues, layout.time, text);
-        }
-        if start < self.first_slot {
-            let text = format!("Only the latest {} were used.", self.units(self.total.len()));
-            self.note(CaveatKind::Sampling, layout.time, text);
-        } else if partial[0] {
-            let label = self.grid.moment(start - 1).label;
-            let text = format!("The rows start partway through the first {unit} ({label}), so it was set aside.");
-            self.note(CaveatKind::DataQuality, layout.time, text);
-        }
-        if self.grid.skips_closed() {
-            let text = format!(
-                "Nothing is ever recorded at some times of the week. The series and the forecast skip those, and \
-                count {unit}s."
-            );
-            self.note(CaveatKind::Assumption, layout.time, text);
-        }
-    }
-
-    fn disclose_gaps(&mut self, layout: &Layout, rule: Rule, occupied: &[bool]) {
-        let are_events = matches!(rule, Rule::SumOfEvents);
-        let is_gap = |at: &usize| if are_events { !occupied[*at] } else { self.total[*at].is_none() };
-        let gaps: Vec<usize> = (0..self.total.len()).filter(is_gap).collect();
-        let Some(first) = gaps.first() else { return };
-        let are_closing_times = |season: &usize| {
-            let closed: BTreeSet<usize> = gaps.iter().map(|at| at % season).collect();
-            occupied.len() >= 3 * season
-                && (0..occupied.len()).all(|at| occupied[at] != closed.contains(&(at % season)))
-        };
-        if are_events && self.seasons().iter().any(are_closing_times) {
-            let text = format!(
-                "There are never rows at some points of the cycle (first in {}). These count as closed, at zero.",
-                self.moment(*first).label
-            );
-            self.note(CaveatKind::Assumption, layout.time, text);
-            return;
-        }
-        let which = format!(
-            "{} of the {} (first in {})",
-            thousands(gaps.len() as u64),
-            self.units(self.total.len()),
-            self.moment(*first).label
-        );
-        let text = if are_events {
-            format!(
-                "There are no rows for {which}. The rows look like single events, so these count as zero. If records \
-                were lost instead, the forecast is too low."
-            )
-        } else {
-            format!(
-                "Readings are missing for {which}. These count as unknown, not as zero: they were estimated from \
-                their neighbours for fitting, and no test scores them."
-            )
-        };
-        self.note(CaveatKind::MissingValues, layout.target, text);
-    }
 }
 
 /// The rows that have a time and a value, in order of time, and the name of each series.
 fn rows(frame: &Frame, layout: &Layout, times: &[Option<f64>]) -> Result<(Vec<Row>, Vec<String>)> {
     let groups = layout.group.map(|group| frame.texts(group)).transpose()?;
     let (mut rows, mut names, mut numbers) = (Vec::new(), Vec::new(), BTreeMap::new());
-    for (at, (time, value)) in times.iter().zip(frame.numbers(layout.target)?).enumerate() {
+    let values = if layout.aggregate == Aggregate::Count {
+        vec![Some(1.0); frame.len()]
+    } else {
+        frame.numbers(layout.target)?
+    };
+    for (at, (time, value)) in times.iter().zip(values).enumerate() {
         let (Some(time), Some(value)) = (*time, value.filter(|value| value.is_finite())) else { continue };
         let name = groups.as_ref().and_then(|groups| groups[at].as_deref()).unwrap_or(UNNAMED);
         let series = *numbers.entry(name).or_insert_with(|| {

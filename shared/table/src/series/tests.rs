@@ -1,4 +1,4 @@
-use assay_contracts::plan::Period;
+use assay_contracts::plan::{Period, TimePart};
 use chrono::{Datelike, Days, Months, NaiveDate};
 
 use super::*;
@@ -69,6 +69,8 @@ fn numbers_are_years_or_coded_months() {
     let years = of(vec![2001, 2002, 2003, 2005]);
     assert_eq!((years.unit().as_str(), years.total[3], next(&years).as_str()), ("year", None, "2006"));
     assert_eq!(next(&of(vec![202311, 202312, 202401, 202402])), "2024-03-01");
+    let weeks = of(vec![202351, 202352, 202401, 202402]);
+    assert_eq!((weeks.total.len(), next(&weeks).as_str()), (4, "2024-01-15"));
 }
 
 #[test]
@@ -96,4 +98,37 @@ fn many_series_are_pooled_and_add_up() {
 fn two_periods_are_refused_with_a_remedy() {
     let made = make(vec!["2024-01-01", "2024-02-01"], vec!["a"; 2], Period::Month, Aggregate::Sum);
     assert!(matches!(made, Err(Error::Unusable(text)) if text.contains("only 2 whole months")));
+}
+
+#[test]
+fn a_count_reads_no_column_and_silence_is_zero() {
+    let dates = Vec::from_iter([0, 1, 1, 3, 4, 5].map(|number| day(number).to_string()));
+    let horizon = Horizon { periods: 1, period: Period::Day };
+    let layout = Layout { target: "calls", time: "when", group: None, horizon, aggregate: Aggregate::Count };
+    let series = Series::new(&Frame::new().with("when", dates).unwrap(), &layout).unwrap();
+    assert_eq!(series.total, [1.0, 2.0, 0.0, 1.0, 1.0, 1.0].map(Some));
+}
+
+#[test]
+fn a_total_that_lacks_some_readings_is_pointed_out() {
+    let series = sums((0..182).filter(|number| !(65..71).contains(number)).map(day), Period::Month);
+    assert!(series.total[2] == Some(50.0) && says(&series, "missing in 1 month (first in Mar 2024)"));
+}
+
+#[test]
+fn a_year_and_its_parts_make_a_date() {
+    let joined = |parts: &[(Period, [&str; 2])]| {
+        let (mut table, mut named) = (Frame::new().with("year", vec![2023_i64, 2024]).unwrap(), Vec::new());
+        for (period, cells) in parts {
+            table = table.with(&format!("{period:?}"), cells.to_vec()).unwrap();
+            named.push(TimePart { column: format!("{period:?}"), period: *period });
+        }
+        let dates = with_whole_dates(table, "year", &named).unwrap().texts("year").unwrap();
+        Vec::from_iter(dates.into_iter().map(|date| date.map_or(String::new(), |date| date[..13].to_owned())))
+    };
+    assert_eq!(joined(&[(Period::Month, ["Dec", "2"])]), ["2023-12-01 00", "2024-02-01 00"]);
+    assert_eq!(joined(&[(Period::Quarter, ["Q4", "5"])]), ["2023-10-01 00", ""]);
+    assert_eq!(joined(&[(Period::Week, ["52", "1"])]), ["2023-12-25 00", "2024-01-01 00"]);
+    let to_the_hour = [(Period::Month, ["2", "2"]), (Period::Day, ["29", "29"]), (Period::Hour, ["1", "24"])];
+    assert_eq!(joined(&to_the_hour), ["", "2024-02-29 23"]);
 }

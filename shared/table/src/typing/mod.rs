@@ -11,7 +11,7 @@ pub(crate) mod decision;
 pub(crate) mod evidence;
 pub(crate) mod markers;
 pub(crate) mod moment;
-mod month_names;
+pub(crate) mod month_names;
 pub(crate) mod number;
 mod truth;
 pub(crate) mod units;

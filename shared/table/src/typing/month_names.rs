@@ -60,7 +60,7 @@ fn meaning(word: &str) -> Meaning {
 }
 
 /// From 1. None for `jui`, which starts two French months.
-pub(super) fn month(word: &str) -> Option<u32> {
+pub(crate) fn month(word: &str) -> Option<u32> {
     let months = meaning(word).months;
     months.is_power_of_two().then(|| months.ilog2() + 1)
 }

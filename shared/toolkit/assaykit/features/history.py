@@ -56,6 +56,14 @@ class History:
                 columns.append(np.where(ends > starts, values - total / np.maximum(ends - starts, 1), 0.0))
         return columns
 
+    def isolated(self, table: pd.DataFrame) -> Array:
+        """Whether each row lacks the row just before it, among these and the last that were learnt from."""
+        if not self.names:
+            return np.zeros(len(table), dtype=bool)
+        now = self._moments(table)
+        known = np.unique(np.append(self.last_moments, now[np.isfinite(now)]))
+        return np.asarray(np.searchsorted(known, now - self.step / 2) == np.searchsorted(known, now - 1.5 * self.step))
+
     def _find_moments(self, table: pd.DataFrame) -> bool:
         """The clock may need a second column, for the time of day, to tell the rows apart."""
         hours = [

@@ -41,6 +41,12 @@ def with_history(data: Training, learner: Candidate) -> Extended:
     return _extend(data, History(data.inputs, data.problem.inputs, data.problem.clock, data.outcome), learner)
 
 
+def count_isolated(models: list[Any], table: pd.DataFrame) -> int:
+    """The rows for which any of these fitted models finds no lag."""
+    makers = [model.maker for model in models if isinstance(model, Extended)]
+    return max((int(maker.isolated(table).sum()) for maker in makers if isinstance(maker, History)), default=0)
+
+
 def _extend(data: Training, maker: History | Pairs, learner: Candidate) -> Extended:
     # Longer than any input's name, so that none is overwritten.
     stem = "_" * max(map(len, data.problem.inputs))

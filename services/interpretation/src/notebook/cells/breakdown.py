@@ -4,7 +4,8 @@ from assaykit.notebook import meets
 
 result, found = assay_run.result(), assay_run.output_of("explore")["explored"]
 table = assay_run.table(assay_run.output_of("clean")["tables"]["labelled"])
-amounts, aggregate = table[result["plan"]["target"]], found["aggregate"]
+aggregate = found["aggregate"]
+amounts = table.assign(one=1)["one"] if aggregate == "count" else table[result["plan"]["target"]]
 assay_run.agree(f"The {aggregate} of all rows", amounts.agg(aggregate), found["whole"]["value"])
 
 # A leading segment holds only rows that no earlier one holds. Each column's own lead may overlap them.
@@ -18,7 +19,7 @@ effects = []
 for number, (segment, rows) in enumerate(segments, start=1):
     own, reported = amounts[rows], [segment["amounts"]["rows"], segment["amounts"]["value"]]
     assay_run.agree(f"Segment {number}: its rows and its {aggregate}", [len(own), own.agg(aggregate)], reported)
-    contribution = own.sum() if aggregate == "sum" else (own - amounts.mean()).sum() / len(amounts)
+    contribution = own.sum() if aggregate != "mean" else (own - amounts.mean()).sum() / len(amounts)
     effects += [(len(own), contribution), (len(own), own.mean() - amounts[~rows].mean())]
 
 # A finding gives a segment's contribution, or its gap to the other rows. One with no column is a model's own figure.

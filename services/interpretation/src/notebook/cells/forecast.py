@@ -29,7 +29,7 @@ def has_stopped(history):
 
 # The first series is the whole. A total of several series is the sum of those that have not stopped.
 whole, *parts = zip(asked["series"], lines, strict=True)
-if parts and found["past"]["aggregate"] == "sum":
+if parts and found["past"]["aggregate"] != "mean":
     going = [forecast_of(history, line) for history, line in parts if not has_stopped(history)]
     values = np.sum([np.zeros(asked["steps"]), *going], axis=0)
 else:

@@ -95,7 +95,10 @@ impl Account<'_> {
         let known = |value: Option<f64>| value.map_or("–".to_owned(), exact);
         let signed = |value: f64| with_sign((value * scale).round(), exact(value));
 
+        let counts = self.of_counts().is_some();
         let titles = match &self.found.periods {
+            Some([earlier, later]) if counts => vec![noun.as_str(), earlier, later, "Contribution"],
+            None if counts => vec![noun.as_str(), "Share"],
             Some([earlier, later]) => {
                 let mix = if self.is_mean() { "From mix" } else { "From number" };
                 vec![noun.as_str(), earlier, later, "Contribution", mix, "From rate"]
@@ -106,6 +109,8 @@ impl Account<'_> {
         };
         let row = |(label, line): (String, &Amounts)| {
             let amounts = match &line.shift {
+                Some(shift) if counts => vec![count(shift.rows[0]), count(shift.rows[1]), signed(line.contribution)],
+                None if counts => vec![format::share(line.rows as f64 / whole.rows as f64)],
                 Some(shift) => {
                     vec![
                         known(shift.before),

@@ -9,7 +9,10 @@ use crate::{format, wording};
 
 impl Account<'_> {
     pub(super) fn measure(&self) -> String {
-        let name = wording::target(self.sources.plan.target_name());
+        let name = wording::target(self.sources.plan.subject());
+        if self.of_counts().is_some() {
+            return format!("the number of {name}");
+        }
         if self.is_mean() { format!("average {name}") } else { name }
     }
 

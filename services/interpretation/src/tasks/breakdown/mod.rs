@@ -1,6 +1,7 @@
 //! The report of a breakdown.
 
 mod charts;
+mod counts;
 mod facts;
 mod prose;
 mod sections;

@@ -35,6 +35,7 @@ impl Account<'_> {
         let change =
             if self.found.whole.contribution == 0.0 { "{answer.measure} did not change overall" } else { CHANGE };
         let headline = match lead.filter(|_| !self.found_nothing()) {
+            None if self.found.dimensions.is_empty() && is_change => change.to_owned(),
             None if self.found.dimensions.is_empty() => "No column divides {answer.measure} into segments".to_owned(),
             None if is_change => format!("{change}, and no segment stands out"),
             None => "No segment of the {data.noun} stands out in {answer.measure}".to_owned(),
@@ -48,6 +49,7 @@ impl Account<'_> {
             lead.about(match self.found.sought {
                 _ if self.found_nothing() => "The widest gap, among {.who}, may be chance.",
                 Sought::Change => "This segment accounts for {.change}, and all the rest for {.others_change}.",
+                _ if self.of_counts().is_some() => "This segment has {.rows} of them, and the rest have {.others}.",
                 _ if self.is_mean() => "This segment has {.rows} of them ({.row_share}).",
                 Sought::Loss => "This segment has {.rows} {data.noun} ({.row_share}); the rest total {.others}.",
                 _ => "The {.rows} in this segment average {.each} each, against {.others_each} for the others.",
@@ -58,6 +60,9 @@ impl Account<'_> {
     }
 
     fn overall(&self) -> &'static str {
+        if let Some(counts) = self.of_counts() {
+            return counts.overall;
+        }
         match self.found.sought {
             Sought::Change => {
                 "It went from {answer.before} on {answer.rows_before} {data.noun} to {answer.value} on {answer.rows_after}."
@@ -103,6 +108,9 @@ impl Account<'_> {
     }
 
     fn step(&self, rank: usize, topic: &Topic, evidence: &Evidence) -> &'static str {
+        if let Some(counts) = self.of_counts() {
+            return counts.step;
+        }
         let slice = topic.slice;
         let is_past = slice.conditions.iter().any(|condition| matches!(condition.test, Test::During { .. }));
         let by_mix = slice.amounts.shift.as_ref().is_some_and(|shift| shift.mix.abs() > shift.rate.abs());
@@ -125,6 +133,9 @@ impl Account<'_> {
     }
 
     pub(super) fn claim(&self, topic: &Topic, evidence: &Evidence) -> String {
+        if let Some(counts) = self.of_counts() {
+            return topic.about(counts.claim);
+        }
         let has_share = has(evidence, topic, "share");
         topic.about(match self.found.sought {
             Sought::Change if has_share => "{.who} account for {.change}, or {.share} of the change",
@@ -161,6 +172,7 @@ impl Account<'_> {
                 "These {.rows} {data.noun} total {.value}. They average {.each} each, against {.others_each} for the others."
             }
         };
+        let size = self.of_counts().map_or(size, |counts| counts.detail);
         let ceded =
             if topic.slice.ceded_rows > 0 { " A larger segment already counts {.ceded} more like them." } else { "" };
         topic.about(format!("{size}{ceded} {}", self.checks(topic)).trim_end())

@@ -76,6 +76,7 @@ impl Account<'_> {
         let lines = self.found.leaders.iter().map(|slice| (label(slice), &slice.amounts));
         let table = self.table("Segment", lines.chain([("All the rest".to_owned(), &self.found.rest)]));
         let note = match (&self.found.periods, self.is_mean()) {
+            _ if self.of_counts().is_some() => "The lines add up to the last one.",
             (Some(_), false) => {
                 "A contribution is the part from having more or fewer rows, plus the part from the amount on each."
             }
@@ -102,6 +103,10 @@ impl Account<'_> {
                 .to_owned(),
             "Each gap is measured again within the three strongest other columns, and the one that leaves least is reported.".to_owned(),
         ];
-        Part::titled("How the breakdown was made", vec![Block::Bullets(lines.map(Text::from).into())])
+        let mut lines = Vec::from(lines);
+        if self.of_counts().is_some() && self.found.periods.is_none() {
+            lines = vec![lines[0].clone(), super::counts::METHOD.to_owned(), lines[3].clone()];
+        }
+        Part::titled("How the breakdown was made", vec![Block::Bullets(lines.into_iter().map(Text::from).collect())])
     }
 }

@@ -73,7 +73,7 @@ impl Told<'_> {
 
 fn add_forecast(entries: &mut Entries, forecast: &Forecast) {
     let (ahead, total) = (&forecast.ahead, &forecast.total);
-    let is_sum = forecast.past.aggregate == Aggregate::Sum;
+    let is_sum = forecast.past.aggregate != Aggregate::Mean;
     entries.add("length", length(ahead.len() as u64, &forecast.past.unit), "how far the forecast looks");
     let dates = stretch(&ahead[0].label, &ahead[ahead.len() - 1].label);
     entries.add("dates", Value::words(&dates), "the periods that are forecast");

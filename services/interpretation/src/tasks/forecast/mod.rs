@@ -140,7 +140,13 @@ impl Telling for Told<'_> {
             holdout: trial.held_back.rmse,
             baseline: trial.held_back.baseline_rmse,
             beats_baseline: trial.beats_baseline,
-            inputs: plan.time.iter().chain(&plan.group).cloned().collect(),
+            inputs: plan
+                .time
+                .iter()
+                .chain(plan.time_parts.iter().map(|part| &part.column))
+                .chain(&plan.group)
+                .cloned()
+                .collect(),
             split: SplitKind::Time,
             details: None,
         });

@@ -81,7 +81,7 @@ impl Told<'_> {
 fn headline(forecast: &Forecast, evidence: &Evidence) -> String {
     let level = match (forecast.ahead.len(), forecast.past.aggregate) {
         (1, _) => "be about {answer.overall} for {answer.dates}",
-        (_, Aggregate::Sum) => "total about {answer.overall} over the next {answer.length}",
+        (_, Aggregate::Sum | Aggregate::Count) => "total about {answer.overall} over the next {answer.length}",
         (_, Aggregate::Mean) => "average about {answer.overall} over the next {answer.length}",
     };
     let change = if evidence.has("answer.rise") {

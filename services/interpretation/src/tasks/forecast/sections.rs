@@ -40,7 +40,7 @@ impl Told<'_> {
         let mut parts = vec![Part::titled(report.say("Each {answer.unit}, with its range")?, blocks)];
         if !forecast.parts.is_empty() {
             let sum = match forecast.past.aggregate {
-                Aggregate::Sum => "The forecasts add up to the total; their ranges do not.",
+                Aggregate::Sum | Aggregate::Count => "The forecasts add up to the total; their ranges do not.",
                 Aggregate::Mean => "The overall figure is the mean of all rows, and was forecast apart.",
             };
             let before =
