@@ -241,7 +241,8 @@ fn a_model_that_disagrees_with_the_wording_causes_a_question() {
 #[test]
 fn a_model_sees_no_personal_value_and_no_free_text() {
     let profile = members();
-    let context = situation(&profile, "Help", &RunOptions::default()).unwrap().brief().context.to_string();
+    let brief = situation(&profile, "Help", &RunOptions::default()).unwrap().brief();
+    let context = serde_json::json!([brief.context, brief.columns]).to_string();
     assert!(context.contains("gold") && !context.contains("post.example") && !context.contains("said thing"));
 }
 
