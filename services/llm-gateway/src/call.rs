@@ -63,14 +63,14 @@ impl Call<'_> {
         let prompt = masked.as_ref().unwrap_or(&given);
         let (model, answer) = self.follow(&route, prompt).await?;
         let (label, outcome) = match answer {
-            Answer::Text(text) => {
+            Answer::Reply { text, holds_an_object } => {
                 // A fallback's reply must not outlast the outage for other runs.
-                let is_for_others = model == route[0] && cache::holds_an_object(&text);
+                let is_for_others = model == route[0] && holds_an_object;
                 let sent = match &masked {
                     Some(masked) => Some(artifacts.put_json(masked).await?),
                     None => None,
                 };
-                let outcome = LlmOutcome::Replied { text: artifacts.put(text).await?, model: model.to_owned(), sent };
+                let outcome = LlmOutcome::Replied { text, model: model.to_owned(), sent };
                 entry.keep(&outcome, is_for_others).await?;
                 (if model == route[0] { "replied" } else { "fell_back" }, outcome)
             }

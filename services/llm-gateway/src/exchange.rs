@@ -3,11 +3,13 @@
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
+use assay_contracts::Digest;
 use assay_contracts::budget::Spent;
 use assay_contracts::llm::{LlmFailure, Prompt};
 use assay_telemetry::{measure, trace};
 
 use crate::accounts::Payer;
+use crate::cache::holds_an_object;
 use crate::call::Call;
 use crate::fault::Fault;
 use crate::prices::{Charge, Tokens, dollars};
@@ -22,7 +24,10 @@ const LONGEST_WAIT: Duration = Duration::from_secs(60);
 pub const MOST_ADJUSTMENTS: u32 = 5;
 
 pub enum Answer {
-    Text(String),
+    Reply {
+        text: Digest,
+        holds_an_object: bool,
+    },
     TooLong(u32),
     OverBudget(Spent),
     /// With the cause and the remedy.
@@ -122,11 +127,23 @@ impl Call<'_> {
             tokens: tokens.map(|tokens| (tokens.input, tokens.output)),
             cost_usd: dollars(charge.nanodollars),
         });
-        reservation.settle(result, tokens, charge).await?;
+        // Side by side, so that the ledger's work is done while the reply waits for the disk.
+        let (settled, answer) = tokio::join!(reservation.settle(result, tokens, charge), self.store(sent));
+        settled?;
         self.tally.requests += 1;
         self.tally.nanodollars += charge.nanodollars;
-        let incomplete = |reason: &str| Answer::Failed(LlmFailure::Incomplete, reason.to_owned());
-        Ok(sent.map(|completion| completion.text.map_or_else(incomplete, Answer::Text)))
+        answer
+    }
+
+    async fn store(&self, sent: Result<Completion, Failure>) -> Result<Result<Answer, Failure>> {
+        Ok(match sent.map(|completion| completion.text) {
+            Ok(Ok(text)) => {
+                let holds_an_object = holds_an_object(&text);
+                Ok(Answer::Reply { text: self.artifacts.put(text).await?, holds_an_object })
+            }
+            Ok(Err(reason)) => Ok(Answer::Failed(LlmFailure::Incomplete, reason.to_owned())),
+            Err(failure) => Err(failure),
+        })
     }
 }
 
