@@ -21,7 +21,7 @@ impl Account<'_> {
     pub(super) fn of_counts(&self) -> Option<Wording> {
         let wording = match self.found.sought {
             Sought::Change => Wording {
-                overall: "There were {answer.rows_before} {data.noun} in the one and {answer.rows_after} in the other.",
+                overall: "It went from {answer.rows_before} to {answer.rows_after}.",
                 claim: "{.who} account for {.change}",
                 detail: "Their number went from {.rows_before} to {.rows_after}.",
                 step: "Find out why the number of {.who} went from {.rows_before} to {.rows_after}.",
