@@ -1,7 +1,6 @@
 //! The report's part of `result.json`.
 
 use anyhow::Result;
-use assay_contracts::exploration::FindingStatus;
 use assay_contracts::result::{Analysis, FindingLine, FirstScreen, ModelDetails, ModelLine};
 
 use crate::document::Text;
@@ -41,6 +40,7 @@ pub fn of(report: &Report) -> Result<Analysis> {
         caveats: report.caveats(),
     };
     report.story.telling.iter().try_for_each(|telling| telling.complete(report, &mut analysis))?;
+    analysis.findings.extend(report.figure_lines());
     Ok(analysis)
 }
 
@@ -57,22 +57,12 @@ fn findings(report: &Report) -> Result<Vec<FindingLine>> {
             text = format!("{text} {}", evidence.fill(&adjustment)?.plain());
         }
         lines.push(FindingLine {
-            columns: finding.columns.iter().chain(&sources.plan.target).cloned().collect(),
+            columns: sources.source_columns(&finding.columns).into_iter().chain(sources.plan.target.clone()).collect(),
             text,
             status: finding.status,
             effect: finding.effect,
             interval: Some(finding.interval),
             rows: finding.rows,
-        });
-    }
-    for (figure, number) in sources.figures.iter().zip(1..) {
-        lines.push(FindingLine {
-            columns: Vec::new(),
-            text: evidence.fill(&playbook::figure(number))?.plain(),
-            status: FindingStatus::Descriptive,
-            effect: figure.values[0].value,
-            interval: None,
-            rows: sources.cleaned.split.train_rows,
         });
     }
     Ok(lines)

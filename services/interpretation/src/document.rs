@@ -1,6 +1,16 @@
-//! The report as both pages see it. All text in it is plain: escaping belongs to the renderers.
+//! The report as every page sees it. All text in it is plain: escaping belongs to the renderers.
+
+mod appendix;
+mod table;
+mod text;
 
 use serde_json::Value;
+
+pub use appendix::{Appendix, Entry, Listing, Source};
+pub use table::{Heading, Row, Table};
+pub use text::{Link, Span, Text};
+
+use crate::evidence::Origin;
 
 pub struct Document {
     /// The file, its size and what is being predicted.
@@ -12,13 +22,16 @@ pub struct Document {
     pub first_screen: Vec<Part>,
     pub lead_chart: Option<Figure>,
     pub sections: Vec<Section>,
-    pub evidence: Vec<EvidenceRow>,
+    /// Empty until the numbers have been linked.
+    pub appendix: Appendix,
 }
 
 pub struct Section {
     pub id: &'static str,
     pub title: &'static str,
     pub collapsed: bool,
+    /// Where its numbers come from, unless a fact, a caveat, a part or a figure says otherwise.
+    pub origin: Origin,
     pub parts: Vec<Part>,
 }
 
@@ -28,6 +41,7 @@ pub struct Part {
     pub badge: Option<&'static str>,
     pub blocks: Vec<Block>,
     pub figure: Option<Figure>,
+    pub origin: Option<Origin>,
 }
 
 pub enum Block {
@@ -38,9 +52,30 @@ pub enum Block {
     Steps(Vec<Text>),
     Bullets(Vec<Text>),
     Table(Table),
-    Code(String),
+    Cards(Vec<Card>),
+    /// Collapsed under its title.
+    Code {
+        title: &'static str,
+        source: String,
+    },
     /// Small print that starts with the signature's slot.
     Signature(Text),
+}
+
+/// One column of the table, at a glance.
+pub struct Card {
+    pub name: String,
+    /// Its type and role.
+    pub kind: String,
+    pub alerts: Vec<Alert>,
+    pub summary: Text,
+    /// The commonest values: a label, a count, and a whole percentage for the bar.
+    pub levels: Vec<(String, Text, u64)>,
+}
+
+pub struct Alert {
+    pub title: &'static str,
+    pub is_grave: bool,
 }
 
 #[derive(Clone)]
@@ -53,78 +88,22 @@ pub struct Figure {
     pub table: Table,
     pub spec: Value,
     pub svg: Option<String>,
+    pub origin: Origin,
+    /// The rows that it rests on, if they are not all that its origin read.
+    pub rows: Option<u64>,
+    /// The id of its [`Entry`], which the drawing's marks link to.
+    pub entry: String,
+    /// Its own id in the page, for the way back.
+    pub place: String,
 }
 
-#[derive(Clone)]
-pub struct Table {
-    pub columns: Vec<Heading>,
-    pub rows: Vec<Vec<String>>,
-}
-
-#[derive(Clone)]
-pub struct Heading {
-    pub title: String,
-    pub numeric: bool,
-}
-
-pub struct EvidenceRow {
-    pub anchor: usize,
-    pub label: String,
-    pub value: String,
-    pub rows: String,
-    pub artifact: String,
-}
-
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Text(pub Vec<Span>);
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum Span {
-    Plain(String),
-    Strong(String),
-    /// Something to type.
-    Command(String),
-    /// Links to the [`EvidenceRow`] with this anchor.
-    Number {
-        text: String,
-        label: String,
-        anchor: usize,
-    },
-}
-
-impl Text {
-    pub fn strong(text: impl Into<String>) -> Self {
-        Self(vec![Span::Strong(text.into())])
+impl Section {
+    pub fn new(id: &'static str, title: &'static str, origin: Origin, parts: Vec<Part>) -> Self {
+        Self { id, title, collapsed: false, origin, parts }
     }
 
-    /// Appends after a space.
-    pub fn and(mut self, next: impl Into<Text>) -> Self {
-        let next = next.into();
-        if !self.0.is_empty() && !next.0.is_empty() {
-            self.0.push(Span::Plain(" ".to_owned()));
-        }
-        self.0.extend(next.0);
-        self
-    }
-
-    pub fn plain(&self) -> String {
-        let spans = self
-            .0
-            .iter()
-            .map(|(Span::Plain(text) | Span::Strong(text) | Span::Command(text) | Span::Number { text, .. })| text);
-        spans.map(|text| text.replace('\u{2060}', "")).collect()
-    }
-}
-
-impl From<String> for Text {
-    fn from(text: String) -> Self {
-        Self(vec![Span::Plain(text)])
-    }
-}
-
-impl From<&str> for Text {
-    fn from(text: &str) -> Self {
-        text.to_owned().into()
+    pub fn collapsed(self) -> Self {
+        Self { collapsed: true, ..self }
     }
 }
 
@@ -140,42 +119,19 @@ impl Part {
     pub fn beside(self, figure: Option<&Figure>) -> Self {
         Self { figure: figure.cloned(), ..self }
     }
-}
 
-impl Heading {
-    pub fn text(title: impl Into<String>) -> Self {
-        Self { title: title.into(), numeric: false }
-    }
-
-    pub fn number(title: impl Into<String>) -> Self {
-        Self { title: title.into(), numeric: true }
+    pub fn traced_to(self, origin: Origin) -> Self {
+        Self { origin: Some(origin), ..self }
     }
 }
 
-impl Table {
-    pub fn new<const N: usize>(columns: [Heading; N], rows: impl IntoIterator<Item = [String; N]>) -> Self {
-        Self { columns: columns.into(), rows: rows.into_iter().map(Vec::from).collect() }
+impl Figure {
+    pub fn new(origin: Origin, title: impl Into<Text>, key: &'static str, table: Table, spec: Value) -> Self {
+        let (entry, place) = Default::default();
+        Self { title: title.into(), key, table, spec, svg: None, origin, rows: None, entry, place }
     }
-}
 
-impl Document {
-    /// The anchors that the document's numbers link to.
-    pub fn cited(&self) -> std::collections::BTreeSet<usize> {
-        let mut texts = vec![&self.subject, &self.headline, &self.summary];
-        texts.extend(self.lead_chart.iter().map(|figure| &figure.title));
-        for part in self.first_screen.iter().chain(self.sections.iter().flat_map(|section| &section.parts)) {
-            texts.extend(part.heading.iter().chain(part.figure.iter().map(|figure| &figure.title)));
-            for block in &part.blocks {
-                match block {
-                    Block::Paragraph(text) | Block::Note(text) | Block::Warning(text) | Block::Signature(text) => {
-                        texts.push(text);
-                    }
-                    Block::Steps(items) | Block::Bullets(items) => texts.extend(items),
-                    Block::Table(_) | Block::Code(_) => {}
-                }
-            }
-        }
-        let anchor = |span: &Span| if let Span::Number { anchor, .. } = span { Some(*anchor) } else { None };
-        texts.into_iter().flat_map(|text| &text.0).filter_map(anchor).collect()
+    pub fn resting_on(self, rows: u64) -> Self {
+        Self { rows: Some(rows), ..self }
     }
 }

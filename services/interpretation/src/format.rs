@@ -53,6 +53,16 @@ pub fn p_value(value: f64) -> String {
     if value < 0.001 { "<0.001".to_owned() } else { significant(value, 2) }
 }
 
+/// A number, or an interval's ends, with every digit that was stored.
+pub fn exact(numbers: &[f64]) -> String {
+    let digits = |value: &f64| match value.abs() {
+        0.0 => "0".to_owned(),
+        1e-6..1e15 => value.to_string(),
+        _ => format!("{value:e}"),
+    };
+    Vec::from_iter(numbers.iter().map(digits)).join(" to ")
+}
+
 /// The ends of an interval, already formatted.
 pub fn span(low: &str, high: &str) -> String {
     if [low, high].iter().all(|end| end.starts_with(|first: char| first.is_ascii_digit())) {
@@ -140,6 +150,14 @@ mod tests {
     fn amounts_keep_three_digits() {
         let amounts = [180921.2, 189.46, 2.1527, -0.004321, 999.7, 0.0, 1e300, f64::NAN].map(amount);
         assert_eq!(amounts, ["181,000", "189", "2.15", "−0.00432", "1,000", "0", "1.00e300", "n/a"]);
+    }
+
+    #[test]
+    fn an_exact_value_reads_back_the_same() {
+        for value in [1.0 / 3.0, -7043.0, 2.5e-300, 1e300] {
+            assert_eq!(exact(&[value]).parse(), Ok(value));
+        }
+        assert_eq!(exact(&[-0.0, 1e-9]), "0 to 1e-9");
     }
 
     #[test]

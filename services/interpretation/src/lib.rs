@@ -2,7 +2,8 @@
 //!
 //! `sources` are ranked into a `story` and tabled as `evidence`. A writer (the `playbook`, or a model) drafts a
 //! `narrative` that holds references instead of numbers, and the `gate` checks it. `sections` set it beside the
-//! verdicts and caveats that no writer controls, as one `document` that `render` turns into both pages.
+//! verdicts and caveats that no writer controls, as one `document`. Its numbers are linked to their evidence, and
+//! `render` turns it into the pages.
 
 mod analysis;
 mod caveats;
@@ -62,7 +63,9 @@ impl Agent for Interpreter {
         let table = attempt.recorder.json("evidence", &evidence, &Vec::from_iter(sources.outputs.values())).await?;
         let parents: Vec<&Digest> = [&table].into_iter().chain(&drawings).collect();
         let mut pages = BTreeMap::new();
-        for (name, page) in [("report.html", render::html(&document)?), ("report.md", render::markdown(&document))] {
+        let card = report.model_card()?.map(|card| ("model-card.md", render::markdown(&card)));
+        let both = [("report.html", render::html(&document)?), ("report.md", render::markdown(&document))];
+        for (name, page) in both.into_iter().chain(card) {
             pages.insert(name.to_owned(), attempt.recorder.bytes(ArtifactKind::Report, name, page, &parents).await?);
         }
         let mut attachments = BTreeMap::from([

@@ -1,19 +1,19 @@
 //! Everything that a report is made from, read once.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use assay_agent::{Attempt, StageError};
 use assay_contracts::Digest;
 use assay_contracts::cleaning::Cleaned;
 use assay_contracts::exploration::Exploration;
 use assay_contracts::feedback::{Feedback, FeedbackKind};
-use assay_contracts::inquiry::Figure;
+use assay_contracts::inquiry::{Derived, Figure};
 use assay_contracts::joining::Profiled;
 use assay_contracts::modeling::{Modeled, NO_MODEL, Problem};
 use assay_contracts::outputs::{Built, Examined, Explored};
 use assay_contracts::plan::{Answer, Plan};
 use assay_contracts::profile::Profile;
-use assay_contracts::record::{AttemptRecord, StepRecord};
+use assay_contracts::record::{AttemptRecord, Proposer, StepRecord};
 use assay_contracts::spec::RunSpec;
 use assay_contracts::stage::{AttemptSummary, FailureCode, Outcome, Stage};
 
@@ -37,9 +37,11 @@ pub struct Sources {
     pub history: Vec<AttemptSummary>,
     /// The steps of every attempt in `history`.
     pub steps: Vec<(Stage, StepRecord)>,
+    /// Those that passed, in the attempts that made `outputs`.
+    pub kept_steps: Vec<(Stage, StepRecord)>,
     pub figures: Vec<Figure>,
-    /// The source of those figures.
-    pub figure_code: BTreeMap<Digest, String>,
+    /// The Python that the report quotes: the playbook's, and a model's for its figures and derived columns.
+    pub code: BTreeMap<Digest, String>,
 }
 
 async fn why_no_model(attempt: &Attempt) -> Result<Option<String>, StageError> {
@@ -55,16 +57,24 @@ impl Sources {
             (attempt.optional_input().await?, attempt.optional_input().await?);
         let (explored, figures) = examined.map_or((None, Vec::new()), |found| (Some(found.explored), found.figures));
         let exploration = explored.clone().and_then(Explored::drivers);
-        let mut figure_code = BTreeMap::new();
-        for figure in &figures {
-            figure_code.insert(figure.code.clone(), attempt.artifacts.get_text(&figure.code).await?);
-        }
-        let mut steps = Vec::new();
+        let (mut steps, mut kept_steps) = (Vec::new(), Vec::new());
         for done in &attempt.task.history {
-            if let Some(record) = &done.record {
-                let record: AttemptRecord = attempt.artifacts.get_json(record).await?;
-                steps.extend(record.steps.into_iter().map(|step| (done.stage, step)));
+            let Some(record) = &done.record else { continue };
+            let record: AttemptRecord = attempt.artifacts.get_json(record).await?;
+            let own = record.steps.into_iter().map(|step| (done.stage, step));
+            if matches!(done.outcome, Outcome::Passed { .. }) {
+                kept_steps.retain(|(stage, _)| *stage != done.stage);
+                kept_steps.extend(own.clone().filter(|(_, step)| step.rejection.is_none()));
             }
+            steps.extend(own);
+        }
+        let built_in = kept_steps.iter().filter(|(_, step)| step.proposer == Proposer::Playbook);
+        let mut quoted = BTreeSet::from_iter(built_in.filter_map(|(_, step)| step.code.as_ref()));
+        quoted.extend(figures.iter().map(|figure| &figure.code));
+        quoted.extend(exploration.iter().flat_map(|found| &found.derived).map(|column| &column.code));
+        let mut code = BTreeMap::new();
+        for digest in quoted {
+            code.insert(digest.clone(), attempt.artifacts.get_text(digest).await?);
         }
         let plan = attempt.input().await?;
         Ok(Self {
@@ -82,9 +92,35 @@ impl Sources {
             answers: attempt.answers().await?,
             history: attempt.task.history.clone(),
             steps,
+            kept_steps,
             figures,
-            figure_code,
+            code,
         })
+    }
+
+    /// The columns that a language model's code made for its hypotheses.
+    pub fn derived(&self) -> &[Derived] {
+        self.exploration.as_ref().map_or(&[], |exploration| &exploration.derived)
+    }
+
+    /// Of every column, derived ones included.
+    pub fn names(&self) -> Vec<&str> {
+        let own = self.cleaned.columns.iter().map(|column| column.name.as_str());
+        own.chain(self.derived().iter().map(|column| column.name.as_str())).collect()
+    }
+
+    /// The table's own columns behind some names: a derived one stands for those that it was made from.
+    pub fn source_columns(&self, names: &[String]) -> Vec<String> {
+        let mut columns = Vec::new();
+        for name in names {
+            let derived = self.derived().iter().find(|column| column.name == *name);
+            for own in derived.map_or(std::slice::from_ref(name), |column| &column.sources) {
+                if !columns.contains(own) {
+                    columns.push(own.clone());
+                }
+            }
+        }
+        columns
     }
 
     /// The class that counts as the event, when there are two.

@@ -21,12 +21,30 @@ def draw_all() -> None:
 
 
 def draw(spec: dict[str, Any], name: str) -> str:
-    """An `<svg>` element for an HTML page. Its ids start with `name`, since Vega numbers each chart's from one."""
+    """An `<svg>` element for an HTML page. Its ids start with `name`, since Vega numbers each chart's from one.
+
+    Each mark that has a description becomes a link to the id in the spec's `usermeta.evidence`.
+    """
     root = ElementTree.fromstring(vl_convert.vegalite_to_svg(spec, allowed_base_urls=[]))
     for element in root.iter():
         element.tag = element.tag.rpartition("}")[2]
         element.attrib = {key: _tidy(key, value, name) for key, value in element.items() if key not in DROPPED}
+    # The links' titles and the chart's table say all that its text does.
+    for text in root.iter("text"):
+        text.set("aria-hidden", "true")
+    if evidence := spec.get("usermeta", {}).get("evidence"):
+        _link_marks(root, evidence)
     return ElementTree.tostring(root, encoding="unicode")
+
+
+def _link_marks(root: ElementTree.Element, evidence: str) -> None:
+    for group in list(root.iter("g")):
+        for position, mark in enumerate(group):
+            if mark.tag == "path" and "aria-label" in mark.attrib:
+                link = ElementTree.Element("a", href=f"#{evidence}", tabindex="-1")
+                ElementTree.SubElement(link, "title").text = mark.attrib.pop("aria-label")
+                link.append(mark)
+                group[position] = link
 
 
 def _tidy(key: str, value: str, name: str) -> str:

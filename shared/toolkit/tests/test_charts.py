@@ -36,6 +36,20 @@ def test_charts_of_one_page_share_no_id(tmp_path: Path, monkeypatch: pytest.Monk
     assert set(re.findall(r"url\(#([^)]+)\)", drawings[1])) == second
 
 
+def test_a_described_mark_links_to_its_evidence_with_its_description_as_text() -> None:
+    tips = ["North\nExactly: 0.3333333333333333", "</title><i>"]
+    spec = {
+        "usermeta": {"evidence": "chart7"},
+        "config": {"aria": False},
+        "data": {"values": [{"x": x, "tip": tip} for x, tip in enumerate(tips)]},
+        "mark": {"type": "circle", "aria": True},
+        "encoding": {"x": {"field": "x", "type": "quantitative"}, "description": {"field": "tip"}},
+    }
+    links = list(ElementTree.fromstring(draw(spec, "chart")).iter("a"))
+    assert [link.findtext("title") for link in links] == tips
+    assert all(link.get("href") == "#chart7" and link.find("path") is not None for link in links)
+
+
 def test_a_drawing_is_repeatable_and_names_no_address() -> None:
     drawing = draw(labelled("a"), "chart")
     assert drawing == draw(labelled("a"), "chart")

@@ -18,6 +18,10 @@ const REPORT: &str = "report.html";
 const BYTES: &str = "application/octet-stream";
 /// Whatever a file holds, it can run nothing and reach nothing from this origin.
 const POLICY: &str = "sandbox; default-src 'none'; style-src 'unsafe-inline'; img-src data:";
+/// The report may run a script, with no origin and no connection. Its own policy, which also applies, names that
+/// script's hash: a report outlives the version that wrote it, so the hash cannot be given here.
+const REPORT_POLICY: &str =
+    "sandbox allow-scripts; default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data:";
 
 async fn deliverables(caller: &Caller, run: &RunId) -> Reply<Deliverables> {
     Ok(caller.client().deliverables(&caller.client().run(run).await?).await?)
@@ -41,7 +45,7 @@ pub async fn file(caller: Caller, Ids((run, name)): Ids<(RunId, String)>) -> Rep
 }
 
 pub async fn artifact(caller: Caller, Ids(digest): Ids<Digest>) -> Reply<Response> {
-    download(&caller, &digest, BYTES).await
+    download(&caller, &digest, BYTES, POLICY).await
 }
 
 async fn named(caller: &Caller, Deliverables { files, .. }: &Deliverables, name: &str) -> Reply<Response> {
@@ -53,10 +57,11 @@ async fn named(caller: &Caller, Deliverables { files, .. }: &Deliverables, name:
         Some("json") => "application/json",
         _ => BYTES,
     };
-    download(caller, files.get(name).ok_or_else(missing)?, media_type).await
+    let policy = if name == REPORT { REPORT_POLICY } else { POLICY };
+    download(caller, files.get(name).ok_or_else(missing)?, media_type, policy).await
 }
 
-async fn download(caller: &Caller, digest: &Digest, media_type: &'static str) -> Reply<Response> {
+async fn download(caller: &Caller, digest: &Digest, media_type: &str, policy: &str) -> Reply<Response> {
     let local = match caller.artifacts.file(digest).await {
         Err(assay_artifacts::Error::Missing(_)) => {
             return Err(Kind::NotFound.because(format!("there is no artifact {digest}")));
@@ -69,7 +74,7 @@ async fn download(caller: &Caller, digest: &Digest, media_type: &'static str) ->
         (header::CONTENT_TYPE, media_type.to_owned()),
         (header::CONTENT_LENGTH, file.metadata().await?.len().to_string()),
         (header::ETAG, format!("\"{digest}\"")),
-        (header::CONTENT_SECURITY_POLICY, POLICY.to_owned()),
+        (header::CONTENT_SECURITY_POLICY, policy.to_owned()),
     ];
     Ok((headers, Body::from_stream(ReaderStream::with_capacity(file, 1 << 17))).into_response())
 }

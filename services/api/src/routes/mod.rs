@@ -147,7 +147,8 @@ fn evidence(routes: Routes) -> Routes {
 
 fn files(routes: Routes) -> Routes {
     let file = "Fetch a file of the draft, or of the published version once there is one. The names are `report.html`, \
-                `report.md`, `cleaned.parquet` and `scored.csv`.";
+                `report.md`, `cleaned.parquet`, `changes.csv` and, by task, `model-card.md`, `scored.csv`, \
+                `forecast.csv`, `segments.csv` and `breakdown.csv`.";
     routes
         .add(
             Operation::get("/v1/runs/{run}/result", "getResult", "Fetch the result as it stands.")

@@ -3,14 +3,14 @@
 use std::cmp::Reverse;
 
 use anyhow::Result;
-use assay_contracts::exploration::{Exploration, GroupStat};
+use assay_contracts::exploration::{Exploration, GroupStat, Pattern};
 use assay_contracts::plan::Task;
 
 use super::MAX_BARS;
-use super::spec::{self, Bar, Baseline};
-use crate::document::{Figure, Heading, Table};
-use crate::evidence::{Evidence, Scale};
-use crate::format::{capitalised, count, list, share, span};
+use super::spec::{self, Bar, Baseline, FEWEST_POINTS};
+use crate::document::{Figure, Heading, Row, Table, Text};
+use crate::evidence::{Evidence, Origin, Scale};
+use crate::format::{capitalised, count, list, share};
 use crate::story::{Numbered, Story};
 use crate::{playbook, wording};
 
@@ -28,8 +28,8 @@ pub fn finding(story: &Story, evidence: &Evidence, exploration: &Exploration, sh
     let measure = if finding.class.is_some() { "Share" } else { "Average" };
     let [measure, interval, rows] = [measure, "95% interval", &capitalised(noun)].map(Heading::number);
     let lines = groups.iter().map(|(_, group)| {
-        let [low, high] = group.interval.map(|end| scale.show(end));
-        [wording::group_label(finding, group), scale.show(group.value), span(&low, &high), counts(group)]
+        let row = Row::named(wording::group_label(finding, group)).number(group.value, |value| scale.show(value));
+        row.interval(group.interval, |end| scale.show(end)).cell(counts(group)).resting_on(group.rows)
     });
     let table = Table::new(
         [
@@ -43,7 +43,10 @@ pub fn finding(story: &Story, evidence: &Evidence, exploration: &Exploration, sh
 
     let mut kept = groups.clone();
     kept.sort_by_key(|(at, group)| Reverse((*at == finding.highest || *at == finding.lowest, group.rows)));
-    kept.truncate(MAX_BARS);
+    let is_in_time = matches!(finding.pattern, Pattern::Trend | Pattern::Break | Pattern::Hour | Pattern::Month)
+        && finding.ordered
+        && groups.len() >= FEWEST_POINTS;
+    kept.truncate(if is_in_time { groups.len() } else { MAX_BARS });
     let bars = groups.iter().filter(|group| kept.contains(group)).map(|(at, group)| Bar {
         label: wording::group_label(finding, group),
         value: group.value,
@@ -51,6 +54,8 @@ pub fn finding(story: &Story, evidence: &Evidence, exploration: &Exploration, sh
         detail: if group.events.is_some() { counts(group) } else { format!("{} {noun}", counts(group)) },
         interval: Some(group.interval),
         accent: *at == finding.highest,
+        rows: Some(group.rows),
+        exact: None,
     });
     let overall = if finding.class == exploration.class && !finding.held_back_only {
         exploration.overall.value
@@ -60,18 +65,13 @@ pub fn finding(story: &Story, evidence: &Evidence, exploration: &Exploration, sh
     };
     let baseline = Baseline { value: overall, label: format!("overall: {}", scale.show(overall)) };
     let title = playbook::about(shown.number, "{.measure} by {.column}: highest {.highest.short}");
-    let key = if groups.len() > MAX_BARS {
+    let key = if groups.len() > kept.len() {
         "Thin lines are 95% intervals. Smaller groups are in the table."
     } else {
         "Thin lines are 95% intervals."
     };
-    Ok(Figure {
-        title: evidence.fill(&title)?,
-        key,
-        table,
-        spec: spec::bars(&Vec::from_iter(bars), Some(baseline)),
-        svg: None,
-    })
+    let spec = if is_in_time { spec::timeline } else { spec::bars }(&Vec::from_iter(bars), Some(baseline));
+    Ok(Figure::new(Origin::Findings, evidence.fill(&title)?, key, table, spec).resting_on(finding.rows))
 }
 
 pub fn distribution(story: &Story, evidence: &Evidence, exploration: &Exploration) -> Option<Figure> {
@@ -80,29 +80,30 @@ pub fn distribution(story: &Story, evidence: &Evidence, exploration: &Exploratio
     let total = buckets.iter().map(|bucket| bucket.rows).sum::<u64>() as f64;
     let target = wording::target(plan.target_name());
     let (spec, key, label) = if plan.task == Task::Regression {
-        let counts: Vec<u64> = buckets.iter().map(|bucket| bucket.rows).collect();
-        let spec = spec::histogram(&counts, &buckets.first()?.label, &buckets.last()?.label);
+        let spec = spec::histogram(&buckets);
         (spec, "Each bar counts the rows in one range. The outer two may be wider.", commonest.label.clone())
     } else {
         buckets.sort_by_key(|bucket| Reverse(bucket.rows));
         let bars = buckets.iter().take(MAX_BARS).map(|bucket| Bar {
             label: bucket.label.clone(),
-            value: bucket.rows as f64,
+            value: bucket.rows as f64 / total,
             shown: share(bucket.rows as f64 / total),
             detail: count(bucket.rows),
-            interval: None,
             accent: exploration.class.as_ref() == Some(&bucket.label),
+            rows: Some(bucket.rows),
+            ..Bar::default()
         });
         let key = if buckets.len() > MAX_BARS { "Rarer classes are in the table." } else { "" };
         (spec::bars(&Vec::from_iter(bars), None), key, wording::quoted(&commonest.label))
     };
     let columns =
         [Heading::text(plan.target_name()), Heading::number(capitalised(&plan.row_noun)), Heading::number("Share")];
-    let rows =
-        buckets.iter().map(|bucket| [bucket.label.clone(), count(bucket.rows), share(bucket.rows as f64 / total)]);
+    let rows = buckets
+        .iter()
+        .map(|bucket| Row::named(&bucket.label).count(bucket.rows).number(bucket.rows as f64 / total, share));
     let title = match (plan.task, evidence.fill("{overall.rate} of {data.noun} {event.did}")) {
         (Task::Binary, Ok(title)) => title,
-        _ => format!("The commonest {target} is {label}").into(),
+        _ => Text::name(format!("The commonest {target} is {label}")),
     };
-    Some(Figure { title, key, table: Table::new(columns, rows), spec, svg: None })
+    Some(Figure::new(Origin::Findings, title, key, Table::new(columns, rows), spec))
 }

@@ -1,5 +1,6 @@
 //! Which charts a report has, and drawing them in one sandbox job.
 
+mod figures;
 mod groups;
 mod model;
 pub mod spec;
@@ -11,7 +12,9 @@ use assay_agent::{Attempt, Job, StageError};
 use assay_contracts::Digest;
 use assay_contracts::plan::Task;
 use assay_contracts::record::Proposer;
+use serde_json::json;
 
+pub use self::figures::group_name;
 use crate::document::Figure;
 use crate::evidence::Evidence;
 use crate::story::Story;
@@ -31,6 +34,8 @@ pub enum Subject {
     Distribution,
     /// One of a [`crate::tasks::Telling`], by its position.
     Own(usize),
+    /// A language model's figure, by its position.
+    Figure(usize),
 }
 
 pub struct Charts {
@@ -57,6 +62,14 @@ impl Charts {
             figures.extend(model::performance(story, evidence, modeled)?.map(|figure| (Subject::Performance, figure)));
         }
         figures.extend(model::of_skill(story, evidence)?);
+        for at in 0..story.sources.figures.len() {
+            figures.extend(figures::groups(story.sources, at).map(|figure| (Subject::Figure(at), figure)));
+        }
+        for (number, figure) in figures.values_mut().enumerate() {
+            figure.entry = format!("chart{number}");
+            figure.spec["description"] = json!(figure.title.plain());
+            figure.spec["usermeta"] = json!({"evidence": figure.entry});
+        }
 
         let headline_is_a_finding =
             story.lead().is_some() && (story.sources.plan.task == Task::Binary || story.skilled().is_none());

@@ -9,9 +9,9 @@ use assay_contracts::modeling::{Direction, EvaluationDetail, Modeled};
 
 use super::spec::{self, Bar, Baseline};
 use super::{MAX_BARS, Subject};
-use crate::document::{Figure, Heading, Table};
-use crate::evidence::Evidence;
-use crate::format::{amount, capitalised, count, share, span};
+use crate::document::{Figure, Heading, Row, Table};
+use crate::evidence::{Evidence, Origin};
+use crate::format::{amount, capitalised, count, share};
 use crate::story::Story;
 use crate::wording;
 
@@ -42,6 +42,8 @@ pub fn performance(story: &Story, evidence: &Evidence, modeled: &Modeled) -> Res
                 detail: format!("predicted {}", share(band.predicted)),
                 interval: Some(band.interval),
                 accent: at == 0 && evaluation.beats_baseline,
+                rows: Some(band.rows),
+                exact: None,
             });
             let overall = *events as f64 / evaluation.rows as f64;
             let baseline = Baseline { value: overall, label: format!("at random: {}", share(overall)) };
@@ -72,6 +74,8 @@ pub fn performance(story: &Story, evidence: &Evidence, modeled: &Modeled) -> Res
                         detail,
                         interval: Some(recall.interval),
                         accent: evaluation.beats_baseline,
+                        rows: Some(rows),
+                        exact: None,
                     }
                 })
                 .collect();
@@ -81,8 +85,7 @@ pub fn performance(story: &Story, evidence: &Evidence, modeled: &Modeled) -> Res
                 Heading::number("Named correctly"),
                 Heading::number(capitalised(noun)),
             ];
-            let table =
-                Table::new(columns, bars.iter().map(|bar| [&bar.label, &bar.shown, &bar.detail].map(String::clone)));
+            let table = Table::new(columns, bars.iter().map(share_row));
             let key = if bars.len() > MAX_BARS {
                 "Held-back rows. Easier classes are in the table."
             } else {
@@ -107,7 +110,11 @@ pub fn performance(story: &Story, evidence: &Evidence, modeled: &Modeled) -> Res
         ),
         _ => return Ok(None),
     };
-    Ok(Some(Figure { title, key, table, spec, svg: None }))
+    Ok(Some(Figure::new(Origin::Evaluation, title, key, table, spec)))
+}
+
+fn share_row(bar: &Bar) -> Row {
+    Row { rests_on: bar.rows, ..Row::named(&bar.label).number(bar.value, share).cell(bar.detail.as_str()) }
 }
 
 fn band_name(at: usize, bands: usize) -> String {
@@ -121,8 +128,8 @@ fn band_table(bands: &[Band], noun: &str, show: fn(f64) -> String) -> Table {
     let [predicted, actual, interval, rows] =
         ["Predicted", "Actual", "95% interval", &capitalised(noun)].map(Heading::number);
     let lines = bands.iter().enumerate().map(|(at, band)| {
-        let [low, high] = band.interval.map(show);
-        [band_name(at, bands.len()), show(band.predicted), show(band.actual), span(&low, &high), count(band.rows)]
+        let row = Row::named(band_name(at, bands.len())).number(band.predicted, show).number(band.actual, show);
+        row.interval(band.interval, show).rows(band.rows)
     });
     Table::new([Heading::text("Ranking"), predicted, actual, interval, rows], lines)
 }
@@ -141,18 +148,18 @@ fn importance(modeled: &Modeled) -> Option<Figure> {
                 None => "",
             }
             .to_owned(),
-            interval: None,
             accent: at == 0,
+            ..Bar::default()
         })
         .collect();
     let columns = [Heading::text("Column"), Heading::number("Reliance"), Heading::text("Direction")];
-    Some(Figure {
-        title: format!("The most weight goes to {}", bars.first()?.label).into(),
-        key: "Each column's share of the accuracy lost when it is shuffled, and where a higher value moves the result.",
-        table: Table::new(columns, bars.iter().map(|bar| [&bar.label, &bar.shown, &bar.detail].map(String::clone))),
-        spec: spec::bars(&bars, None),
-        svg: None,
-    })
+    Some(Figure::new(
+        Origin::Reliance,
+        format!("The most weight goes to {}", bars.first()?.label),
+        "Each column's share of the accuracy lost when it is shuffled, and where a higher value moves the result.",
+        Table::new(columns, bars.iter().map(share_row)).without_blanks(),
+        spec::bars(&bars, None),
+    ))
 }
 
 /// Whether the class that is named correctly least often is two standard errors below the next. Each tally is the rows

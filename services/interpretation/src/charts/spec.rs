@@ -3,15 +3,20 @@
 //! Every size is fixed and narrow enough for a phone, so a drawing does not depend on the fonts in the sandbox.
 
 pub mod canvas;
+mod marks;
+mod timeline;
 
-use assay_contracts::exploration::Interval;
+use assay_contracts::exploration::{Bucket, Interval};
 use serde_json::{Value, json};
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
+
+pub use marks::{Tip, strips, zones};
+pub use timeline::{FEWEST_POINTS, timeline};
 
 /// `report.css` swaps each of these for its dark-mode twin.
 pub const INK: &str = "#1b1f24";
 pub const MUTED: &str = "#59636e";
-pub const CONTEXT: &str = "#aab4bf";
+pub const CONTEXT: &str = "#848f9b";
 const GRID: &str = "#dde2e7";
 pub const ACCENT: &str = "#1a5fb4";
 
@@ -30,6 +35,19 @@ pub struct Bar {
     pub detail: String,
     pub interval: Option<Interval>,
     pub accent: bool,
+    /// The rows that it rests on.
+    pub rows: Option<u64>,
+    /// What `shown` was rounded from, if that is not `value`.
+    pub exact: Option<f64>,
+}
+
+impl Bar {
+    fn tip(&self) -> Tip {
+        let shown =
+            if self.detail.is_empty() { self.shown.clone() } else { format!("{} ({})", self.shown, self.detail) };
+        let tip = Tip::new(&self.label).line(&shown).value("Exactly", self.exact.unwrap_or(self.value));
+        tip.interval("Interval", self.interval).rows(self.rows)
+    }
 }
 
 pub struct Baseline {
@@ -70,12 +88,17 @@ pub fn shortened(label: &str, letters: usize) -> String {
     clean.take_while(fits).chain(['…']).collect()
 }
 
+/// The least and the greatest value to draw. Zero is between them.
+fn extent(bars: &[Bar], baseline: Option<&Baseline>) -> (f64, f64) {
+    let ends = bars.iter().flat_map(|bar| bar.interval.into_iter().flatten().chain([bar.value]));
+    let ends = ends.chain(baseline.map(|baseline| baseline.value)).filter(|end| end.is_finite());
+    let (low, high) = ends.fold((0f64, 0f64), |(low, high), end| (low.min(end), high.max(end)));
+    (low, if high > low { high } else { 1.0 })
+}
+
 /// Horizontal bars from zero, each under a line that holds its label and value.
 pub fn bars(bars: &[Bar], baseline: Option<Baseline>) -> Value {
-    let ends = bars.iter().flat_map(|bar| bar.interval.into_iter().flatten().chain([bar.value]));
-    let ends = ends.chain(baseline.as_ref().map(|baseline| baseline.value)).filter(|end| end.is_finite());
-    let (low, high) = ends.fold((0f64, 0f64), |(low, high), end| (low.min(end), high.max(end)));
-    let high = if high > low { high } else { 1.0 };
+    let (low, high) = extent(bars, baseline.as_ref());
     let value_letters = bars.iter().map(|bar| bar.shown.width()).max().unwrap_or_default() + 2;
 
     let rows = bars.iter().enumerate().map(|(row, bar)| {
@@ -115,7 +138,7 @@ pub fn bars(bars: &[Bar], baseline: Option<Baseline>) -> Value {
     if let Some(Baseline { value, label }) = &baseline {
         let at = json!({"datum": value, "type": "quantitative"});
         layers.push(json!({
-            "mark": {"type": "tick", "yOffset": 8, "size": 15, "thickness": 2, "color": MUTED, "opacity": 1},
+            "mark": {"type": "tick", "yOffset": 8, "size": 15, "thickness": 2, "color": INK, "opacity": 1},
             "encoding": {"x": at, "y": y},
         }));
         let (align, dx, label) = if (value - low) / (high - low) < 0.5 {
@@ -129,17 +152,22 @@ pub fn bars(bars: &[Bar], baseline: Option<Baseline>) -> Value {
             "encoding": {"x": at, "y": {"value": height + 8}, "text": {"field": "label"}},
         }));
     }
+    let edge = |row: usize| (row * ROW_HEIGHT) as f64;
+    layers.push(zones(
+        bars.iter().enumerate().map(|(row, bar)| ([0.0, edge(row), width as f64, edge(row + 1)], bar.tip())),
+    ));
     let mut spec = frame(height, [1, 0, 1, if baseline.is_some() { 18 } else { 0 }], layers);
     spec["data"] = json!({"values": Vec::from_iter(rows)});
     spec
 }
 
 /// Counts in bins that are in order; only the outer bins' far ends are labelled.
-pub fn histogram(counts: &[u64], first: &str, last: &str) -> Value {
+pub fn histogram(buckets: &[&Bucket]) -> Value {
     const HEIGHT: usize = 140;
     const LEFT: usize = 52;
-    let bins = counts.iter().enumerate().map(|(bin, rows)| json!({"bin": bin, "rows": rows}));
-    let end = |label: &str, at: usize, align: &str| {
+    let bins = buckets.iter().enumerate().map(|(bin, bucket)| json!({"bin": bin, "rows": bucket.rows}));
+    let end = |bucket: Option<&&Bucket>, at: usize, align: &str| {
+        let label = bucket.map_or("", |bucket| &bucket.label);
         json!({
             "data": {"values": [{"label": shortened(label, 22)}]},
             "mark": {"type": "text", "align": align, "color": MUTED, "fontSize": 12},
@@ -154,7 +182,23 @@ pub fn histogram(counts: &[u64], first: &str, last: &str) -> Value {
             "y": {"field": "rows", "type": "quantitative", "axis": {"title": null, "format": ",d", "tickMinStep": 1}},
         },
     });
-    frame(HEIGHT, [LEFT, 8, 1, 22], vec![columns, end(first, 0, "left"), end(last, WIDTH - LEFT - 1, "right")])
+    let (width, tips) =
+        (WIDTH - LEFT - 1, buckets.iter().map(|bucket| Tip::new(&bucket.label).rows(Some(bucket.rows))));
+    let marks = strips(tips.collect(), [width as f64, HEIGHT as f64]);
+    frame(
+        HEIGHT,
+        [LEFT, 8, 1, 22],
+        vec![columns, end(buckets.first(), 0, "left"), end(buckets.last(), width, "right"), marks],
+    )
+}
+
+/// The first line and the rest, broken at a space or an underscore where one is near.
+pub fn two_lines(label: &str, letters: usize) -> [String; 2] {
+    let breaks = label.match_indices([' ', '_']).map(|(at, _)| at).filter(|at| label[..*at].width() <= letters);
+    match breaks.max().filter(|_| label.width() > letters) {
+        Some(at) => [shortened(&label[..at], letters), shortened(&label[at + 1..], letters)],
+        None => [String::new(), shortened(label, letters)],
+    }
 }
 
 /// Estimates against actual values on equal scales, with the line where they agree.
@@ -171,8 +215,17 @@ pub fn scatter(points: &[[f64; 2]]) -> Value {
     let encoding =
         json!({"x": axis("estimate", json!({"title": "The model's estimate"})), "y": axis("actual", upright)});
     let rows = |points: &[[f64; 2]]| {
-        Vec::from_iter(points.iter().map(|[estimate, actual]| json!({"estimate": estimate, "actual": actual})))
+        let row = |&[estimate, actual]: &[f64; 2]| {
+            let tip = Tip::new("A held-back row").value("Estimate", estimate).value("Actual", actual);
+            json!({"estimate": estimate, "actual": actual, "tip": tip.text()})
+        };
+        // In order, so that the arrow keys go from left to right.
+        let mut points = points.to_vec();
+        points.sort_by(|left, right| left[0].total_cmp(&right[0]));
+        Vec::from_iter(points.iter().map(row))
     };
+    let mut described = encoding.clone();
+    (described["description"], described["tooltip"]) = (json!({"field": "tip"}), json!({"field": "tip"}));
     let layers = vec![
         json!({
             "data": {"values": rows(&[[low, low], [high, high]])},
@@ -181,8 +234,8 @@ pub fn scatter(points: &[[f64; 2]]) -> Value {
         }),
         json!({
             "data": {"values": rows(points)},
-            "mark": {"type": "circle", "color": ACCENT, "size": 20, "opacity": 0.5},
-            "encoding": encoding,
+            "mark": {"type": "circle", "color": ACCENT, "size": 20, "opacity": 0.5, "aria": true},
+            "encoding": described,
         }),
     ];
     frame(260, [58, 26, 8, 42], layers)
@@ -198,5 +251,11 @@ mod tests {
         assert_eq!(shortened("a rather long label", 8), "a rathe…");
         assert_eq!(shortened("一个很长的标签", 8), "一个很…");
         assert_eq!(shortened("a\u{0}b\nc", 8), "a b c");
+    }
+
+    #[test]
+    fn a_long_heading_takes_two_lines() {
+        assert_eq!(two_lines("Shoe size (adult)", 10), ["Shoe size", "(adult)"]);
+        assert_eq!(two_lines("Age", 10), ["", "Age"]);
     }
 }

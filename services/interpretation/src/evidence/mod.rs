@@ -1,19 +1,25 @@
 //! The table of named facts that prose may refer to.
 
+mod figures;
 mod findings;
+mod links;
 mod model;
+mod numerals;
+mod origins;
 mod template;
 
 use std::cmp::Ordering;
 
-use assay_agent::check_free_text;
 use assay_contracts::Digest;
 use assay_contracts::exploration::Interval;
 use assay_contracts::stage::Stage;
 use serde::Serialize;
 
+pub use figures::{figure_label, figure_value};
 pub use findings::{Scale, is_concentrated};
+pub use links::link;
 pub use model::{curves, on_curve};
+pub use origins::Origin;
 pub use template::Piece;
 
 use crate::story::Story;
@@ -125,18 +131,8 @@ pub fn gather(story: &Story) -> Evidence {
     add_data(&mut evidence, story);
     if let Some(exploration) = &story.sources.exploration {
         findings::add(&mut evidence, story, exploration);
-        let artifact = &story.sources.outputs[&Stage::Explore];
-        let names: Vec<&str> = story.sources.cleaned.columns.iter().map(|column| column.name.as_str()).collect();
-        for (figure, number) in story.sources.figures.iter().zip(1..) {
-            let label =
-                check_free_text(&figure.label, &names).map_or(format!("Figure {number}"), |()| figure.label.clone());
-            let mut entries =
-                evidence.under(&format!("figure.{number}"), artifact, story.sources.cleaned.split.train_rows);
-            let about = format!("{label} (descriptive: computed by a language model's code, and not tested)");
-            entries.add("label", Value::words(label), "what this descriptive figure measures");
-            entries.add("value", Value::amount(figure.values[0].value), about);
-        }
     }
+    figures::add(&mut evidence, story.sources);
     if let Some(modeled) = &story.sources.modeled {
         model::add(&mut evidence, story, modeled);
     }

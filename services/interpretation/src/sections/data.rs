@@ -7,8 +7,9 @@ use assay_contracts::plan::{Role, SplitKind};
 
 use super::Report;
 use crate::charts::Subject;
-use crate::document::{Block, Heading, Part, Span, Table, Text};
-use crate::format::{capitalised, count, counted, list, sentence};
+use crate::document::{Block, Heading, Part, Row, Table, Text};
+use crate::evidence::Origin;
+use crate::format::{capitalised, counted, list, sentence};
 use crate::wording::quoted;
 
 const LONGEST_EXAMPLE: usize = 40;
@@ -18,11 +19,12 @@ const OVERRIDE: &str = " (override: ";
 impl Report<'_> {
     pub(super) fn data(&self) -> Result<Vec<Part>> {
         let rows = self.rows()?.beside(self.charts.below_the_lead(Subject::Distribution));
-        let parts = [Some(rows), Some(self.repairs()?), self.doubts(), self.gaps(), Some(self.exclusions())];
+        let parts =
+            [Some(rows), self.reading(), Some(self.repairs()?), self.doubts(), self.gaps(), Some(self.exclusions())];
         Ok(parts.into_iter().flatten().collect())
     }
 
-    fn rows(&self) -> Result<Part> {
+    pub(super) fn rows(&self) -> Result<Part> {
         let sources = self.story.sources;
         let split = &sources.cleaned.split;
         let how = match (split.kind, &sources.plan.group) {
@@ -40,11 +42,13 @@ impl Report<'_> {
         if split.unlabelled_rows > 0 {
             text = text.and(self.say("{data.noun} with no {data.target} ({data.unlabelled}) were not used.")?);
         }
-        let mut blocks = vec![Block::Paragraph(text)];
-        if !sources.profile.notes.is_empty() {
-            blocks.push(Block::Bullets(sources.profile.notes.iter().map(|note| sentence(note).into()).collect()));
-        }
-        Ok(Part::titled(self.say("All {data.rows} {data.noun} were kept")?, blocks))
+        Ok(Part::titled(self.say("All {data.rows} {data.noun} were kept")?, vec![Block::Paragraph(text)]))
+    }
+
+    fn reading(&self) -> Option<Part> {
+        let notes = Vec::from_iter(self.story.sources.profile.notes.iter().map(|note| Text::from(sentence(note))));
+        let part = (!notes.is_empty()).then(|| Part::titled("How the file was read", vec![Block::Bullets(notes)]));
+        part.map(|part| part.traced_to(Origin::Reading))
     }
 
     fn repairs(&self) -> Result<Part> {
@@ -67,15 +71,13 @@ impl Report<'_> {
         ];
         let rows = repairs.iter().map(|repair| {
             let example = repair.example.as_ref().map_or("withheld".to_owned(), example);
-            [
-                repair.column.clone(),
-                capitalised(&repair.rule),
-                count(repair.cells),
-                example,
-                repair.prevented_by.clone().unwrap_or_default(),
-            ]
+            Row::named(&repair.column)
+                .cell(capitalised(&repair.rule))
+                .count(repair.cells)
+                .cell(Text::name(example))
+                .cell(repair.prevented_by.as_ref().map(Text::command).unwrap_or_default())
         });
-        blocks.push(Block::Table(Table::new(columns, rows)));
+        blocks.push(Block::Table(Table::new(columns, rows).without_blanks()));
         let is_single = repairs.iter().map(|repair| repair.cells).sum::<u64>() == 1;
         let heading =
             if is_single { "{data.repaired} cell was repaired" } else { "{data.repaired} cells were repaired" };
@@ -85,7 +87,8 @@ impl Report<'_> {
     fn doubts(&self) -> Option<Part> {
         let doubts = &self.story.sources.cleaned.doubts;
         let columns = [Heading::text("Column"), Heading::text("Doubt"), Heading::number("Cells")];
-        let rows = doubts.iter().map(|doubt| [doubt.column.clone(), capitalised(&doubt.reason), count(doubt.cells)]);
+        let rows =
+            doubts.iter().map(|doubt| Row::named(&doubt.column).cell(capitalised(&doubt.reason)).count(doubt.cells));
         let table = vec![Block::Table(Table::new(columns, rows))];
         (!doubts.is_empty()).then(|| Part::titled("Doubtful cells were left as they are", table))
     }
@@ -93,7 +96,8 @@ impl Report<'_> {
     fn gaps(&self) -> Option<Part> {
         let gaps = &self.story.sources.cleaned.gaps;
         let columns = [Heading::text("Column"), Heading::number("Missing"), Heading::text("In the models")];
-        let rows = gaps.iter().map(|gaps| [gaps.column.clone(), count(gaps.cells), capitalised(gaps.strategy.words())]);
+        let rows =
+            gaps.iter().map(|gaps| Row::named(&gaps.column).count(gaps.cells).cell(capitalised(gaps.strategy.words())));
         let text = "The gaps stay empty in cleaned.parquet, and no finding rests on an imputed value. A model learns how \
                     to fill them from its own training rows, anew in each fold.";
         let blocks = vec![Block::Paragraph(text.into()), Block::Table(Table::new(columns, rows))];
@@ -101,7 +105,7 @@ impl Report<'_> {
         (!gaps.is_empty()).then(|| Part::titled(heading, blocks))
     }
 
-    fn exclusions(&self) -> Part {
+    pub(super) fn exclusions(&self) -> Part {
         let sources = self.story.sources;
         let left_out = sources.exploration.as_ref().map_or(&[][..], |exploration| &exploration.left_out);
         let mut groups: Vec<(&str, Vec<&str>, Vec<String>)> = Vec::new();
@@ -128,7 +132,7 @@ impl Report<'_> {
             let remedy = if remedies.is_empty() {
                 Text::default()
             } else {
-                Text(vec![Span::Plain("To override: ".into()), Span::Command(remedies.join(" "))])
+                Text::from("To override:").and(Text::command(remedies.join(" ")))
             };
             Text::strong(format!("{}:", list(names))).and(sentence(why)).and(remedy)
         });

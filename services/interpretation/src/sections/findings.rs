@@ -1,4 +1,4 @@
-//! The findings, what was tested and showed nothing, and a model's descriptive figures.
+//! The findings, and what was tested and showed nothing.
 
 use anyhow::Result;
 use assay_contracts::exploration::{Exploration, Finding, FindingStatus, Pattern};
@@ -22,7 +22,6 @@ impl Report<'_> {
         let parts = written.map(|(shown, (claim, text))| self.finding(shown, claim, text));
         let mut parts = parts.collect::<Result<Vec<Part>>>()?;
         parts.push(self.the_rest(exploration));
-        parts.extend(self.figures()?);
         Ok(parts)
     }
 
@@ -55,6 +54,8 @@ impl Report<'_> {
             let names = list_some(shown.merged.iter().copied().map(name), NAMED);
             blocks.push(Block::Note(format!("Much the same pattern shows in {names}.").into()));
         }
+        let derived = self.story.sources.derived().iter().filter(|column| shown.finding.columns.contains(&column.name));
+        blocks.extend(derived.flat_map(|column| self.derivation(column)));
         let subject = Subject::Finding(shown.number);
         let mut part =
             Part { badge: Some(badge), ..Part::titled(claim.clone(), blocks) }.beside(self.charts.get(subject));
@@ -110,19 +111,6 @@ impl Report<'_> {
         };
         blocks.push(Block::Note(note.into()));
         Part::titled("What was tested", blocks)
-    }
-
-    fn figures(&self) -> Result<Vec<Part>> {
-        let mut parts = Vec::new();
-        for (digest, code) in &self.story.sources.figure_code {
-            let own = self.story.sources.figures.iter().zip(1..).filter(|(figure, _)| figure.code == *digest);
-            let lines = own.map(|(_, number)| self.say(&playbook::figure(number))).collect::<Result<_>>()?;
-            let note = "A language model wrote the code below, which computed these figures from the training rows. \
-            They were not tested, and nothing checked that the code does what its labels say.";
-            let blocks = vec![Block::Bullets(lines), Block::Note(note.into()), Block::Code(code.clone())];
-            parts.push(Part { badge: Some("Descriptive"), ..Part::titled("Figures computed for this goal", blocks) });
-        }
-        Ok(parts)
     }
 }
 

@@ -8,9 +8,9 @@ use assay_contracts::plan::SplitKind;
 
 use super::Report;
 use crate::charts::Subject;
-use crate::document::{Block, Heading, Part, Table, Text};
-use crate::evidence::curves;
-use crate::format::{capitalised, count, list_some};
+use crate::document::{Block, Heading, Part, Row, Table, Text};
+use crate::evidence::{Origin, curves};
+use crate::format::{capitalised, list_some};
 use crate::story::inputs_by_weight;
 use crate::wording;
 
@@ -35,7 +35,7 @@ impl Report<'_> {
         let parts = [
             self.against_rules(evaluation)?.map(|part| part.beside(chart(Subject::Rivals))),
             evaluation.decision().map(|decision| self.acting_on_flags(decision)).transpose()?,
-            Some(self.what_it_reads(modeled)?.beside(chart(Subject::Importance))),
+            Some(self.what_it_reads(modeled)?.beside(chart(Subject::Importance)).traced_to(Origin::Reliance)),
             self.directions(modeled)?.map(|part| part.beside(chart(Subject::Effects))),
             Some(Part::titled("Where it goes wrong", self.errors(evaluation)?).beside(performance)),
             Some(Part::titled("When not to use it", vec![self.limits(evaluation)?]).beside(chart(Subject::Periods))),
@@ -133,7 +133,7 @@ impl Report<'_> {
             EvaluationDetail::Multiclass { confusion, .. } if classes.len() <= MAX_CONFUSION_CLASSES => {
                 let named = classes.iter().map(|class| Heading::number(format!("Named {class}")));
                 let row = |(class, row): (&String, &Vec<u64>)| {
-                    [class.clone()].into_iter().chain(row.iter().copied().map(count)).collect()
+                    row.iter().copied().fold(Row::named(class), Row::count).resting_on(row.iter().sum())
                 };
                 blocks.push(Block::Table(Table {
                     columns: [Heading::text("Really")].into_iter().chain(named).collect(),

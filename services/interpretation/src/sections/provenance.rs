@@ -4,21 +4,22 @@
 //! the fact of each is printed.
 
 mod scores;
+mod work;
 
 use assay_agent::check_free_text;
 use assay_contracts::modeling::Modeled;
-use assay_contracts::plan::{Metric, Role, Task, Topic};
-use assay_contracts::record::{Proposer, StepRecord, Usage};
-use assay_contracts::stage::{Outcome, Stage};
+use assay_contracts::plan::{Metric, Task, Topic};
+use assay_contracts::record::Proposer;
 use serde::Serialize;
 
 use super::Report;
-use crate::document::{Block, Heading, Part, Table, Text};
-use crate::format::{capitalised, count, counted, list, p_value, sentence, significant};
+use crate::document::{Block, Heading, Part, Row, Table, Text};
+use crate::evidence::Origin;
+use crate::format::{count, list, p_value, sentence, significant};
 use crate::wording;
 
 /// The name that `result.json` gives a variant, as words.
-fn name_of(variant: impl Serialize) -> String {
+pub(super) fn name_of(variant: impl Serialize) -> String {
     serde_json::json!(variant).as_str().unwrap_or_default().replace('_', " ")
 }
 
@@ -36,7 +37,7 @@ impl Report<'_> {
         let candidates = self.story.sources.modeled.as_ref().map(|modeled| self.candidates(modeled));
         let own = self.story.telling.iter().flat_map(|telling| telling.method());
         let scores = self.story.sources.modeled.iter().flat_map(|modeled| self.held_back_scores(modeled));
-        let parts = [self.tests(), Some(self.columns()), Some(self.work()), Some(self.digests())];
+        let parts = [self.tests(), self.derived_columns(), Some(self.work()), Some(self.digests())];
         [self.plan()]
             .into_iter()
             .chain(own)
@@ -46,7 +47,7 @@ impl Report<'_> {
             .collect()
     }
 
-    fn plan(&self) -> Part {
+    pub(super) fn plan(&self) -> Part {
         let sources = self.story.sources;
         let (plan, split) = (&sources.plan, &sources.cleaned.split);
         let task = match (plan.task, &plan.positive) {
@@ -76,9 +77,10 @@ impl Report<'_> {
         }));
         lines.extend(plan.assumptions.iter().map(|assumption| sentence(assumption)));
         Part::titled("Plan", vec![Block::Bullets(lines.into_iter().map(Text::from).collect())])
+            .traced_to(Origin::Cleaning)
     }
 
-    fn candidates(&self, modeled: &Modeled) -> Part {
+    pub(super) fn candidates(&self, modeled: &Modeled) -> Part {
         let metric = if modeled.metric == Metric::Rmse { "RMSE" } else { "log loss" };
         let names: Vec<&str> = self.story.sources.cleaned.columns.iter().map(|column| column.name.as_str()).collect();
         let rows = modeled.candidates.iter().map(|candidate| {
@@ -87,12 +89,10 @@ impl Report<'_> {
                 Proposer::Model | Proposer::Person => check_free_text(&candidate.name, &names)
                     .map_or("A language model's candidate", |()| &candidate.name),
             };
-            [
-                if candidate.name == modeled.chosen { format!("{name} (chosen)") } else { name.to_owned() },
-                proposer(candidate.proposer),
-                candidate.score.map_or("failed".to_owned(), |score| significant(score, 4)),
-                candidate.code.short().to_owned(),
-            ]
+            Row::named(if candidate.name == modeled.chosen { format!("{name} (chosen)") } else { name.to_owned() })
+                .cell(proposer(candidate.proposer))
+                .number_or(candidate.score, |score| significant(score, 4), "failed")
+                .cell(Text::command(candidate.code.short()))
         });
         let score = Heading::number(format!("Cross-validated {metric}"));
         let table =
@@ -103,6 +103,7 @@ impl Report<'_> {
             Some(Block::Note(format!("{} was dropped: {}.", candidate.name, candidate.failure.as_ref()?).into()))
         });
         Part::titled("Candidate models", [Block::Table(table)].into_iter().chain(failures).collect())
+            .traced_to(Origin::Search)
     }
 
     fn tests(&self) -> Option<Part> {
@@ -112,98 +113,26 @@ impl Report<'_> {
         let lines = tests.iter().map(|test| {
             let method =
                 if test.held_back_only { format!("{}, on held-back rows", test.method) } else { test.method.clone() };
-            [
-                list(&test.columns),
-                method,
-                proposer(test.proposer),
-                count(test.rows),
-                p_value(test.p_value),
-                p_value(test.p_adjusted),
-            ]
+            Row::named(list(&test.columns))
+                .cell(method)
+                .cell(proposer(test.proposer))
+                .rows(test.rows)
+                .number(test.p_value, p_value)
+                .number(test.p_adjusted, p_value)
         });
         let table = Table::new([columns, method, proposed, rows, raw, adjusted], lines);
         let note = "Holm's correction, at 5%, spans every test in this list.";
-        Some(Part::titled("Tests", vec![Block::Paragraph(note.into()), Block::Table(table)]))
-    }
-
-    fn columns(&self) -> Part {
-        let sources = self.story.sources;
-        let [name, kind, role, range] = ["Column", "Type", "Role", "Range as read"].map(Heading::text);
-        let [distinct, before, after] = ["Distinct", "Missing as read", "Missing after cleaning"].map(Heading::number);
-        let rows = sources.cleaned.columns.iter().zip(&sources.profile.columns).map(|(column, read)| {
-            let range = read.range.as_ref().filter(|_| !matches!(column.role, Role::Personal | Role::Identifier));
-            let range = range.map(|range| format!("{} to {}", range.min, range.max)).unwrap_or_default();
-            let [distinct, before, after] = [read.distinct, read.missing, column.missing].map(count);
-            [column.name.clone(), name_of(column.kind), name_of(column.role), distinct, before, after, range]
-        });
-        Part::titled(
-            "Columns",
-            vec![Block::Table(Table::new([name, kind, role, distinct, before, after, range], rows))],
+        Some(
+            Part::titled("Tests", vec![Block::Paragraph(note.into()), Block::Table(table)]).traced_to(Origin::Findings),
         )
     }
 
-    fn work(&self) -> Part {
-        let sources = self.story.sources;
-        let same_step =
-            |left: &(Stage, StepRecord), right: &(Stage, StepRecord)| left.0 == right.0 && left.1.name == right.1.name;
-        let rows = self.steps.chunk_by(same_step).map(|proposals| {
-            let (stage, first) = &proposals[0];
-            let (used, refused): (Vec<_>, Vec<_>) =
-                proposals.iter().map(|(_, step)| step).partition(|step| step.rejection.is_none());
-            let mut proposers: Vec<String> = used.iter().map(|step| proposer(step.proposer)).collect();
-            proposers.dedup();
-            let took_over = refused.iter().any(|step| step.proposer == Proposer::Model) && proposers == ["playbook"];
-            let used = match list(proposers) {
-                _ if took_over => "playbook, which took over".to_owned(),
-                nobody if nobody.is_empty() => "none".to_owned(),
-                proposers => proposers,
-            };
-            [stage.name().to_owned(), first.name.clone(), used, count(refused.len() as u64)]
-        });
-        let [stage, step, used] = ["Stage", "Step", "Proposal used"].map(Heading::text);
-        let mut blocks = vec![Block::Table(Table::new([stage, step, used, Heading::number("Turned down")], rows))];
-
-        let rerouted = sources.feedback.iter().map(|feedback| {
-            let columns =
-                if feedback.columns.is_empty() { String::new() } else { format!(" ({})", list(&feedback.columns)) };
-            format!(
-                "{}{columns}: the run went back to the {} stage.",
-                capitalised(&name_of(feedback.kind)),
-                feedback.kind.destination()
-            )
-        });
-        let failed = sources.history.iter().filter_map(|done| match &done.outcome {
-            Outcome::Failed { failure } => {
-                Some(format!("Attempt {} of the {} stage failed: {}.", done.attempt, done.stage, failure.code))
-            }
-            _ => None,
-        });
-        let events: Vec<Text> = rerouted.chain(failed).map(Text::from).collect();
-        if !events.is_empty() {
-            blocks.push(Block::Bullets(events));
-        }
-        blocks.push(Block::Paragraph(self.cost().into()));
-        Part::titled("Who proposed each step", blocks)
+    fn derived_columns(&self) -> Option<Part> {
+        let blocks = Vec::from_iter(self.story.sources.derived().iter().flat_map(|column| self.derivation(column)));
+        (!blocks.is_empty()).then(|| Part::titled("Columns made for the tests", blocks))
     }
 
-    fn cost(&self) -> String {
-        let Some(model) = &self.story.sources.spec.model else {
-            return "No language model was named, so the built-in playbook proposed every step and the run cost \
-            nothing."
-                .into();
-        };
-        let mut usage = Usage::default();
-        self.story.sources.history.iter().for_each(|done| usage += done.usage);
-        format!(
-            "The language model was {model}. Before this text was written the run had made {} to it, at a recorded \
-            cost of {} US dollars; \
-            result.json has the final total.",
-            counted(usage.llm_calls.into(), "request", "requests"),
-            significant(usage.cost_usd, 3)
-        )
-    }
-
-    fn digests(&self) -> Part {
+    pub(super) fn digests(&self) -> Part {
         let sources = self.story.sources;
         let mut artifacts = vec![(sources.spec.dataset_name.clone(), &sources.spec.dataset)];
         artifacts.extend(sources.spec.related.iter().map(|file| (file.name.clone(), &file.dataset)));
@@ -219,9 +148,13 @@ impl Report<'_> {
                 sources.history.iter().rfind(|done| done.stage == *stage).and_then(|done| done.version.as_ref());
             artifacts.extend(version.map(|version| (format!("Prompts and toolkit of the {stage} stage"), version)));
         }
-        let rows = artifacts.into_iter().map(|(name, digest)| [name, digest.to_string()]);
+        let rows = artifacts.into_iter().map(|(name, digest)| Row::named(name).cell(Text::command(digest.as_str())));
         let table = Table::new([Heading::text("Artifact"), Heading::text("SHA-256")], rows);
-        let version = format!("Made by Assay {}.", env!("CARGO_PKG_VERSION"));
-        Part::titled("Digests and versions", vec![Block::Table(table), Block::Paragraph(version.into())])
+        let version = Text::from("Made by Assay").and(Text::name(env!("CARGO_PKG_VERSION"))).then(".");
+        let check = Text::command("assay verify DIR").and(
+            "checks every digest in the run's folder, runs the recorded code \
+            again and compares every number.",
+        );
+        Part::titled("Digests and versions", vec![Block::Table(table), Block::Paragraph(version.and(check))])
     }
 }

@@ -46,6 +46,11 @@ pub trait Telling: Send + Sync {
     /// For the analyst, after the plan.
     fn method(&self) -> Vec<Part>;
 
+    /// The model card's own sections; none if nothing was built that could be used again.
+    fn model_card(&self, _report: &Report) -> Result<Vec<Section>> {
+        Ok(Vec::new())
+    }
+
     fn caveats(&self) -> Vec<Caveat>;
 
     /// Sets the findings, the model and the forecast of `result.json`.

@@ -168,7 +168,8 @@ pub fn sources(task: Task, column: &str, label: &str) -> Sources {
         history: Vec::new(),
         steps: Vec::new(),
         figures: Vec::new(),
-        figure_code: BTreeMap::new(),
+        kept_steps: Vec::new(),
+        code: BTreeMap::new(),
     }
 }
 

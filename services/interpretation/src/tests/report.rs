@@ -241,7 +241,7 @@ fn a_models_unchecked_text_is_never_printed() {
     run.figures = from(
         json!([{"label": lie, "kind": "amount", "values": [{"value": 7.25}], "rows": 9, "training_only": true, "code": code}]),
     );
-    run.figure_code.insert(code, "median(visits) < 9".into());
+    run.code.insert(code, "median(visits) < 9".into());
     let written = write(&run);
     assert!(!written.everything().contains("4321"));
     assert!(written.answer().trust.contains("None of the proposals of the language model vendor/name was used"));

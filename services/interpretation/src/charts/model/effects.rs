@@ -2,9 +2,10 @@
 
 use assay_contracts::appraisal::{Curve, Point};
 
+use crate::charts::spec::Tip;
 use crate::charts::spec::canvas::{Canvas, RIGHT, Tone};
-use crate::document::{Figure, Heading, Table};
-use crate::evidence::curves;
+use crate::document::{Figure, Heading, Row, Table, Text};
+use crate::evidence::{Origin, curves};
 use crate::story::Story;
 use crate::{evidence, levels, wording};
 
@@ -36,18 +37,25 @@ pub fn effects(story: &Story) -> Option<Figure> {
         canvas.line(&[0.0, RIGHT].map(|x| [x, top + PLOT[1] + 6.0]), Tone::Grid, false);
         let draw = if curve.points.iter().all(|point| point.position.is_some()) { draw_line } else { draw_categories };
         draw(&mut canvas, curve, &y, top + PLOT[1] + 16.0);
-        let row =
-            |point: &Point| [name.clone(), levels::label(&point.level), evidence::on_curve(curve, point.value).text];
+        let row = |point: &Point| {
+            let row = Row::named(&name).cell(Text::name(levels::label(&point.level)));
+            row.number(point.value, |value| evidence::on_curve(curve, value).text)
+        };
         rows.extend(curve.points.iter().map(row));
     }
     let what = if first.class.is_some() { "predicted chance" } else { "estimate" };
-    Some(Figure {
-        title: format!("How the {what} moves with each leading input").into(),
-        key: "The average prediction when one column is set to each value and the rest stay as they are. All share one scale.",
-        table: Table::new([Heading::text("Column"), Heading::text("Value"), Heading::number("Prediction")], rows),
-        spec: canvas.spec(),
-        svg: None,
-    })
+    Some(Figure::new(
+        Origin::Reliance,
+        format!("How the {what} moves with each leading input"),
+        "The average prediction when one column is set to each value and the rest stay as they are. All share one scale.",
+        Table::new([Heading::text("Column"), Heading::text("Value"), Heading::number("Prediction")], rows),
+        canvas.spec(),
+    ))
+}
+
+fn mark(canvas: &mut Canvas, curve: &Curve, point: &Point, [x, y]: [f64; 2]) {
+    let tip = Tip::new(&levels::label(&point.level)).line(&evidence::on_curve(curve, point.value).text);
+    canvas.zone([x - INSET, y - INSET, x + INSET, y + INSET], tip.value("Exactly", point.value));
 }
 
 fn draw_line(canvas: &mut Canvas, curve: &Curve, y: &dyn Fn(f64) -> f64, foot: f64) {
@@ -57,6 +65,7 @@ fn draw_line(canvas: &mut Canvas, curve: &Curve, y: &dyn Fn(f64) -> f64, foot: f
     let places = Vec::from_iter(curve.points.iter().map(place));
     canvas.line(&places, Tone::Accent, false);
     canvas.dots(&places, 22);
+    curve.points.iter().for_each(|point| mark(canvas, curve, point, place(point)));
 
     let outside =
         |point: &Point| (point.value - first.value.max(last.value)).max(first.value.min(last.value) - point.value);
@@ -79,6 +88,7 @@ fn draw_categories(canvas: &mut Canvas, curve: &Curve, y: &dyn Fn(f64) -> f64, f
     for (slot, point) in points.into_iter().enumerate() {
         let (x, value) = (room * (slot as f64 + 0.5), evidence::on_curve(curve, point.value).text);
         canvas.dots(&[[x, y(point.value)]], 60);
+        mark(canvas, curve, point, [x, y(point.value)]);
         canvas.text(&value, [x, y(point.value) - 13.0], "center", Tone::Accent, room);
         canvas.text(&levels::label(&point.level), [x, foot], "center", Tone::Muted, room - 4.0);
     }

@@ -5,10 +5,10 @@ use assay_contracts::appraisal::{Gain, Rival};
 use assay_contracts::modeling::{Evaluation, EvaluationDetail};
 
 use crate::charts::spec::canvas::{Canvas, RIGHT, Tone};
-use crate::charts::spec::{self, Bar};
-use crate::document::{Figure, Heading, Table};
-use crate::evidence::Evidence;
-use crate::format::{amount, count, share, significant};
+use crate::charts::spec::{self, Bar, FEWEST_POINTS, Tip};
+use crate::document::{Figure, Heading, Row, Table, Text};
+use crate::evidence::{Evidence, Origin};
+use crate::format::{amount, share, significant};
 use crate::levels;
 
 fn name(rival: &Rival) -> String {
@@ -25,18 +25,24 @@ pub fn rivals(evidence: &Evidence, evaluation: &Evaluation) -> Result<Option<Fig
             ("Average miss: shorter is better", typical_miss, typical_miss_interval, baseline_miss, amount)
         }
     };
-    let bar = |label: String, value: f64| Bar { label, value, shown: show(value), ..Bar::default() };
+    let bar = |label: String, value: f64| Bar {
+        label,
+        value,
+        shown: show(value),
+        rows: Some(evaluation.rows),
+        ..Bar::default()
+    };
     let mut bars = vec![Bar { interval: Some(*interval), accent: true, ..bar("The model".into(), *own) }];
     bars.extend(evaluation.rivals.iter().map(|rival| bar(name(rival), rival.score)));
     bars.push(bar("A plain guess".into(), *plain));
-    let rows = bars.iter().map(|bar| [bar.label.clone(), bar.shown.clone()]);
-    Ok(Some(Figure {
-        title: title.into(),
-        key: "All on the same held-back rows. The thin line is a 95% interval.",
-        table: Table::new([Heading::text("Method"), Heading::number("Result")], rows),
-        spec: spec::bars(&bars, None),
-        svg: None,
-    }))
+    let rows = bars.iter().map(|bar| Row::named(&bar.label).number(bar.value, show));
+    Ok(Some(Figure::new(
+        Origin::Evaluation,
+        title,
+        "All on the same held-back rows. The thin line is a 95% interval.",
+        Table::new([Heading::text("Method"), Heading::number("Result")], rows),
+        spec::bars(&bars, None),
+    )))
 }
 
 fn gains(evidence: &Evidence, evaluation: &Evaluation, gains: &[Gain]) -> Result<Option<Figure>> {
@@ -73,17 +79,23 @@ fn gains(evidence: &Evidence, evaluation: &Evaluation, gains: &[Gain]) -> Result
         canvas.line(&[[x, y], [x + 18.0, y]], *tone, *tone == Tone::Muted);
         canvas.text(label, [x + 24.0, y], "left", *tone, RIGHT - x - 40.0);
     }
+    for gain in gains {
+        let tip = Tip::new(&format!("The top {}", share(gain.share))).value("Found by the model", gain.model);
+        let tip = gain.rule.into_iter().fold(tip, |tip, rule| tip.value("Found by the rule", rule));
+        let [x, y] = place(gain.share, gain.model);
+        canvas.zone([x - 6.0, y - 6.0, x + 6.0, y + 6.0], tip);
+    }
     let rows = gains.iter().map(|gain| {
-        let lift = format!("{}×", significant(gain.model / gain.share, 2));
-        [share(gain.share), share(gain.model), lift, gain.rule.map(share).unwrap_or_default()]
+        let lift = Text::number(gain.model / gain.share, |lift| format!("{}×", significant(lift, 2)));
+        Row::named(share(gain.share)).number(gain.model, share).cell(lift).number_or(gain.rule, share, "")
     });
-    Ok(Some(Figure {
-        title: evidence.fill("The top fifth of its ranking holds {model.top.share_of_cases} of {event.cases}")?,
-        key: "The share of all held-back cases found so far. Higher is better.",
-        table: Table::new(["Top", "Found", "Lift", "Found by the rule"].map(Heading::number), rows),
-        spec: canvas.spec(),
-        svg: None,
-    }))
+    Ok(Some(Figure::new(
+        Origin::Evaluation,
+        evidence.fill("The top fifth of its ranking holds {model.top.share_of_cases} of {event.cases}")?,
+        "The share of all held-back cases found so far. Higher is better.",
+        Table::new(["Top", "Found", "Lift", "Found by the rule"].map(Heading::number), rows).without_blanks(),
+        canvas.spec(),
+    )))
 }
 
 pub fn periods(evaluation: &Evaluation) -> Option<Figure> {
@@ -98,16 +110,22 @@ pub fn periods(evaluation: &Evaluation) -> Option<Figure> {
         shown: show(period.error.value),
         interval: Some(period.error.interval.map(|end| end.max(0.0))),
         accent: drift.worsens,
+        rows: Some(period.rows),
         ..Bar::default()
     }));
-    let rows =
-        bars.iter().zip(&drift.periods).map(|(bar, period)| [bar.label.clone(), bar.shown.clone(), count(period.rows)]);
-    let trend = if drift.worsens { "they grew" } else { "no clear rise" };
-    (bars.len() > 1).then(|| Figure {
-        title: format!("Errors over the held-back period: {trend}").into(),
-        key: "The share of wrong calls, or the average miss. Thin lines are 95% intervals.",
-        table: Table::new([Heading::text("Period"), Heading::number(what), Heading::number("Rows")], rows),
-        spec: spec::bars(&bars, None),
-        svg: None,
+    let rows = bars
+        .iter()
+        .zip(&drift.periods)
+        .map(|(bar, period)| Row::named(&bar.label).number(bar.value, show).rows(period.rows));
+    let trend = if drift.worsens { "a clear rise" } else { "no clear rise" };
+    let draw = if bars.len() >= FEWEST_POINTS { spec::timeline } else { spec::bars };
+    (bars.len() > 1).then(|| {
+        Figure::new(
+            Origin::Evaluation,
+            format!("{what} over the held-back period: {trend}"),
+            "Thin lines are 95% intervals.",
+            Table::new([Heading::text("Period"), Heading::number(what), Heading::number("Rows")], rows),
+            draw(&bars, None),
+        )
     })
 }

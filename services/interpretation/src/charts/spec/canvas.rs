@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{ACCENT, GRID, INK, MUTED, WIDTH, frame, shortened};
+use super::{ACCENT, GRID, INK, MUTED, Tip, WIDTH, frame, shortened, zones};
 
 /// The right edge.
 pub const RIGHT: f64 = WIDTH as f64;
@@ -30,11 +30,12 @@ impl Tone {
 pub struct Canvas {
     height: usize,
     layers: Vec<Value>,
+    zones: Vec<([f64; 4], Tip)>,
 }
 
 impl Canvas {
     pub fn new(height: usize) -> Self {
-        Self { height, layers: Vec::new() }
+        Self { height, layers: Vec::new(), zones: Vec::new() }
     }
 
     fn add(&mut self, mark: Value, points: &[[f64; 2]], label: Option<String>) {
@@ -68,7 +69,13 @@ impl Canvas {
         self.add(mark, &[at], Some(shortened(text, (room / PIXELS_A_LETTER) as usize)));
     }
 
-    pub fn spec(self) -> Value {
+    /// An area to point at, by its left, top, right and bottom.
+    pub fn zone(&mut self, edges: [f64; 4], tip: Tip) {
+        self.zones.push((edges, tip));
+    }
+
+    pub fn spec(mut self) -> Value {
+        self.layers.push(zones(self.zones));
         frame(self.height, [0; 4], self.layers)
     }
 }

@@ -5,8 +5,8 @@ use assay_contracts::appraisal::{Decision, Method, Rival};
 use assay_contracts::modeling::{Evaluation, EvaluationDetail};
 use assay_contracts::plan::Policy;
 
-use crate::document::{Block, Heading, Part, Span, Table, Text};
-use crate::format::{amount, capitalised, count, share, significant};
+use crate::document::{Block, Heading, Part, Row, Table, Text};
+use crate::format::{amount, capitalised, share, significant};
 use crate::sections::Report;
 use crate::{levels, wording};
 
@@ -70,19 +70,20 @@ impl Report<'_> {
                 };
                 let rows = entries.iter().map(|entry| {
                     let value = match &entry.class {
-                        None => amount(entry.value),
-                        Some(_) if classes.len() == 2 => share(entry.value),
-                        Some(class) => format!("{class} ({})", share(entry.value)),
+                        None => Text::number(entry.value, amount),
+                        Some(_) if classes.len() == 2 => Text::number(entry.value, share),
+                        Some(class) => Text::name(class).and("(").then(Text::number(entry.value, share)).then(")"),
                     };
-                    [levels::label(&entry.level), value, count(entry.rows)]
+                    Row::named(levels::label(&entry.level)).cell(value).rows(entry.rows)
                 });
                 let known = Heading::number(capitalised(&format!("{} learnt from", plan.row_noun)));
                 Some(Block::Table(Table::new([Heading::text(column), Heading::number(what), known], rows)))
             }
             Method::Line { column, intercept, slope } => {
-                let (start, sign, rate) =
-                    (significant(*intercept, 6), if *slope < 0.0 { '−' } else { '+' }, significant(slope.abs(), 6));
-                Some(Block::Paragraph(format!("{} ≈ {start} {sign} {rate} × {column}", plan.target_name()).into()))
+                let number = |value: f64| Text::number(value, |value| significant(value, 6));
+                let start = Text::name(plan.target_name()).and("≈").and(number(*intercept));
+                let rate = Text::from(if *slope < 0.0 { "−" } else { "+" }).and(number(slope.abs()));
+                Some(Block::Paragraph(start.and(rate).and("×").and(Text::name(column))))
             }
             Method::RecentLevel { .. } => None,
         }
@@ -103,7 +104,7 @@ impl Report<'_> {
             "Flag {{data.noun}} with a predicted chance of {{model.flag.threshold}} or more. {reason}"
         ))?;
         if self.story.sources.scored().is_some() {
-            rule = rule.and("See the").and(Text(vec![Span::Command("flag".into())])).and("column of scored.csv.");
+            rule = rule.and("See the").and(Text::command("flag")).and("column of scored.csv.");
         }
         let mut blocks = vec![Block::Paragraph(rule)];
         if decision.precision.is_none() || decision.recall.is_none() {

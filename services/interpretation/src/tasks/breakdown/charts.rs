@@ -7,8 +7,8 @@ use assay_contracts::condition::{Condition, Test};
 use super::Account;
 use super::facts::with_sign;
 use crate::charts::spec::{self, Bar, Baseline};
-use crate::document::{Figure, Heading, Table, Text};
-use crate::evidence::Evidence;
+use crate::document::{Figure, Heading, Row, Table, Text};
+use crate::evidence::{Evidence, Origin};
 use crate::format::{self, capitalised, count};
 
 /// More bands or periods than this are left to the chart's table.
@@ -45,8 +45,10 @@ impl Account<'_> {
                 _ => "{.value}",
             };
             let title = Text::from(format!("{} by {}:", capitalised(&what), view.column));
-            let title =
-                title.and(evidence.fill(&topic.about(figure))?).and(format!("for {}", view.lead.conditions[0].test));
+            let title = title
+                .and(evidence.fill(&topic.about(figure))?)
+                .and("for")
+                .and(Text::name(view.lead.conditions[0].test.to_string()));
             figures.push(self.figure(title, &view.column, &view.lines));
         }
         Ok(figures)
@@ -68,8 +70,9 @@ impl Account<'_> {
             value: plotted(&line.amounts),
             shown: show(plotted(&line.amounts)),
             detail: count(line.amounts.rows),
-            interval: None,
             accent: line.leads,
+            rows: Some(line.amounts.rows),
+            ..Bar::default()
         }));
         let baseline = match overall {
             Some(value) => Some(Baseline { value, label: format!("overall: {}", show(value)) }),
@@ -81,7 +84,7 @@ impl Account<'_> {
             "Grey figures count rows."
         };
         let table = self.table(by, lines.iter().map(|line| (line.label.clone(), &line.amounts)));
-        Figure { title, key, table, spec: spec::bars(&bars, baseline), svg: None }
+        Figure::new(Origin::Breakdown, title, key, table, spec::bars(&bars, baseline))
     }
 
     /// Ends with the whole. All amounts are rounded at one place, so that they can be seen to add up.
@@ -91,9 +94,10 @@ impl Account<'_> {
         let sizes = lines.iter().flat_map(|(_, line)| [line.contribution, line.value.unwrap_or_default()]);
         let largest = sizes.fold(f64::MIN_POSITIVE, |largest, size| largest.max(size.abs()));
         let scale = 10f64.powi((3 - largest.log10().floor() as i32).clamp(0, 12));
-        let exact = |value: f64| format::significant((value * scale).round() / scale, 14);
-        let known = |value: Option<f64>| value.map_or("–".to_owned(), exact);
-        let signed = |value: f64| with_sign((value * scale).round(), exact(value));
+        let rounded = |value: f64| format::significant((value * scale).round() / scale, 14);
+        let plain = |value: f64| Text::number(value, rounded);
+        let known = |value: Option<f64>| value.map_or("–".into(), plain);
+        let signed = |value: f64| Text::number(value, |value| with_sign((value * scale).round(), rounded(value)));
 
         let counts = self.of_counts().is_some();
         let titles = match &self.found.periods {
@@ -122,11 +126,13 @@ impl Account<'_> {
                 }
                 None if self.is_mean() => vec![known(line.value), signed(line.contribution)],
                 None if whole.losing_rows > 0 => {
-                    [line.contribution - line.losses, line.losses, line.contribution].map(exact).into()
+                    [line.contribution - line.losses, line.losses, line.contribution].map(plain).into()
                 }
-                None => vec![exact(line.contribution), format::amount(line.contribution / line.rows as f64)],
+                None => {
+                    vec![plain(line.contribution), Text::number(line.contribution / line.rows as f64, format::amount)]
+                }
             };
-            [vec![label, count(line.rows)], amounts].concat()
+            amounts.into_iter().fold(Row::named(label).rows(line.rows), Row::cell)
         };
         let columns = [Heading::text(by)].into_iter().chain(titles.into_iter().map(Heading::number)).collect();
         Table { columns, rows: lines.into_iter().map(row).collect() }

@@ -7,6 +7,7 @@ use assay_contracts::condition::all_of;
 use super::Account;
 use crate::charts::Subject;
 use crate::document::{Block, Part, Section, Text};
+use crate::evidence::Origin;
 use crate::format::{list, list_some};
 use crate::sections::Report;
 use crate::tasks::Telling;
@@ -35,14 +36,9 @@ impl Account<'_> {
             parts.push(Part { badge: Some("Descriptive"), ..part }.beside(figure));
         }
         parts.push(self.the_rest());
-        let mut sections = vec![Section { id: "findings", title: "Findings", collapsed: false, parts }];
+        let mut sections = vec![Section::new("findings", "Findings", Origin::Breakdown, parts)];
         if !self.found.leaders.is_empty() {
-            sections.push(Section {
-                id: "totals",
-                title: "How it adds up",
-                collapsed: false,
-                parts: vec![self.ledger()],
-            });
+            sections.push(Section::new("totals", "How it adds up", Origin::Breakdown, vec![self.ledger()]));
         }
         Ok(sections)
     }
@@ -108,5 +104,6 @@ impl Account<'_> {
             lines = vec![lines[0].clone(), super::counts::METHOD.to_owned(), lines[3].clone()];
         }
         Part::titled("How the breakdown was made", vec![Block::Bullets(lines.into_iter().map(Text::from).collect())])
+            .traced_to(Origin::Breakdown)
     }
 }

@@ -6,9 +6,9 @@ use serde_json::{Value, json};
 
 use super::Told;
 use super::facts::{change, shown, stretch};
-use crate::charts::spec::{self, ACCENT, Bar, CONTEXT, INK, MUTED, WIDTH};
-use crate::document::{Figure, Heading, Table};
-use crate::evidence::Evidence;
+use crate::charts::spec::{self, ACCENT, Bar, CONTEXT, INK, MUTED, Tip, WIDTH};
+use crate::document::{Figure, Heading, Row, Table};
+use crate::evidence::{Evidence, Origin};
 use crate::format::{amount, amount_apart, capitalised, count, share};
 
 const LEFT: usize = 52;
@@ -52,8 +52,7 @@ impl Told<'_> {
                 path(past, &forecast.ahead, &forecast.total.points),
             ),
             (Chart::Path(past), None) => {
-                let rows =
-                    past.recent.iter().map(|at| [at.moment.label.clone(), at.value.map(amount).unwrap_or_default()]);
+                let rows = past.recent.iter().map(|at| Row::named(&at.moment.label).number_or(at.value, amount, ""));
                 let table = Table::new([Heading::text(capitalised(&past.unit)), Heading::number("Actual")], rows);
                 ("{data.target} each {answer.unit}".to_owned(), "Gaps are unknown values.", table, path(past, &[], &[]))
             }
@@ -70,21 +69,30 @@ impl Told<'_> {
                 tests(trial),
             ),
             (Chart::Season(prefix, levels), _) => {
-                let rows = levels.iter().map(|level| [capitalised(&level.label), amount(level.value)]);
+                let rows = levels.iter().map(|level| Row::named(capitalised(&level.label)).number(level.value, amount));
                 let table = Table::new([Heading::text("When"), Heading::number("Against the average")], rows);
                 let title = format!("{{{prefix}.peak}} is {{{prefix}.size}} above {{{prefix}.low}}");
                 (title, "Distance from the average at the time.", table, season(levels))
             }
         };
-        Ok(Figure { title: evidence.fill(&title)?, key, table, spec, svg: None })
+        let is_of_the_past = self.forecast.is_none() || matches!(chart, Chart::Season(..));
+        let origin = if is_of_the_past { Origin::History } else { Origin::Forecast };
+        Ok(Figure::new(origin, evidence.fill(&title)?, key, table, spec))
     }
 }
 
+fn estimated(name: &str, estimate: &Estimate) -> Row {
+    let show = |value| amount_apart(value, estimate.range[1] - estimate.range[0]);
+    Row::named(name).number(estimate.value, show).interval(estimate.range, show)
+}
+
 pub fn periods_table(forecast: &Forecast) -> Table {
-    let rows = forecast.ahead.iter().zip(&forecast.total.points).take(MOST_ROWS).map(|(moment, point)| {
-        let (value, range) = shown(point);
-        [capitalised(&moment.label), value, range]
-    });
+    let rows = forecast
+        .ahead
+        .iter()
+        .zip(&forecast.total.points)
+        .take(MOST_ROWS)
+        .map(|(moment, point)| estimated(&capitalised(&moment.label), point));
     let when = Heading::text(capitalised(&forecast.past.unit));
     Table::new([when, Heading::number("Forecast"), Heading::number("90% range")], rows)
 }
@@ -93,15 +101,9 @@ pub fn parts_table(forecast: &Forecast) -> Table {
     let rows = forecast.parts.iter().map(|part| {
         let (overall, before) = (&part.outlook.overall, part.outlook.before);
         let signed = |change: f64| format!("{}{}", if change < 0.0 { "−" } else { "+" }, share(change.abs()));
-        let (value, range) = shown(overall);
-        let earlier = before.map(|before| amount_apart(before, overall.range[1] - overall.range[0]));
-        [
-            part.name.clone(),
-            value,
-            range,
-            earlier.unwrap_or_default(),
-            change(before, overall.value).map(signed).unwrap_or_default(),
-        ]
+        estimated(&part.name, overall)
+            .number_or(before, |before| amount_apart(before, overall.range[1] - overall.range[0]), "")
+            .number_or(change(before, overall.value), signed, "")
     });
     let [value, range, before, change] = ["Forecast", "90% range", "Before", "Change"].map(Heading::number);
     Table::new([Heading::text("Series"), value, range, before, change], rows)
@@ -115,13 +117,11 @@ pub fn tests_table(trial: &Trial) -> Table {
             0.0 => "tied",
             _ => "lost",
         };
-        [
-            format!("{}{held_back}", stretch(&window.from, &window.to)),
-            amount(window.rmse),
-            amount(window.baseline_rmse),
-            result.to_owned(),
-            format!("{} of {}", count(window.covered), count(window.periods)),
-        ]
+        Row::named(format!("{}{held_back}", stretch(&window.from, &window.to)))
+            .number(window.rmse, amount)
+            .number(window.baseline_rmse, amount)
+            .cell(result)
+            .cell(format!("{} of {}", count(window.covered), count(window.periods)))
     });
     let [ours, theirs, inside] = ["Forecast's miss", "Rule's miss", "In range"].map(Heading::number);
     Table::new([Heading::text("Periods"), ours, theirs, Heading::text("Result"), inside], rows)
@@ -210,6 +210,16 @@ fn path(past: &Past, ahead: &[Moment], points: &[Estimate]) -> Value {
             label("Forecast", [width, -12.0], "right", ACCENT),
         ]);
     }
+    let known = past.recent.iter().map(|at| match at.value {
+        Some(value) => Tip::new(&at.moment.label).value("Actual", value),
+        None => Tip::new(&at.moment.label).line("Unknown"),
+    });
+    let coming = ahead.iter().zip(points).map(|(moment, point)| {
+        Tip::new(&moment.label).value("Forecast", point.value).interval("90% range", Some(point.range))
+    });
+    let edge = |at: f64| (at * width / end as f64).clamp(0.0, width);
+    let strip = |(at, tip): (usize, Tip)| ([edge(at as f64 - 0.5), 0.0, edge(at as f64 + 0.5), HEIGHT as f64], tip);
+    layers.push(spec::zones(known.chain(coming).enumerate().map(strip)));
     spec::frame(HEIGHT, [LEFT, 22, RIGHT, 24], layers)
 }
 
@@ -239,5 +249,8 @@ fn season(levels: &[Level]) -> Value {
         name["mark"]["fontSize"] = json!(11);
         layers.push(name);
     }
+    let tips =
+        levels.iter().map(|level| Tip::new(&capitalised(&level.label)).value("Against the average", level.value));
+    layers.push(spec::strips(tips.collect(), [(WIDTH - LEFT - RIGHT) as f64, HEIGHT as f64]));
     spec::frame(HEIGHT, [LEFT, 8, RIGHT, 22], layers)
 }

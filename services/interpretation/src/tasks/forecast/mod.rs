@@ -107,6 +107,10 @@ impl Telling for Told<'_> {
         self.forecast.map(method::methods).into_iter().chain(self.history.and_then(method::tests)).collect()
     }
 
+    fn model_card(&self, report: &Report) -> Result<Vec<Section>> {
+        self.card(report)
+    }
+
     fn caveats(&self) -> Vec<Caveat> {
         let missing = |stage, work: &str, lack: &str| {
             let why = self.sources.last_failure(stage).map(|code| format!(": {code}")).unwrap_or_default();

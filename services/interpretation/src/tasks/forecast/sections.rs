@@ -6,24 +6,47 @@ use assay_contracts::forecasting::{Forecast, Shape, Trial};
 use assay_contracts::plan::Aggregate;
 
 use super::charts::{Chart, MOST_ROWS, parts_table, periods_table, tests_table};
-use super::{Told, is_faint_season, prose};
+use super::{Told, is_faint_season, method, prose};
 use crate::charts::Subject;
 use crate::document::{Block, Figure, Part, Section, Text};
+use crate::evidence::Origin;
 use crate::format::list;
 use crate::sections::Report;
 
 impl Told<'_> {
     pub(super) fn own_sections(&self, report: &Report) -> Result<Vec<Section>> {
-        let section = |id, title, parts| Section { id, title, collapsed: false, parts };
+        let section = |id, title, parts| Section::new(id, title, Origin::Forecast, parts);
         let mut sections = Vec::new();
         if let Some(forecast) = self.forecast {
             sections.push(section("forecast", "The forecast", self.outlook(report, forecast)?));
         }
-        sections.push(section("findings", "Patterns in the past", self.findings(report)?));
+        sections.push(Section::new("findings", "Patterns in the past", Origin::History, self.findings(report)?));
         if let Some(trial) = self.trial() {
             sections.push(section("model", "How it was tested", vec![self.tested(report, trial)?]));
         }
         Ok(sections)
+    }
+
+    pub(super) fn card(&self, report: &Report) -> Result<Vec<Section>> {
+        let Some(forecast) = self.forecast else { return Ok(Vec::new()) };
+        let plan = &self.sources.plan;
+        let section = |id, title, block| Section::new(id, title, Origin::Forecast, vec![Part::untitled(vec![block])]);
+        let columns = list(plan.target.iter().chain(&plan.time).chain(&plan.group));
+        let tested = self.trial().map(|trial| self.tested(report, trial)).transpose()?;
+        let limits = [
+            report.say("Beyond {answer.dates}. No range was worked out for later periods.")?,
+            "After a change that the past does not show, such as a new price, a campaign or a closure.".into(),
+            "To judge what an action would bring. It reads no cause.".into(),
+        ];
+        let usage = "forecast.csv has each period's forecast and its 90% range. No model is saved: for a later \
+            forecast, run the same goal on the newer file.";
+        let evaluation = tested.into_iter().chain([method::methods(forecast)]).collect();
+        Ok(vec![
+            section("inputs", "Inputs", Block::Paragraph(format!("It reads only {columns}.").into())),
+            Section::new("evaluation", "Evaluation", Origin::Forecast, evaluation),
+            section("limits", "When not to use it", Block::Bullets(limits.into())),
+            section("scoring", "How to use it", Block::Paragraph(usage.into())),
+        ])
     }
 
     fn drawn<'r>(&self, report: &'r Report, is_it: impl Fn(&Chart) -> bool) -> Option<&'r Figure> {

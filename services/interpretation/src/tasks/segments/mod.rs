@@ -126,6 +126,10 @@ impl Telling for Portraits<'_> {
         vec![self.candidates()]
     }
 
+    fn model_card(&self, report: &Report) -> Result<Vec<Section>> {
+        self.card(report)
+    }
+
     fn caveats(&self) -> Vec<Caveat> {
         self.found.caveats.clone()
     }

@@ -5,8 +5,9 @@ use assay_contracts::segmentation::{Method, Segment};
 
 use super::{Portraits, about, main_traits};
 use crate::charts::Subject;
-use crate::document::{Block, Heading, Part, Section, Span, Table, Text};
-use crate::format::{capitalised, count, list, list_some, share, significant};
+use crate::document::{Block, Heading, Part, Row, Section, Table, Text};
+use crate::evidence::Origin;
+use crate::format::{capitalised, list, list_some, share, significant};
 use crate::sections::Report;
 
 impl Portraits<'_> {
@@ -24,18 +25,28 @@ impl Portraits<'_> {
             parts.push(part.beside(report.charts.get(Subject::Own(number))));
         }
         Ok(vec![
-            Section { id: "findings", title: "The segments", collapsed: false, parts },
-            Section {
-                id: "stability",
-                title: "How well they hold up",
-                collapsed: false,
-                parts: vec![self.stability(), self.basis()],
-            },
+            Section::new("findings", "The segments", Origin::Segments, parts),
+            Section::new("stability", "How well they hold up", Origin::Segments, vec![self.stability(), self.basis()]),
         ])
     }
 
+    pub(super) fn card(&self, report: &Report) -> Result<Vec<Section>> {
+        let limits = [
+            "On rows unlike those in this file. Every row is given its nearest segment, however far off that is.",
+            "To predict an outcome. The segments were formed without one.",
+            "To decide about one person or case. Rows near a border could as well be in the next segment.",
+        ];
+        let limits = vec![Part::untitled(vec![Block::Bullets(limits.map(Text::from).into())])];
+        let mut sections = self.body(report)?;
+        sections.extend([
+            Section::new("evaluation", "Against tables with no groups", Origin::Segments, vec![self.candidates()]),
+            Section::new("limits", "When not to use them", Origin::Segments, limits),
+        ]);
+        Ok(sections)
+    }
+
     pub(super) fn claim(&self, report: &Report, number: usize) -> Result<Text> {
-        report.say(&about(number, &format!("{number}. {{.name}}: {{.share}} of {{data.noun}}")))
+        Ok(Text::name(format!("{number}.")).and(report.say(&about(number, "{.name}: {.share} of {data.noun}"))?))
     }
 
     pub(super) fn portrait(&self, report: &Report, segment: &Segment, number: usize) -> Result<Text> {
@@ -58,7 +69,11 @@ impl Portraits<'_> {
         let [rows, resampled, held_back] = ["Rows", "On resamples", "On held-back rows"].map(Heading::number);
         let line = |(segment, number): (&Segment, usize)| {
             let name = format!("{number}. {}", capitalised(&segment.name));
-            [name, count(segment.rows), share(segment.stability), segment.replication.map_or("–".to_owned(), share)]
+            Row::named(name).rows(segment.rows).number(segment.stability, share).number_or(
+                segment.replication,
+                share,
+                "–",
+            )
         };
         let table = Table::new([Heading::text("Segment"), rows, resampled, held_back], self.numbered().map(line));
         let note = "Each figure is the overlap between a segment and its closest match in a new fit: the rows in both, as a \
@@ -88,7 +103,7 @@ impl Portraits<'_> {
             };
             blocks.push(Block::Bullets(reasons.into_iter().map(line).collect()));
         }
-        let command = Text(vec![Span::Command("assay predict DIR FILE".to_owned())]);
+        let command = Text::command("assay predict DIR FILE");
         blocks.push(Block::Paragraph(
             Text::from("Each row's segment is in segments.csv.").and(command).and("assigns new rows."),
         ));
@@ -100,16 +115,14 @@ impl Portraits<'_> {
             ["Groups", "Columns", "Separation", "With no groups", "Stability", "Smallest"].map(Heading::number);
         let rows = self.found.candidates.iter().enumerate().map(|(at, one)| {
             let method = if one.method == Method::KMeans { "k-means" } else { "Gaussian mixture" };
-            [
-                format!("{method}{}", if at == self.found.chosen { " (chosen)" } else { "" }),
-                one.count.to_string(),
-                one.columns.len().to_string(),
-                significant(one.separation, 2),
-                significant(one.null_separation, 2),
-                share(one.stability),
-                share(one.smallest),
-                if one.distinct { "yes" } else { "no" }.to_owned(),
-            ]
+            Row::named(format!("{method}{}", if at == self.found.chosen { " (chosen)" } else { "" }))
+                .count(one.count.into())
+                .count(one.columns.len() as u64)
+                .number(one.separation, |value| significant(value, 2))
+                .number(one.null_separation, |value| significant(value, 2))
+                .number(one.stability, share)
+                .number(one.smallest, share)
+                .cell(if one.distinct { "yes" } else { "no" })
         });
         let headings = [
             Heading::text("Method"),
@@ -129,5 +142,6 @@ impl Portraits<'_> {
             "Candidate groupings",
             vec![Block::Table(Table::new(headings, rows)), Block::Paragraph(rule.into())],
         )
+        .traced_to(Origin::Segments)
     }
 }
