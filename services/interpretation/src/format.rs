@@ -1,5 +1,6 @@
 //! Numbers and lists as a reader sees them.
 
+use assay_contracts::record::Proposer;
 pub use assay_contracts::wording::thousands as count;
 
 const NOT_A_NUMBER: &str = "n/a";
@@ -117,6 +118,14 @@ pub fn list_some<T: AsRef<str>>(items: impl IntoIterator<Item = T>, limit: usize
     match items.split_last() {
         Some((last, rest)) if !rest.is_empty() => format!("{} and {last}", rest.join(", ")),
         _ => items.concat(),
+    }
+}
+
+pub fn author(proposer: Proposer) -> &'static str {
+    match proposer {
+        Proposer::Playbook => "the playbook",
+        Proposer::Model => "a language model",
+        Proposer::Person => "a person",
     }
 }
 

@@ -32,10 +32,6 @@ pub fn about(number: usize, pattern: &str) -> String {
     pattern.replace("{.", &format!("{{finding.{number}."))
 }
 
-pub fn figure(number: usize) -> String {
-    format!("{{figure.{number}.label}}: {{figure.{number}.value}}")
-}
-
 fn other_signs<'a>(story: &'a Story) -> Vec<&'a Numbered<'a>> {
     story.signs().into_iter().filter(|sign| sign.number != 1).take(OTHER_SIGNS).collect()
 }

@@ -13,7 +13,8 @@ pub(super) fn add(evidence: &mut Evidence, sources: &Sources) {
         let (label, first) = (figure_label(sources, at), &figure.values[0]);
         let (prefix, artifact) = (format!("figure.{}", at + 1), &sources.outputs[&Stage::Explore]);
         let mut entries = evidence.under(&prefix, artifact, first.rows.unwrap_or(figure.rows));
-        let about = format!("{label} (descriptive: computed by a language model's code, and not tested)");
+        let about =
+            format!("{label} (descriptive: computed by {}'s code, and not tested)", format::author(figure.proposer));
         entries.add("label", Value::words(label), "what this descriptive figure measures");
         entries.add("value", figure_value(figure.kind, first.value), about);
     }

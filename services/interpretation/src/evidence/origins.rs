@@ -3,11 +3,12 @@
 use assay_contracts::caveat::{Caveat, CaveatKind};
 use assay_contracts::outputs::{Built, Explored};
 use assay_contracts::plan::Task;
-use assay_contracts::record::{Proposer, StepRecord};
+use assay_contracts::record::StepRecord;
 use assay_contracts::stage::Stage;
 
 use super::Fact;
 use crate::document::{Listing, Source};
+use crate::format::author;
 use crate::sources::Sources;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -105,12 +106,11 @@ impl Origin {
         let steps = if self == Self::Gates { &sources.steps } else { &sources.kept_steps };
         let steps = steps.iter().filter(|(own, step)| Some(*own) == stage && self.ran(step, sources));
         let steps = steps.filter_map(|(_, step)| Some((step.name.as_str(), step.proposer, step.code.as_ref()?)));
-        let own = if let Self::Figure(at) = self { Some(&sources.figures[at].code) } else { None };
-        for (step, proposer, digest) in steps.chain(own.map(|code| ("figures", Proposer::Model, code))) {
+        let own = if let Self::Figure(at) = self { Some(&sources.figures[at]) } else { None };
+        for (step, proposer, digest) in steps.chain(own.map(|figure| ("figures", figure.proposer, &figure.code))) {
             if code.iter().all(|listed| listed.digest != *digest) {
-                let author = if proposer == Proposer::Model { "a language model" } else { "the playbook" };
                 let text = sources.code.get(digest).cloned();
-                code.push(Listing { step: step.to_owned(), author, digest: digest.clone(), text });
+                code.push(Listing { step: step.to_owned(), author: author(proposer), digest: digest.clone(), text });
             }
         }
         Source { name, method, docs, code, artifacts }
@@ -167,7 +167,7 @@ impl Origin {
                 "Built-in Python formed the groups and tested them. Assay applied Holm's correction across all tests.",
             ),
             Self::Figure(_) => (
-                "A language model's own code",
+                "Code written for this goal",
                 explore,
                 "docs/methods/findings.md",
                 "The code ran in the sandbox. Nothing tested the result, or checked that the code does what its label says.",

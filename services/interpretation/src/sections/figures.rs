@@ -1,5 +1,7 @@
 //! What a language model's own code added: descriptive figures, and columns made from others.
 
+use std::collections::BTreeSet;
+
 use anyhow::Result;
 use assay_contracts::Digest;
 use assay_contracts::exploration::FindingStatus;
@@ -10,7 +12,7 @@ use super::Report;
 use crate::charts::{Subject, group_name};
 use crate::document::{Block, Part, Section, Text};
 use crate::evidence::{Origin, figure_label, figure_value};
-use crate::format::{capitalised, count, list};
+use crate::format::{author, capitalised, count, list};
 use crate::wording::quoted;
 
 const TRAINING_ONLY: &str = "From the training rows only, so a count or a total is short of the whole file's.";
@@ -18,8 +20,12 @@ const TRAINING_ONLY: &str = "From the training rows only, so a count or a total 
 impl Report<'_> {
     pub(super) fn figures(&self) -> Result<Option<Section>> {
         let figures = &self.story.sources.figures;
-        let note = "A language model wrote the code that computed these. They describe this file and were not tested; \
-            nothing checked that the code does what its labels say.";
+        let authors = BTreeSet::from_iter(figures.iter().map(|figure| author(figure.proposer)));
+        let note = format!(
+            "{} wrote the code that computed these. They describe this file and were not tested; nothing checked that \
+            the code does what its labels say.",
+            capitalised(&list(authors))
+        );
         let mut parts = vec![Part::untitled(vec![Block::Note(note.into())])];
         for (at, figure) in figures.iter().enumerate() {
             let heading = Text::name(capitalised(&figure_label(self.story.sources, at)));
@@ -60,7 +66,7 @@ impl Report<'_> {
             let scope = if figure.training_only { format!(" {TRAINING_ONLY}") } else { String::new() };
             FindingLine {
                 columns: Vec::new(),
-                text: format!("{label}: {values}. Computed by a language model's code.{scope}"),
+                text: format!("{label}: {values}. Computed by {}'s code.{scope}", author(figure.proposer)),
                 status: FindingStatus::Descriptive,
                 effect: figure.values[0].value,
                 interval: None,
@@ -73,7 +79,7 @@ impl Report<'_> {
     /// What a column that no table has was made from, and how.
     pub(super) fn derivation(&self, column: &Derived) -> Vec<Block> {
         let text = Text::name(quoted(&column.name))
-            .and("is not in the file. A language model's code made it from")
+            .and(format!("is not in the file. Code that {} wrote made it from", author(column.proposer)))
             .and(Text::name(list(&column.sources)))
             .then("; nothing checked that it is what its name says.");
         [Block::Note(text)].into_iter().chain(self.code("The code that made it", &column.code)).collect()

@@ -2,6 +2,7 @@ pub mod fixtures;
 mod formulas;
 mod free_numbers;
 mod gate;
+mod links;
 mod model;
 mod prose;
 mod report;

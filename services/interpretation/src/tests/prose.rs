@@ -145,7 +145,7 @@ fn breakdown(sought: &str, aggregate: &str, lead: &Value) -> Sources {
     Sources { explored: Some(Explored::Breakdown(found)), ..without_stages(Task::Explain) }
 }
 
-fn losses() -> Sources {
+pub fn losses() -> Sources {
     breakdown("loss", "sum", &json!({}))
 }
 

@@ -19,7 +19,8 @@ use crate::story::Story;
 use crate::{analysis, evidence, playbook, render};
 
 pub struct Written {
-    html: String,
+    pub html: String,
+    pub card: Option<String>,
     pub markdown: String,
     pub analysis: Analysis,
 }
@@ -30,7 +31,7 @@ impl Written {
     }
 
     fn everything(&self) -> String {
-        format!("{}{}{}", self.html, self.markdown, json!(self.analysis))
+        format!("{}{}{:?}{}", self.html, self.markdown, self.card, json!(self.analysis))
     }
 }
 
@@ -44,7 +45,8 @@ fn write_with(sources: &Sources, drawing: Option<&str>) -> Written {
     let report = Report { story, evidence, prose, charts: &charts, steps: &sources.steps };
     let document = report.document().unwrap();
     let analysis = analysis::of(&report).unwrap();
-    Written { html: render::html(&document).unwrap(), markdown: render::markdown(&document), analysis }
+    let card = report.model_card().unwrap().map(|card| render::markdown(&card));
+    Written { card, html: render::html(&document).unwrap(), markdown: render::markdown(&document), analysis }
 }
 
 pub fn write(sources: &Sources) -> Written {
@@ -65,7 +67,7 @@ fn each_task_leads_with_its_own_answer() {
 
 #[test]
 fn every_kind_of_run_gets_a_whole_report() {
-    let link = Regex::new(r"#(e\d+)").unwrap();
+    let link = Regex::new(r"#((?:[etcs]|chart)\d+)").unwrap();
     for (task, variant) in TASKS.into_iter().flat_map(|task| (0..32).map(move |variant| (task, variant))) {
         let mut run = sources(task, "plan", "Basic");
         run = if variant & 1 > 0 { without_skill(run) } else { run };
@@ -156,7 +158,7 @@ fn a_typical_report_has_four_charts_and_needs_nothing_from_outside() {
     for task in TASKS {
         let html = write(&sources(task, "plan", "Basic")).html;
         assert!(html.matches("<svg>").count() >= 4);
-        assert!(!html.contains("<script") && !html.contains("://"));
+        assert!(html.matches("<script").count() == 1 && !html.contains(" src=") && !html.contains("://"));
     }
 }
 
@@ -274,9 +276,14 @@ proptest! {
             prop_assert_eq!(page.matches(SIGNATURE_SLOT).count(), 1);
             prop_assert!(!page.contains("<x-planted") && page.contains("{data.rows}"), "{}", page);
         }
-        prop_assert_eq!(written.html.matches(['<', '"']).count(), plain.html.matches(['<', '"']).count());
-        let shape =
-            |page: &str| (page.lines().count(), page.replace(r"\\", "").replace(r"\|", "").matches('|').count());
+        // A name's digits may be set apart, or taken for a number.
+        let inline = Regex::new(r#"</?bdi>|<a class="fact"[^<>]*>|</a>"#).unwrap();
+        let marks = |html: &str| inline.replace_all(html.split(r#"<section id="evidence">"#).next().unwrap(), "").matches(['<', '"']).count();
+        prop_assert_eq!(marks(&written.html), marks(&plain.html));
+        let shape = |page: &str| {
+            let page = page.split("\n## Evidence\n").next().unwrap();
+            (page.lines().count(), page.replace(r"\\", "").replace(r"\|", "").matches('|').count())
+        };
         prop_assert_eq!(shape(&written.markdown), shape(&plain.markdown));
     }
 }

@@ -54,6 +54,11 @@ impl Report<'_> {
         });
         let events: Vec<Text> = rerouted.chain(failed).map(Text::from).collect();
         let mut blocks = vec![Block::Paragraph(self.cost()), Block::Table(self.steps_table())];
+        blocks.extend(sources.spec.supersedes.iter().map(|ancestor| {
+            Block::Paragraph(
+                Text::from("This version supersedes run").and(Text::command(ancestor.run.as_str())).then("."),
+            )
+        }));
         blocks.extend((!events.is_empty()).then_some(Block::Bullets(events)));
         Part::titled("Who proposed each step", blocks)
     }
@@ -86,9 +91,7 @@ impl Report<'_> {
     fn cost(&self) -> Text {
         let sources = self.story.sources;
         let Some(model) = &sources.spec.model else {
-            return "No language model was named, so the built-in playbook proposed every step, no data left for a \
-                provider, and the run cost nothing."
-                .into();
+            return "No language model was named, so no data was sent to one and the run cost nothing.".into();
         };
         let privacy = sources.spec.options.privacy;
         let saw = match privacy {
