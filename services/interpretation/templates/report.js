@@ -68,7 +68,9 @@ function point(mark) {
   tip.hidden = !mark;
   if (!mark) return;
   mark.classList.add("pointed");
-  tip.textContent = mark.ariaLabel;
+  // The panel has every digit.
+  const rounded = (digits) => Number(digits).toLocaleString("en", { maximumSignificantDigits: 7 });
+  tip.textContent = mark.ariaLabel.replace(/\d+\.\d{8,}(?![\de])/g, rounded);
   place(tip, mark);
 }
 

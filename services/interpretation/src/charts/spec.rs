@@ -2,14 +2,16 @@
 //!
 //! Every size is fixed and narrow enough for a phone, so a drawing does not depend on the fonts in the sandbox.
 
+mod bars;
 pub mod canvas;
 mod marks;
 mod timeline;
 
-use assay_contracts::exploration::{Bucket, Interval};
+use assay_contracts::exploration::Bucket;
 use serde_json::{Value, json};
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
+pub use bars::{Bar, Baseline, bars};
 pub use marks::{Tip, strips, zones};
 pub use timeline::{FEWEST_POINTS, timeline};
 
@@ -21,39 +23,8 @@ const GRID: &str = "#dde2e7";
 pub const ACCENT: &str = "#1a5fb4";
 
 pub const WIDTH: usize = 360;
-const ROW_HEIGHT: usize = 39;
 /// Generous, since the reader's font is unknown.
 pub const PIXELS_A_LETTER: usize = 7;
-
-#[derive(Default)]
-pub struct Bar {
-    pub label: String,
-    pub value: f64,
-    /// The value as the reader sees it.
-    pub shown: String,
-    /// Grey text before it, such as the counts.
-    pub detail: String,
-    pub interval: Option<Interval>,
-    pub accent: bool,
-    /// The rows that it rests on.
-    pub rows: Option<u64>,
-    /// What `shown` was rounded from, if that is not `value`.
-    pub exact: Option<f64>,
-}
-
-impl Bar {
-    fn tip(&self) -> Tip {
-        let shown =
-            if self.detail.is_empty() { self.shown.clone() } else { format!("{} ({})", self.shown, self.detail) };
-        let tip = Tip::new(&self.label).line(&shown).value("Exactly", self.exact.unwrap_or(self.value));
-        tip.interval("Interval", self.interval).rows(self.rows)
-    }
-}
-
-pub struct Baseline {
-    pub value: f64,
-    pub label: String,
-}
 
 pub fn frame(height: usize, [left, top, right, bottom]: [usize; 4], layers: Vec<Value>) -> Value {
     let axis = json!({
@@ -86,79 +57,6 @@ pub fn shortened(label: &str, letters: usize) -> String {
         used <= letters
     };
     clean.take_while(fits).chain(['…']).collect()
-}
-
-/// The least and the greatest value to draw. Zero is between them.
-fn extent(bars: &[Bar], baseline: Option<&Baseline>) -> (f64, f64) {
-    let ends = bars.iter().flat_map(|bar| bar.interval.into_iter().flatten().chain([bar.value]));
-    let ends = ends.chain(baseline.map(|baseline| baseline.value)).filter(|end| end.is_finite());
-    let (low, high) = ends.fold((0f64, 0f64), |(low, high), end| (low.min(end), high.max(end)));
-    (low, if high > low { high } else { 1.0 })
-}
-
-/// Horizontal bars from zero, each under a line that holds its label and value.
-pub fn bars(bars: &[Bar], baseline: Option<Baseline>) -> Value {
-    let (low, high) = extent(bars, baseline.as_ref());
-    let value_letters = bars.iter().map(|bar| bar.shown.width()).max().unwrap_or_default() + 2;
-
-    let rows = bars.iter().enumerate().map(|(row, bar)| {
-        let room = (WIDTH / PIXELS_A_LETTER).saturating_sub(value_letters + bar.detail.width() + 2);
-        let [from, to] = bar.interval.map_or([None; 2], |interval| interval.map(Some));
-        json!({
-            "row": row, "label": shortened(&bar.label, room.max(8)), "value": bar.value, "shown": bar.shown,
-            "detail": bar.detail, "from": from, "to": to, "colour": if bar.accent { ACCENT } else { CONTEXT },
-        })
-    });
-    let x = |field: &str| {
-        json!({"field": field, "type": "quantitative", "axis": null, "scale": {"domain": [low,
-    high], "nice": false}})
-    };
-    let y = json!({"field": "row", "type": "ordinal", "axis": null});
-    let text = |field: &str, at: usize, align: &str, colour: &str, weight: &str| {
-        json!({
-            "mark": {"type": "text", "align": align, "dy": -9, "color": colour, "fontWeight": weight},
-            "encoding": {"x": {"value": at}, "y": y, "text": {"field": field}},
-        })
-    };
-    let width = WIDTH - 2;
-    let mut layers = vec![
-        json!({
-            "mark": {"type": "bar", "size": 11, "yOffset": 7},
-            "encoding": {"x": x("value"), "y": y, "color": {"field": "colour", "type": "nominal", "scale": null}},
-        }),
-        json!({
-            "mark": {"type": "rule", "yOffset": 7, "color": INK, "strokeWidth": 1.25},
-            "encoding": {"x": x("from"), "x2": {"field": "to"}, "y": y},
-        }),
-        text("label", 0, "left", INK, "normal"),
-        text("detail", width.saturating_sub(value_letters * (PIXELS_A_LETTER + 1)), "right", MUTED, "normal"),
-        text("shown", width, "right", INK, "bold"),
-    ];
-    let height = bars.len() * ROW_HEIGHT;
-    if let Some(Baseline { value, label }) = &baseline {
-        let at = json!({"datum": value, "type": "quantitative"});
-        layers.push(json!({
-            "mark": {"type": "tick", "yOffset": 8, "size": 15, "thickness": 2, "color": INK, "opacity": 1},
-            "encoding": {"x": at, "y": y},
-        }));
-        let (align, dx, label) = if (value - low) / (high - low) < 0.5 {
-            ("left", -3, format!("↑ {label}"))
-        } else {
-            ("right", 3, format!("{label} ↑"))
-        };
-        layers.push(json!({
-            "data": {"values": [{"label": label}]},
-            "mark": {"type": "text", "align": align, "dx": dx, "color": MUTED, "fontSize": 12},
-            "encoding": {"x": at, "y": {"value": height + 8}, "text": {"field": "label"}},
-        }));
-    }
-    let edge = |row: usize| (row * ROW_HEIGHT) as f64;
-    layers.push(zones(
-        bars.iter().enumerate().map(|(row, bar)| ([0.0, edge(row), width as f64, edge(row + 1)], bar.tip())),
-    ));
-    let mut spec = frame(height, [1, 0, 1, if baseline.is_some() { 18 } else { 0 }], layers);
-    spec["data"] = json!({"values": Vec::from_iter(rows)});
-    spec
 }
 
 /// Counts in bins that are in order; only the outer bins' far ends are labelled.

@@ -188,7 +188,7 @@ impl Origin {
                 "Cross-validation",
                 model,
                 "docs/methods/models.md",
-                "Each candidate predicted training rows that it had not learnt from, and Assay scored the predictions.",
+                "Each candidate predicted training rows that it had not learnt from, and Assay scored the predictions. A caveat says so if only a sample was used.",
             ),
             Self::Evaluation => (
                 "Held-back evaluation",
@@ -201,7 +201,7 @@ impl Origin {
                 "Shuffling and varying the inputs",
                 model,
                 "docs/methods/evaluation.md",
-                "The model predicted training rows with one input shuffled or set, and Assay measured the change.",
+                "The model predicted a sample of the training rows with one input shuffled or set, and Assay measured the change.",
             ),
             Self::Forecast => (
                 "Forecast and backtests",

@@ -13,7 +13,7 @@ const LEFT: f64 = 14.0;
 pub const FEWEST_POINTS: usize = 4;
 
 pub fn timeline(points: &[Bar], baseline: Option<Baseline>) -> Value {
-    let (low, high) = super::extent(points, baseline.as_ref());
+    let (low, high) = super::bars::extent(points, baseline.as_ref());
     let y = |value: f64| PLOT[1] - (PLOT[1] - PLOT[0]) * (value - low) / (high - low);
     let step = (RIGHT - LEFT) / points.len() as f64;
     let x = |at: usize| LEFT + step * (at as f64 + 0.5);
@@ -43,8 +43,11 @@ pub fn timeline(points: &[Bar], baseline: Option<Baseline>) -> Value {
     }
     if let [first, .., last] = points {
         let (foot, room) = (PLOT[1] + 16.0, (RIGHT - LEFT) / 2.0 - 4.0);
-        canvas.text(&first.label, [LEFT, foot], "left", Tone::Muted, room);
-        canvas.text(&last.label, [RIGHT, foot], "right", Tone::Muted, room);
+        // Of a range, only its outer end.
+        let start = first.label.split(" to ").next().unwrap_or_default();
+        let end = last.label.rsplit(" to ").next().unwrap_or_default();
+        canvas.text(start, [LEFT, foot], "left", Tone::Muted, room);
+        canvas.text(end, [RIGHT, foot], "right", Tone::Muted, room);
         let middle = points.len() / 2;
         if [first, &points[middle], last].iter().all(|point| point.label.len() <= 14) {
             canvas.text(&points[middle].label, [x(middle), foot], "center", Tone::Muted, room);
