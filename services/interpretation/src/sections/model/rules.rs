@@ -44,7 +44,7 @@ impl Report<'_> {
             let is_long = matches!(&rule.method, Method::Lookup { entries, .. } if entries.len() > MOST_ENTRIES);
             match (rule.beaten, is_long) {
                 (false, false) => blocks.extend(self.spelled_out(rule)),
-                _ => blocks.push(Block::Note("The rule is set out under Method and provenance.".into())),
+                _ => blocks.push(Block::Note("The report sets the rule out under Method and provenance.".into())),
             }
         }
         if let Some(recent) = evaluation.recent_level() {
