@@ -36,6 +36,9 @@ impl Report<'_> {
             "Models learnt from {data.train} {data.noun}; {data.held_back} were held back to test the chosen one.";
         let uses = match &self.story.telling {
             Some(telling) => telling.use_of_rows(self.evidence)?,
+            None if sources.modeled.is_none() => {
+                self.say("{data.held_back} {data.noun} were held back to test a model, but none was built.")?
+            }
             None => self.say(learnt)?.and(how),
         };
         let mut text = uses.and("The cleaned table is cleaned.parquet.");
