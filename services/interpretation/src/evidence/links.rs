@@ -119,7 +119,7 @@ impl Linker<'_> {
         figure.place = self.id('c');
         self.entry(&topic).places.push(figure.place.clone());
         self.has_stop = false;
-        self.text(&mut figure.title, &topic, None, "");
+        self.prose(&mut figure.title, &topic);
         self.table(&mut figure.table, &topic);
     }
 
