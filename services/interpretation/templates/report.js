@@ -70,7 +70,7 @@ function point(mark) {
   mark.classList.add("pointed");
   // The panel has every digit.
   const rounded = (digits) => Number(digits).toLocaleString("en", { maximumSignificantDigits: 7 });
-  tip.textContent = mark.ariaLabel.replace(/\d+\.\d{8,}(?![\de])/g, rounded);
+  tip.textContent = mark.ariaLabel.replace("\nExactly:", "\nValue:").replace(/\d+\.\d{8,}(?![\de])/g, rounded);
   place(tip, mark);
 }
 

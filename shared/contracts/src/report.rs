@@ -16,7 +16,7 @@ pub const SIGNATURE_SLOT: &str = "<!--signature-->Draft: not signed.<!--/signatu
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Draft {
     pub analysis: Analysis,
-    /// `report.html` and `report.md`. Publishing changes nothing in them but the [`SIGNATURE_SLOT`].
+    /// The report in both forms, and any model card. Publishing changes nothing in them but the [`SIGNATURE_SLOT`].
     pub pages: BTreeMap<String, Digest>,
     /// The other files of the run folder, by name.
     pub attachments: BTreeMap<String, Digest>,
