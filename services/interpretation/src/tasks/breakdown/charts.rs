@@ -113,8 +113,10 @@ impl Account<'_> {
         };
         let row = |(label, line): (String, &Amounts)| {
             let amounts = match &line.shift {
-                Some(shift) if counts => vec![count(shift.rows[0]), count(shift.rows[1]), signed(line.contribution)],
-                None if counts => vec![format::share(line.rows as f64 / whole.rows as f64)],
+                Some(shift) if counts => {
+                    vec![count(shift.rows[0]).into(), count(shift.rows[1]).into(), signed(line.contribution)]
+                }
+                None if counts => vec![Text::number(line.rows as f64 / whole.rows as f64, format::share)],
                 Some(shift) => {
                     vec![
                         known(shift.before),
