@@ -11,7 +11,6 @@ use assay_contracts::envelope::Context;
 use assay_contracts::job::{JobRequest, JobResult};
 use assay_contracts::journal::{JobCall, Journal, ModelCall};
 use assay_contracts::llm::{LlmRequest, LlmResult};
-use assay_contracts::stage::Outcome;
 
 use crate::workbench::Callee;
 use crate::worker::carry_out;
@@ -33,7 +32,7 @@ pub async fn rerun<A: Agent>(agent: A, artifacts: &Artifacts, recorded: &Journal
     let playback = Playback {
         jobs: recorded.jobs.clone(),
         model_calls: recorded.model_calls.clone(),
-        is_complete: matches!(recorded.outcome, Outcome::Passed { .. }),
+        is_complete: recorded.is_complete(),
         strayed: OnceLock::new(),
     };
     let context = Context::outside_stage(artifacts.tenant().clone(), RunId::random());

@@ -59,6 +59,11 @@ impl Journal {
         }
     }
 
+    /// An attempt that fails or pauses drops its other calls, at some moment or other.
+    pub fn is_complete(&self) -> bool {
+        matches!(self.outcome, Outcome::Passed { .. } | Outcome::SentBack { .. })
+    }
+
     /// The journal's own place in the lineage, once it is stored as `digest`.
     pub fn entry(&self, digest: Digest) -> LineageEntry {
         let parents = BTreeSet::from_iter(self.lineage.iter().map(|entry| &entry.digest).chain([&self.task.spec]));

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 /// For one pair of documents.
 const MOST_DIFFERENCES: usize = 20;
@@ -82,14 +82,29 @@ fn walk(path: &str, recorded: Option<&Value>, found: Option<&Value>, tolerance: 
     }
 }
 
+/// Removes the fields that say nothing and that `older` lacks, as a later version's additions to a document do.
+pub(crate) fn drop_additions(newer: &mut Value, older: &Value) {
+    match (newer, older) {
+        (Value::Object(fields), Value::Object(known)) => fields.retain(|name, field| match known.get(name) {
+            Some(older) => {
+                drop_additions(field, older);
+                true
+            }
+            None => ![Value::Null, json!(false), json!(0), json!(0.0), json!([]), json!({})].contains(field),
+        }),
+        (Value::Array(items), Value::Array(known)) => {
+            items.iter_mut().zip(known).for_each(|(item, older)| drop_additions(item, older));
+        }
+        _ => {}
+    }
+}
+
 fn shown(value: Option<&Value>) -> String {
     value.map_or(ABSENT.to_owned(), |value| value.to_string().chars().take(CHARACTERS_SHOWN).collect())
 }
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
-
     use super::*;
 
     #[test]
@@ -103,6 +118,13 @@ mod tests {
             "result, at model.rows: recorded 10000000, found 10000001",
         ];
         assert_eq!(lines, expected);
+    }
+
+    #[test]
+    fn a_later_versions_field_is_dropped_only_if_it_is_empty() {
+        let mut newer = json!({"stages": [{"attempt": 0, "inherited": false}], "caveats": ["grave"], "more": null});
+        drop_additions(&mut newer, &json!({"stages": [{"attempt": 1}]}));
+        assert_eq!(newer, json!({"stages": [{"attempt": 0}], "caveats": ["grave"]}));
     }
 
     #[test]

@@ -11,6 +11,7 @@ use assay_contracts::stage::{AttemptSummary, Outcome, Stage};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
+use crate::difference::drop_additions;
 use crate::record::{Record, bytes, explain};
 use crate::{Verification, differences};
 
@@ -100,7 +101,11 @@ fn same_result(record: &Record<'_>, analysis: Map<String, Value>, result: Value,
     of_the_run.error = result["error"].as_str().filter(|_| status == RunStatus::Failed).map(str::to_owned);
     let (of_the_run, mut expected) = (json!(of_the_run), analysis);
     expected.extend(OF_THE_RUN.map(|field| (field.to_owned(), of_the_run[field].clone())));
-    found.differences.extend(differences(RESULT_FILE, &Value::Object(expected), &result, 0.0));
+    let mut expected = Value::Object(expected);
+    if record.attempts.last().is_some_and(|attempt| attempt.journal.assay != assay_agent::version()) {
+        drop_additions(&mut expected, &result);
+    }
+    found.differences.extend(differences(RESULT_FILE, &expected, &result, 0.0));
 }
 
 /// The attempt that publishes may fail afterwards. Its result stands, and counts it as passed.

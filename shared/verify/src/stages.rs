@@ -11,15 +11,19 @@ use assay_agent::Rerun;
 use assay_artifacts::Artifacts;
 use assay_contracts::Digest;
 use assay_contracts::journal::Journal;
+use assay_contracts::llm::LlmOutcome;
 use assay_contracts::stage::{Outcome, Stage};
 use assay_contracts::wording::counted;
 use serde_json::json;
 
-use crate::record::{Record, bytes, explain, name_of};
+use crate::difference::drop_additions;
+use crate::record::{Record, bytes, document, explain, name_of};
 use crate::{Difference, Engine, Verification, differences};
 
 /// For a stage's own code, with no job to wait for.
 const LONGEST_STAGE: Duration = Duration::from_secs(3600);
+/// Another system's logarithm can differ in its last digit.
+const ROUNDING: f64 = 1e-12;
 
 /// Also returns the positions, in the run's history, of the attempts that were recomputed.
 pub async fn check(
@@ -75,18 +79,38 @@ async fn compare(
     again: &Journal,
     is_own: bool,
 ) -> Result<Vec<Difference>> {
-    if recorded.outcome != again.outcome {
+    let is_exact = recorded.outcome == again.outcome;
+    if !is_exact && !is_equivalent(artifacts, recorded, &again.outcome, is_own).await? {
         return outcomes(artifacts, name, &recorded.outcome, &again.outcome).await;
     }
-    // An attempt that ends early drops its other calls at some moment or other.
-    if !matches!(recorded.outcome, Outcome::Passed { .. }) {
+    if !recorded.is_complete() {
         return Ok(Vec::new());
     }
-    let mut again = Journal { assay: recorded.assay.clone(), ..again.clone() };
-    if !is_own {
+    let mut again = Journal { assay: recorded.assay.clone(), outcome: recorded.outcome.clone(), ..again.clone() };
+    if !is_own || !is_exact {
+        // The check of the jobs looks at the toolkit.
         (again.toolkit, again.lineage) = (recorded.toolkit.clone(), recorded.lineage.clone());
     }
     Ok(differences(&format!("the journal of {name}"), &json!(recorded), &json!(again), 0.0))
+}
+
+async fn is_equivalent(artifacts: &Artifacts, recorded: &Journal, again: &Outcome, is_own: bool) -> Result<bool> {
+    Ok(match (&recorded.outcome, again) {
+        // Of several calls that met a spent budget, whichever came first worded the question.
+        (Outcome::Asked { .. }, Outcome::Asked { .. }) => {
+            recorded.model_calls.iter().any(|call| matches!(call.result.outcome, LlmOutcome::OverBudget { .. }))
+        }
+        (Outcome::Passed { output: was }, Outcome::Passed { output: now }) => {
+            let (Ok(was), Ok(mut now)) = (document(artifacts, was).await?, document(artifacts, now).await?) else {
+                return Ok(false);
+            };
+            if !is_own {
+                drop_additions(&mut now, &was);
+            }
+            differences("", &was, &now, ROUNDING).is_empty()
+        }
+        _ => false,
+    })
 }
 
 async fn outcomes(artifacts: &Artifacts, name: &str, recorded: &Outcome, again: &Outcome) -> Result<Vec<Difference>> {

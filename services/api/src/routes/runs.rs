@@ -44,7 +44,12 @@ pub async fn create(
         related: try_join_all(request.related.iter().map(|id| uploaded(&caller, id))).await?,
         goal: request.goal.clone(),
         options: request.options.clone(),
-        model: offered(&caller.app.api, request.model.as_deref())?,
+        // A replay calls no provider, and keeps the model of its original, or its lack of one.
+        model: if request.options.replay.is_empty() {
+            offered(&caller.app.api, request.model.as_deref())?
+        } else {
+            request.model.clone().filter(|model| model != NO_MODEL)
+        },
         user: Some(caller.identity.name.clone()),
         supersedes: request.supersedes.clone().map(Ancestor::new),
         edits: request.edits.clone(),

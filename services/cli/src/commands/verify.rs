@@ -109,7 +109,10 @@ impl Engine for Local<'_> {
     async fn execute(&self, request: &JobRequest) -> Result<JobResult> {
         let pool = match self.pool.get() {
             Some(pool) => pool,
-            None => local_pool(self.settings).map(|pool| self.pool.get_or_init(|| pool))?,
+            None => {
+                terminal::note("    running the recorded jobs, which can take as long as the run did");
+                local_pool(self.settings).map(|pool| self.pool.get_or_init(|| pool))?
+            }
         };
         if pool.isolation() == Isolation::None {
             return Err(unusable(
