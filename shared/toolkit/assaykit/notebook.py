@@ -18,6 +18,8 @@ import pyarrow.parquet as pq
 from assaykit import comparing
 from assaykit.job import ROW_ID
 
+MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+
 
 class RunFolder:
     """A job is named by its stage and its position in that stage's journal. Nothing is written to the folder."""
@@ -123,6 +125,26 @@ def meets(table: pd.DataFrame, conditions: Iterable[dict[str, Any]]) -> pd.Serie
     for condition in conditions:
         rows &= _passes(table[condition["column"]], condition["test"])
     return rows
+
+
+def whole_dates(table: pd.DataFrame, time: str, parts: Iterable[dict[str, str]]) -> pd.Series | None:
+    """The days of a date that is spread over several columns. None if a part is neither numbers nor English months."""
+    days = table[time]
+    if pd.api.types.is_numeric_dtype(days):
+        days = pd.to_datetime(days.astype("Int64").astype("string"), format="%Y", errors="coerce")
+    for part in (part for part in parts if part["period"] != "hour"):
+        cells = table[part["column"]].astype("string").str.strip().str.lower().str.removeprefix("q")
+        months = cells.str[:3].map({name: at for at, name in enumerate(MONTHS, start=1)}).astype(float)
+        number = pd.to_numeric(cells, errors="coerce").astype(float).fillna(months)
+        if (number.isna() & cells.notna()).any():
+            return None
+        year, month, day, layout = days.dt.year, days.dt.month, days.dt.day, "%Y-%m-%d"
+        fields = {"quarter": (year, 3 * number - 2, day), "month": (year, number, day), "day": (year, month, number)}
+        if part["period"] == "week":
+            fields["week"], layout = (year, number, 0 * year + 1), "%G-%V-%u"
+        first, second, third = (field.astype("Int64").astype("string") for field in fields[part["period"]])
+        days = pd.to_datetime(first + "-" + second + "-" + third, format=layout, errors="coerce")
+    return days
 
 
 def _passes(column: pd.Series, test: dict[str, Any]) -> pd.Series:

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pytest
 
 from assaykit.comparing import between_tables, between_values
-from assaykit.notebook import RunFolder, meets
+from assaykit.notebook import RunFolder, meets, whole_dates
 
 
 def test_only_floats_have_a_tolerance_and_it_follows_the_columns_scale() -> None:
@@ -76,3 +76,18 @@ def test_a_condition_picks_its_rows(column: str, test: dict[str, Any], expected:
     days = pd.to_datetime(["2024-03-31", "2024-04-01", None])
     table = pd.DataFrame({"day": days, "flag": [True, False, None], "shop": [7, 9, None], "name": ["a", "7", None]})
     assert table.index[meets(table, [{"column": column, "test": test}])].tolist() == expected
+
+
+@pytest.mark.parametrize(
+    ("period", "cells", "expected"),
+    [
+        ("month", ["March", None], "2024-03-01"),
+        ("month", [3, None], "2024-03-01"),
+        ("quarter", ["Q3", "Q5"], "2024-07-01"),
+        ("week", [2, 60], "2024-01-08"),
+        ("month", ["März", "Mai"], None),
+    ],
+)
+def test_a_spread_date_is_joined(period: str, cells: list[Any], expected: str | None) -> None:
+    days = whole_dates(pd.DataFrame({"year": 2024, "part": cells}), "year", [{"column": "part", "period": period}])
+    assert (None if days is None else days.dropna().astype(str).tolist()) == (expected and [expected])
