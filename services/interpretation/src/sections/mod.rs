@@ -73,7 +73,12 @@ impl Report<'_> {
     }
 
     fn subject(&self) -> Result<Text> {
-        Ok(Text::name(&self.story.sources.spec.dataset_name).and(self.say("· {data.rows} {data.noun}")?))
+        let spec = &self.story.sources.spec;
+        let subject = Text::name(&spec.dataset_name).and(self.say("· {data.rows} {data.noun}")?);
+        Ok(match &spec.supersedes {
+            Some(ancestor) => subject.and("· supersedes run").and(Text::command(ancestor.run.as_str())),
+            None => subject,
+        })
     }
 
     pub fn caveats(&self) -> Vec<Caveat> {

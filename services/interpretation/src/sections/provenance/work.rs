@@ -56,9 +56,21 @@ impl Report<'_> {
         let mut blocks = vec![Block::Paragraph(self.cost()), Block::Table(self.steps_table())];
         blocks.extend(sources.spec.supersedes.iter().map(|ancestor| {
             Block::Paragraph(
-                Text::from("This version supersedes run").and(Text::command(ancestor.run.as_str())).then("."),
+                Text::from("This version supersedes run").and(Text::command(ancestor.run.as_str())).then(".").and(
+                    match ancestor.changed.as_slice() {
+                        [] => "It took up that run's work where it stopped.".to_owned(),
+                        changed => {
+                            format!("It differs in: {}.", list(changed.iter().map(|name| name.replace('_', " "))))
+                        }
+                    },
+                ),
             )
         }));
+        if sources.spec.model.is_some() && !sources.spec.options.replay.is_empty() {
+            let text =
+                "This run is a replay: no language model was asked, and its replies come from a supplied record.";
+            blocks.push(Block::Paragraph(text.into()));
+        }
         blocks.extend((!events.is_empty()).then_some(Block::Bullets(events)));
         Part::titled("Who proposed each step", blocks)
     }
