@@ -33,7 +33,12 @@ pub fn about(number: usize, pattern: &str) -> String {
 }
 
 fn other_signs<'a>(story: &'a Story) -> Vec<&'a Numbered<'a>> {
-    story.signs().into_iter().filter(|sign| sign.number != 1).take(OTHER_SIGNS).collect()
+    story
+        .signs()
+        .into_iter()
+        .filter(|sign| sign.number != 1 && !sign.finding.held_back_only)
+        .take(OTHER_SIGNS)
+        .collect()
 }
 
 fn each(signs: &[&Numbered], pattern: &str) -> String {
@@ -109,6 +114,12 @@ fn summary(story: &Story, evidence: &Evidence) -> String {
             "Of {overall.rows} {data.noun}, {overall.rate} {event.did} ({event.definition})."
         }
         (true, _) => "Of {overall.rows} {data.noun}, {overall.rate} {event.did}.",
+        (_, true)
+            if evidence.get("overall.rows").map(|all| &all.value.text)
+                != evidence.get("data.rows").map(|all| &all.value.text) =>
+        {
+            "Across the {overall.rows} {data.noun} that record it, the average {data.target} is {overall.average}."
+        }
         (_, true) => "Across {overall.rows} {data.noun}, the average {data.target} is {overall.average}.",
         _ => "The file holds {data.rows} {data.noun} and {data.columns} columns.",
     };
@@ -137,6 +148,10 @@ fn summary(story: &Story, evidence: &Evidence) -> String {
     };
     // With several classes, the share of one of them is no summary of the whole.
     let mut sentences = Vec::from_iter((task != Task::Multiclass).then(|| whole.to_owned()));
+    // A code such as "qty" would leave the reader to guess what is estimated.
+    if task == Task::Regression && !story.goal_names_the_target() {
+        sentences.insert(0, "The amount that you asked about is the column {data.target}.".to_owned());
+    }
     sentences.push(match lead.held_back_only {
         true => format!("{}, among the {{.rows}} held back for testing.", comparison.trim_end_matches('.')),
         false => comparison.to_owned(),

@@ -9,6 +9,7 @@ use assay_contracts::profile::ColumnProfile;
 use crate::format::counted;
 use crate::sources::Sources;
 use crate::tasks::{self, Telling};
+use crate::wording;
 
 const MAX_SHOWN: usize = 5;
 const MAX_EXPLORATORY: usize = 2;
@@ -58,7 +59,10 @@ impl<'a> Story<'a> {
         let confirmed: Vec<&Finding> = with_status(FindingStatus::Confirmed).collect();
 
         let mut clusters: Vec<(&Finding, Vec<&Finding>)> = Vec::new();
-        for finding in &confirmed {
+        // A finding can overlap a weaker one, so every finding that overlaps none takes its place first.
+        let (leading, overlapping): (Vec<&Finding>, Vec<_>) =
+            confirmed.iter().partition(|finding| finding.overlaps.is_none());
+        for finding in leading.into_iter().chain(overlapping) {
             let repeats = |other: &Finding| {
                 finding.overlaps.as_ref() == Some(&other.columns) && finding.overlaps_pattern == other.pattern
             };
@@ -115,6 +119,13 @@ impl<'a> Story<'a> {
         let mut signs = Vec::from_iter(self.shown.iter().filter(|shown| shown.is_a_sign()));
         signs.sort_by(|one, other| other.finding.strength.total_cmp(&one.finding.strength));
         signs
+    }
+
+    /// Or the target's name is made of whole words, which need no introduction.
+    pub fn goal_names_the_target(&self) -> bool {
+        let (goal, name) =
+            (self.sources.spec.goal.to_lowercase(), wording::column(self.sources.plan.target_name()).to_lowercase());
+        goal.contains(&name) || name.split(' ').all(|word| word.len() > 3 && word.chars().all(char::is_alphabetic))
     }
 
     /// The goal asks what the target goes with, whatever else it asks.

@@ -9,7 +9,7 @@ impl Signature {
         let day = self.at.split('T').next().unwrap_or_default();
         let (name, day) = (as_text(&self.by), as_text(day));
         let sentence = if self.automatic {
-            format!("Signed automatically in the name of {name} on {day}; nobody read it first (--yes).")
+            format!("No person has checked this report. It was signed automatically for {name} on {day}, with --yes.")
         } else {
             format!("Signed by {name} on {day}.")
         };

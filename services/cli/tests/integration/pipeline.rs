@@ -30,7 +30,7 @@ fn the_demo_catches_its_leak_and_publishes() {
     }
     assert!(confirmed(&result).contains(&json!("Contract")) && !confirmed(&result).contains(&json!("Region")));
     assert_eq!(result["usage"]["llm_calls"], 0);
-    assert!(site.read("out/report.html").contains("Signed automatically"));
+    assert!(site.read("out/report.html").contains("No person has checked this report"));
     assert!(!site.read("out/report.html").contains("@example.com"));
 }
 

@@ -27,7 +27,7 @@ pub fn context(story: &Story, evidence: &Evidence, playbook: &Narrative) -> Valu
     });
     let findings = story.shown.iter().map(|shown| {
         json!({"facts": format!("finding.{}", shown.number), "columns": shown.finding.columns,
-        "status": shown.finding.status, "within_other_columns": shown.finding.adjusted.as_ref().map(|adjusted| adjusted.standing)})
+        "status": shown.finding.status, "counts_held_back_rows_only": shown.finding.held_back_only, "within_other_columns": shown.finding.adjusted.as_ref().map(|adjusted| adjusted.standing)})
     });
     json!({
         "goal": sources.spec.goal,

@@ -76,6 +76,7 @@ pub fn question(round: u32, draft: &Draft, page: &Narrative, story: &Story, evid
         if let Slot::Claim(at) | Slot::Text(at) = line.slot {
             let finding = story.shown[at].finding;
             sentence["status"] = json!(finding.status);
+            sentence["counts_held_back_rows_only"] = json!(finding.held_back_only);
             sentence["within_other_columns"] = json!(finding.adjusted.as_ref().map(|adjusted| adjusted.standing));
         }
         sentence

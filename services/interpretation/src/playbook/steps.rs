@@ -62,20 +62,20 @@ fn using_the_model(story: &Story, modeled: &Modeled, evidence: &Evidence) -> &'s
             "Try {model.recent.how} first: it is simpler, and the model did not clearly beat it."
         }
         (true, true, _) => {
-            "Work down the ranked list in scored.csv. In testing, its top {model.top.part} held \
-            {model.top.share_of_cases} of all {event.cases}."
+            "Work down the ranked list in scored.csv. In testing, going through only its top {model.top.part} \
+            reached {model.top.share_of_cases} of all {event.cases}."
         }
         (true, false, _) => {
             "Rank new {data.noun} with the model and start at the top. In testing, the top {model.top.part} held \
             {model.top.share_of_cases} of all {event.cases}."
         }
         (.., Task::Regression) => {
-            "Run the model beside your current method on new {data.noun}, and switch if yours misses by more than \
-            {model.miss} on average."
+            "Score new {data.noun} with the command assay predict. If your current method misses by more than \
+            {model.miss} on average, switch to the model."
         }
         _ if evidence.has("model.confused.rows") => {
-            "Try the model on new {data.noun}, and check by hand those it calls {model.confused.named}. That was its \
-            commonest mistake in testing ({model.confused.rows} of {model.rows})."
+            "Try the model on new {data.noun}, and check by hand those it calls {model.confused.named}. In testing it \
+            gave that name to {model.confused.rows} that really belonged under {model.confused.actual}."
         }
         _ => "Try the model on new {data.noun} and check a sample by hand: the test had only {model.rows} of them.",
     }
@@ -89,10 +89,11 @@ fn following_up(story: &Story, evidence: &Evidence) -> Option<&'static str> {
     Some(match (story.sources.plan.task, story.lead()) {
         // Its counts are of the held-back rows only, and would understate the group.
         (Task::Binary, Some(lead)) if lead.held_back_only => {
-            "Find out what sets {.highest.who} apart, and trial any change on a random half first."
+            "If you plan to act, start with {.highest.who}. Try your action on a random half, and compare with the rest."
         }
         (Task::Binary, Some(_)) => {
-            "Find out what sets the {.highest.rows} {.highest.who} apart, and trial any change on a random half first."
+            "If you plan to act, start with {.highest.who} ({.highest.rows} in all). Try your action on a random half, \
+            and compare with the rest."
         }
         (Task::Regression, _) if misses.is_some_and(|(high, low)| high >= UNEVEN_MISSES * low) => {
             "Leave a wider margin on high estimates: they missed by {model.miss_when_high} on average, against \

@@ -141,12 +141,11 @@ impl Report<'_> {
     fn warnings(&self) -> Vec<Text> {
         let leaks = Vec::from_iter(self.story.leaks.iter().flat_map(|leak| &leak.columns));
         let leaks = (!leaks.is_empty()).then(|| {
-            let rest = if leaks.len() == 1 {
-                "gives the answer away, so it was"
-            } else {
-                "give the answer away, so they were"
+            let (noun, rest) = match leaks.len() {
+                1 => ("column", "gives the answer away, so it was"),
+                _ => ("columns", "give the answer away, so they were"),
             };
-            Text::strong("Leak removed:").and(format!("{} {rest} left out.", list_some(&leaks, LEAKS_NAMED)))
+            Text::strong("Leak removed:").and(format!("The {noun} {} {rest} left out.", list_some(&leaks, LEAKS_NAMED)))
         });
         let goal = self.prose.misses_goal.then(|| Text::strong("Check the answer.").and(GOAL_MISSED));
         goal.into_iter().chain(leaks).collect()
@@ -186,8 +185,10 @@ impl Report<'_> {
             .find(|shown| caveat.kind == CaveatKind::Confounding && undoes(&caveat, shown.finding));
         if let Some(shown) = undone {
             let fate = if reverses(shown.finding) { "reverses" } else { "mostly disappears" };
-            let text =
-                format!("The gap by {{.column}} {fate} among {{data.noun}} {{.adjusted.alike}}, so do not act on it.");
+            let rest = if self.story.lead().is_some() { " The headline does not rest on it." } else { "" };
+            let text = format!(
+                "Do not act on the pattern in the column {{.column}}: it {fate} among {{data.noun}} {{.adjusted.alike}}.{rest}"
+            );
             return Ok(Some((
                 caveat.kind,
                 Text::strong("Main caveat:").and(self.say(&playbook::about(shown.number, &text))?),

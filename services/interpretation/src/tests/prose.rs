@@ -85,7 +85,7 @@ fn a_derived_column_is_explained_and_its_counts_are_called_held_back() {
     let written = write(&run);
     let first_screen = written.markdown.split("## Findings").next().unwrap();
     assert!(first_screen.contains("held back for testing. Here visits per year is worked out from visits and locker."));
-    assert!(written.answer().next_steps[1].starts_with("Find out what sets members with visits per year"));
+    assert!(written.answer().next_steps[1].starts_with("If you plan to act, start with members with visits per year"));
     assert!(written.analysis.findings[0].text.ends_with("from visits and locker."));
 }
 

@@ -83,7 +83,7 @@ pub fn of(series: &Series, window: usize, trial: Option<&Trial>, methods: &[Meth
         let text = "Many periods are zero. Each forecast is an average rate, so the total says more than any period.";
         raise(CaveatKind::DataQuality, text.to_owned());
     }
-    let text = "The forecast reads only the series' own past and the calendar. It knows nothing of prices, campaigns, \
+    let text = "The forecast uses only past values and the calendar. It knows nothing of prices, campaigns, \
         moving holidays or other changes to come, and its ranges do not allow for them.";
     raise(CaveatKind::Assumption, text.to_owned());
     caveats

@@ -51,7 +51,7 @@ impl Account<'_> {
                 Sought::Change => "This segment accounts for {.change}, and all the rest for {.others_change}.",
                 _ if self.of_counts().is_some() => "This segment has {.rows} of them, and the rest have {.others}.",
                 _ if self.is_mean() => "This segment has {.rows} of them ({.row_share}).",
-                Sought::Loss => "This segment has {.rows} {data.noun} ({.row_share}); the rest total {.others}.",
+                Sought::Loss => "This segment has {.rows} of them ({.row_share}), and loses {.size} once its gains are counted; the rest total {.others}.",
                 _ => "The {.rows} in this segment average {.each} each, against {.others_each} for the others.",
             })
         });
@@ -68,10 +68,6 @@ impl Account<'_> {
                 "It went from {answer.before} on {answer.rows_before} {data.noun} to {answer.value} on {answer.rows_after}."
             }
             _ if self.is_mean() => "Over all {answer.rows} {data.noun}, the average is {answer.value}.",
-            Sought::Loss => {
-                "{answer.measure} totals {answer.value} over {answer.rows} {data.noun}, after {answer.losses} lost on \
-                {answer.losing} of them."
-            }
             Sought::Low if self.found.whole.losing_rows > 0 => {
                 "{answer.measure} totals {answer.value} over {answer.rows} {data.noun}, after {answer.losses} lost on \
                 {answer.losing} of them; no segment loses as a whole."
@@ -79,7 +75,7 @@ impl Account<'_> {
             Sought::Low => {
                 "{answer.measure} totals {answer.value} over {answer.rows} {data.noun}, and none is negative."
             }
-            Sought::High => "{answer.measure} totals {answer.value} over {answer.rows} {data.noun}.",
+            Sought::High | Sought::Loss => "{answer.measure} totals {answer.value} over {answer.rows} {data.noun}.",
         }
     }
 
@@ -115,13 +111,16 @@ impl Account<'_> {
         let is_past = slice.conditions.iter().any(|condition| matches!(condition.test, Test::During { .. }));
         let by_mix = slice.amounts.shift.as_ref().is_some_and(|shift| shift.mix.abs() > shift.rate.abs());
         match self.found.sought {
-            _ if echoed(slice).is_some() => "Look at {.rival} before acting on ECHOES: most of their gap goes with it.",
+            _ if echoed(slice).is_some() => {
+                "Look at {.rival} before acting on ECHOES: at a like {.rival}, they differ much less from the rest."
+            }
             _ if slice.rests_on_few => "Read the largest of the {.rows} {.who}: a few of them make most of the gap.",
             Sought::Change if by_mix => "Find out why the number of {.who} went from {.rows_before} to {.rows_after}.",
             Sought::Change => "Find out what changed for the {.who}: the amount on each accounts for {.rate}.",
             _ if is_past => "Find out what was different for the {.rows} {.who}.",
             Sought::Loss if rank == 0 && has(evidence, topic, "loss_each") => {
-                "Trial a change on a random half of future {.who}. So far each has lost {.loss_each} on average."
+                "Try limiting or repricing a random half of future {.who}, and compare with the rest. So far each has \
+                lost {.loss_each} on average."
             }
             Sought::Loss => "Review the {.rows} {.who}, which lose {.size} between them.",
             _ if rank == 0 => {
@@ -141,7 +140,7 @@ impl Account<'_> {
             Sought::Change if has_share => "{.who} account for {.change}, or {.share} of the change",
             Sought::Change => "{.who} account for {.change}, more than the whole change",
             _ if self.is_mean() => "{answer.measure} is {.value} among {.who}, against {.others} elsewhere",
-            Sought::Loss if has_share => "{.who} lose {.size} in all, and hold {.share} of all losses",
+            Sought::Loss if has_share => "{.who} hold {.share} of all losses: {.losses} of {answer.losses}",
             Sought::High if has_share => {
                 "{.who} are {.row_share} of all {data.noun}, but hold {.share} of {answer.measure}"
             }
@@ -183,7 +182,9 @@ impl Account<'_> {
         let slice = topic.slice;
         let within = slice.within.as_ref().map(|within| match within.kept {
             0.9.. => "The gap holds among {data.noun} {.alike}.",
-            _ if within.survives() => "Among {data.noun} {.alike}, {.kept} of the gap remains.",
+            _ if within.survives() => {
+                "It still differs from the rest when only {data.noun} {.alike} are compared ({.kept} as much)."
+            }
             _ if within.reverses() => "Among {data.noun} {.alike}, the gap reverses.",
             0.05.. => "Among {data.noun} {.alike}, only {.kept} of the gap remains.",
             _ => "Among {data.noun} {.alike}, the gap disappears.",
@@ -209,7 +210,7 @@ impl Account<'_> {
             slice if slice.stands_out => "The figures are exact, but take care with the leading segment.",
             _ => "The figures are exact for this table, but may not recur.",
         };
-        let basis = "This segment ranks first among the {answer.compared} that were compared.";
+        let basis = "Of {answer.compared} ways to single out some {data.noun}, this one stands out most.";
         Ok(Text::strong(verdict).and(evidence.fill(&format!("{basis} {}", self.checks(lead)))?))
     }
 }

@@ -67,7 +67,7 @@ impl Told<'_> {
         let record = match trial.backtests.len() {
             0 if trial.held_back.periods < FEW_PERIODS => "A single short test is weak evidence. Its",
             0 => "Its",
-            _ => "It came closer in {answer.tests.won} of {answer.tests}, and its",
+            _ => "Repeated from earlier dates, it came closer in {answer.tests.won} of {answer.tests}, and its",
         };
         let grounds = format!(
             "Tested on the last {{answer.test.length}}, it missed by {{answer.test.miss}} on average{share}, against \
@@ -99,7 +99,7 @@ fn summary(forecast: &Forecast, evidence: &Evidence) -> String {
     let [low, high] = forecast.total.overall.range;
     text += match forecast.total.before.filter(|_| evidence.has("answer.before")) {
         Some(before) if low < before && before < high => {
-            ", against {answer.before} for {answer.before.dates}, so a rise and a fall are both possible."
+            ", against {answer.before} for {answer.before.dates}, which lies inside that range: the direction is not certain."
         }
         Some(_) => ", against {answer.before} for {answer.before.dates}.",
         None => ".",
