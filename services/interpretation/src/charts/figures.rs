@@ -35,7 +35,9 @@ pub fn groups(sources: &Sources, at: usize) -> Option<Figure> {
     let figure = Some(&sources.figures[at]).filter(|figure| figure.values.len() > 1)?;
     let mut values = Vec::from_iter(&figure.values);
     if !is_ordered(&figure.values) {
-        values.sort_by(|left, right| right.value.total_cmp(&left.value));
+        // Among losses alone, the largest leads.
+        let sign = if values.iter().all(|one| one.value < 0.0) { -1.0 } else { 1.0 };
+        values.sort_by(|left, right| (sign * right.value).total_cmp(&(sign * left.value)));
     }
     let show = |value: f64| figure_value(figure.kind, value).text;
     let bars = Vec::from_iter(values.iter().map(|value| Bar {

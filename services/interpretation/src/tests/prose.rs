@@ -70,7 +70,7 @@ fn a_lesser_finding_that_only_echoes_another_is_not_the_main_caveat() {
     };
     assert!(trust("Who lapses?").contains("not what causes what"));
     assert!(
-        trust("Do visits matter?").contains("The gap by visits mostly disappears among members with the same plan")
+        trust("Do visits matter?").contains("column visits: it mostly disappears among members with the same plan")
     );
 }
 
@@ -226,7 +226,7 @@ fn a_breakdown_gives_each_piece_of_advice_once() {
     let written = write(&losses());
     let steps = &written.answer().next_steps;
     assert!(steps.len() == 2 && steps[1].contains("locker is “B”, or on members where visits is “few”"), "{steps:?}");
-    assert!(written.answer().trust.contains("Among members with the same locker, 80% of the gap remains."));
+    assert!(written.answer().trust.contains("only members with the same locker are compared (80% as much)."));
     assert!(written.answer().trust.contains("loses in each of the 4 years."));
     prints(&losses(), "The rest are {difference(answer.rows, answer.1.rows)}.", "The rest are 1,100.");
 }

@@ -80,7 +80,7 @@ pub fn bars(bars: &[Bar], baseline: Option<Baseline>) -> Value {
     let Layout { row_height, track, text_offset, bar_offset, detail_end, is_inline } = Layout::of(bars, width);
 
     let rows = bars.iter().enumerate().map(|(row, bar)| {
-        let room = (detail_end / PIXELS_A_LETTER).saturating_sub(bar.detail.width() + 1).max(8);
+        let room = (detail_end / PIXELS_A_LETTER).saturating_sub(bar.detail.width() + 3).max(8);
         let [from, to] = bar.interval.map_or([None; 2], |interval| interval.map(Some));
         json!({
             "row": row, "label": shortened(&bar.label, if is_inline { WIDTH } else { room }), "value": bar.value,
