@@ -118,6 +118,8 @@ fn a_capable_model_adds_a_finding_a_figure_and_a_better_model() {
     }
     assert!(!stored_text(&site).contains(Provider::KEY));
 
+    assert!(site.json(&format!("out/artifacts/{}", site.manifest("out").spec))["user"].is_string());
+
     let run = site.run_id();
     assert_eq!(site.assay(&["steps", &run, "candidate 1"]).succeeds().stdout, CANDIDATE);
     let exchanges = site.assay(&["steps", &run, "--prompts", "--json"]).succeeds().json();
