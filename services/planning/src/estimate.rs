@@ -1,4 +1,4 @@
-//! What a run is likely to ask of a language model. See docs/agents.md for the runs that these figures come from.
+//! What a run is likely to ask of a language model. These are rules of thumb.
 
 use assay_contracts::budget::Estimate;
 use assay_contracts::llm::Price;

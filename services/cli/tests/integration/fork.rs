@@ -29,7 +29,7 @@ fn a_fork_inherits_what_is_upstream_and_names_the_run_that_it_supersedes() {
     site.assay(&["fork", &first, "--code", "candidate=mine.py"]).fails(2, "`undefined` is never defined");
 
     let code = site.assay(&["steps", &first, "cleaning recipe"]).succeeds().stdout;
-    site.write("recipe.py", format!("# Mine.\n{code}"));
+    site.write("recipe.py", format!("# Mine.\n{}", code.replace("\"office\"", "")));
     site.write(
         "mine.py",
         "from assaykit.learners import linear, with_features\nfrom assaykit.training import run\n\

@@ -69,7 +69,9 @@ fn a_run_across_processes_is_one_connected_trace_with_no_user_data() {
 
     let (_, chat) = spans.values().find(|(_, span)| span.name == "chat scripted").unwrap();
     let keys: Vec<_> = chat.attributes.iter().map(|attribute| attribute.key.trim_start_matches("gen_ai.")).collect();
-    assert_eq!(keys, ["operation.name", "provider.name", "request.model", "usage.input_tokens", "usage.output_tokens"]);
+    assert_eq!(keys[..3], ["operation.name", "provider.name", "request.model"]);
+    let counted = ["input", "output", "cache_read.input", "cache_creation.input"];
+    assert_eq!(keys[3..], counted.map(|kind| format!("usage.{kind}_tokens")));
     assert_eq!(spans[&chat.parent_span_id].1.name, "process llm");
 
     let lines: Vec<Value> =
