@@ -7,6 +7,7 @@ SQLite and a folder under TMPDIR, unless ASSAY_DATABASE_URL names an empty Postg
 """
 
 import hashlib
+import http.client
 import json
 import os
 import random
@@ -97,6 +98,17 @@ class Caller:
         return seconds * 1000
 
 
+def direct_ms(port: int, body: bytes) -> float:
+    """What a request to the provider takes with no gateway, beyond the time that the provider holds it."""
+    connection, times = http.client.HTTPConnection("127.0.0.1", port), []
+    for _ in range(100):
+        start = time.perf_counter()
+        connection.request("POST", "/v1/chat/completions", body)
+        connection.getresponse().read()
+        times.append(1000 * (time.perf_counter() - start - Provider.held_seconds))
+    return statistics.median(times)
+
+
 def stored_prompt(folder: Path, rng: random.Random) -> str:
     """About 20 kB, with the figures, dates and code that the privacy scan has to read."""
     columns = [
@@ -153,9 +165,11 @@ def main(assay: str, calls: int) -> None:
         rng, caller = random.Random(1), Caller(address)
         prompts = [stored_prompt(folder, rng) for _ in range(WARM_UP + calls)]
         os.sync()
+        direct = direct_ms(provider.server_port, (folder / prompts[0]).read_bytes())
+        print(f"direct: {direct:.2f} ms at the median, which is taken off the calls that are sent")
         for name, is_cached in [("sent", False), ("cached", True)]:
             times = [
-                caller.added_ms(f"{name}-{number // CALLS_IN_A_RUN}", prompt, is_cached)
+                caller.added_ms(f"{name}-{number // CALLS_IN_A_RUN}", prompt, is_cached) - direct * (not is_cached)
                 for number, prompt in enumerate(prompts)
             ][WARM_UP:]
             median, slow = statistics.median(times), statistics.quantiles(times, n=20)[-1]

@@ -139,7 +139,7 @@ impl Call<'_> {
         Ok(match sent.map(|completion| completion.text) {
             Ok(Ok(text)) => {
                 let holds_an_object = holds_an_object(&text);
-                Ok(Answer::Reply { text: self.artifacts.put(text).await?, holds_an_object })
+                Ok(Answer::Reply { text: self.artifacts.put_ahead(text.into_bytes()).await?, holds_an_object })
             }
             Ok(Err(reason)) => Ok(Answer::Failed(LlmFailure::Incomplete, reason.to_owned())),
             Err(failure) => Err(failure),

@@ -74,6 +74,15 @@ impl Folder {
         fs::create_dir_all(self.root.join(tenant.as_str()))?;
         if self.is_durable { commit(file, &path) } else { Ok(file.persist(path).map(drop)?) }
     }
+
+    /// Flushes the content but not the name, which the tenant's next ordinary write flushes with its own.
+    pub fn keep_ahead(&self, tenant: &TenantId, bytes: &[u8]) -> io::Result<Digest> {
+        let Spooled { file, digest, .. } = self.spool(bytes)?;
+        fs::create_dir_all(self.root.join(tenant.as_str()))?;
+        file.as_file().sync_data()?;
+        file.persist(self.path(tenant, &digest))?;
+        Ok(digest)
+    }
 }
 
 pub(crate) fn digest_of(source: impl Read) -> io::Result<Digest> {

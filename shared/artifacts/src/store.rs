@@ -117,6 +117,16 @@ impl Artifacts {
         self.put_reader(Cursor::new(bytes.into())).await
     }
 
+    /// Quicker, for an artifact that nothing durable names until a later write, such as an attempt's journal. Until
+    /// then a power cut can lose it, whole.
+    pub async fn put_ahead(&self, bytes: Vec<u8>) -> Result<Digest> {
+        if self.backend.remote.is_some() {
+            return self.put(bytes).await;
+        }
+        let (backend, tenant) = (self.backend.clone(), self.tenant.clone());
+        off_thread(move || Ok(backend.folder.keep_ahead(&tenant, &bytes)?)).await
+    }
+
     pub async fn put_json(&self, document: &impl Serialize) -> Result<Digest> {
         self.put(serde_json::to_vec(document)?).await
     }
