@@ -103,7 +103,8 @@ fn fit_columns(columns: &[Value], bytes: usize) -> Map<String, Value> {
         listing
     };
     let most = |fits: &dyn Fn(usize) -> bool| Vec::from_iter(1..=columns.len()).partition_point(|count| fits(*count));
-    let named = most(&|named| size(&json!(listing(0, named))) <= bytes);
+    // However many names there are, some room is kept to describe the leading columns.
+    let named = most(&|named| size(&json!(listing(0, named))) <= bytes * 3 / 4);
     listing(most(&|described| described <= named && size(&json!(listing(described, named))) <= bytes), named)
 }
 
@@ -142,7 +143,8 @@ mod tests {
 
     #[test]
     fn what_does_not_fit_is_counted_and_what_fits_is_whole() {
-        assert!(told(&columns(5000), json!({}), 6000)["context"]["columns_not_listed"].as_u64() > Some(4000));
+        let context = told(&columns(5000), json!({}), 6000)["context"].take();
+        assert!(context["columns_not_listed"].as_u64() > Some(4000) && context["columns"][2].is_object());
         assert_eq!(told(&columns(3), json!({}), 20_000)["context"]["columns"], json!(columns(3)));
     }
 

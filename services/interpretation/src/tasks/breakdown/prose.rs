@@ -206,7 +206,7 @@ impl Account<'_> {
             return Ok(Text::strong("The total is exact, but there is no segment to act on."));
         };
         let verdict = match lead.slice {
-            slice if is_sound(slice) => "Exact figures, solid enough to decide where to look.",
+            slice if is_sound(slice) => "Counted from every row, and solid enough to decide where to look.",
             slice if slice.stands_out => "The figures are exact, but take care with the leading segment.",
             _ => "The figures are exact for this table, but may not recur.",
         };
