@@ -10,7 +10,7 @@ use serde_json::json;
 
 use crate::{Difference, Engine};
 
-const COMPARE: &str = include_str!("../../jobs/compare.py");
+const COMPARE: &str = include_str!("../../jobs/compare_outputs.py");
 const PREDICT_WITH: &str = include_str!("../../jobs/predict_with.py");
 const WITH_TOOLKIT: &str = include_str!("../../jobs/with_toolkit.py");
 const DIFFERENCE: &str = "difference.json";
