@@ -47,11 +47,12 @@ fn a_whole_run_completes(provider: &str) {
     );
     site.write("assay.toml", settings);
     // Not `Site::analyse`, which gives up after a few minutes.
-    let arguments = Site::analysis(&["--yes", "--target", "lapsed"]);
+    let calls = variable("TEST_LLAMA_CALLS");
+    let arguments = Site::analysis(&["--yes", "--max-calls", &calls, "--target", "lapsed"]);
     assert!(site.command(env!("CARGO_BIN_EXE_assay")).args(arguments).status().unwrap().success());
     let result = site.result();
     assert_eq!((&result["status"], &result["model"]["beats_baseline"]), (&json!("published"), &json!(true)));
-    assert!((5..=80).contains(&result["usage"]["llm_calls"].as_u64().unwrap()));
+    assert!((1..=calls.parse().unwrap()).contains(&result["usage"]["llm_calls"].as_u64().unwrap()));
     assert!(result["usage"]["cost_usd"].as_f64() > Some(0.0));
 }
 
