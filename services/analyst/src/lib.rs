@@ -1,0 +1,1 @@
+//! Multi-turn questions over files, runs and databases.
