@@ -74,6 +74,18 @@ pub struct Paging<C> {
     pub limit: Limit,
 }
 
+impl Paging<String> {
+    /// A page of a short list that is held whole.
+    pub fn after<T>(&self, items: Vec<T>, id: impl Fn(&T) -> String) -> Reply<Page<T>> {
+        let unknown = || Kind::Malformed.because("the cursor is not one that this list gave");
+        let seen = match &self.cursor {
+            Some(cursor) => 1 + items.iter().position(|item| id(item) == *cursor).ok_or_else(unknown)?,
+            None => 0,
+        };
+        Ok(self.limit.page(items.into_iter().skip(seen), id))
+    }
+}
+
 /// The most items on a page.
 #[derive(Clone, Copy, Deserialize, JsonSchema)]
 #[serde(try_from = "u32")]

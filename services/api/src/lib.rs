@@ -1,13 +1,14 @@
-//! The HTTP API. It is a client of the other services, and owns only keys, uploads and idempotency records.
+//! The HTTP API. It is a client of the other services, and owns tenants, users, keys, uploads and their erasure.
 
 mod auth;
+mod directory;
 mod extract;
 mod idempotency;
-mod keys;
+mod janitor;
 mod openapi;
 mod problem;
 mod reference;
-mod routes;
+pub mod routes;
 mod settings;
 
 use std::sync::Arc;
@@ -16,6 +17,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use assay_artifacts::Store;
 use assay_bus::{Bus, Shutdown};
+use assay_contracts::budget::Budget;
 use assay_contracts::{RunId, TenantId};
 use assay_db::Database;
 use assay_telemetry::measure;
@@ -30,8 +32,12 @@ use axum::{Json, Router};
 use governor::{DefaultKeyedRateLimiter, Quota, RateLimiter};
 use tokio::net::TcpListener;
 
-pub use keys::{Key, Keys};
+pub use auth::Caller;
+pub use directory::{Keys, Team, Tenants};
+pub use janitor::{Collected, Janitor, SharedHome};
+pub use problem::ApiError;
 use problem::Kind;
+pub use routes::predictions::Scorer;
 pub use settings::ApiSettings;
 
 const TIDY_PERIOD: Duration = Duration::from_secs(600);
@@ -43,12 +49,18 @@ pub trait Custody: Send + Sync {
     async fn take(&self, tenant: &TenantId, run: &RunId) -> Result<bool>;
 }
 
+/// The monthly budgets of a tenant and of one of its users. The gateway enforces them, and the API warns of them.
+pub type Budgets = Box<dyn Fn(&TenantId, &str) -> [Budget; 2] + Send + Sync>;
+
 pub struct Api {
     pub settings: ApiSettings,
     /// The model of a run that names none.
     pub default_model: Option<String>,
     /// Others that a run may name.
     pub models: Vec<String>,
+    pub budgets: Budgets,
+    pub scorer: Box<dyn Scorer>,
+    pub home: Option<Box<dyn SharedHome>>,
     pub database: Database,
     pub bus: Bus,
     pub store: Store,
@@ -56,17 +68,23 @@ pub struct Api {
 }
 
 /// What every request shares.
-struct App {
-    api: Api,
+pub struct App {
+    pub api: Api,
     rate: DefaultKeyedRateLimiter<TenantId>,
     shutdown: Shutdown,
 }
 
 impl Api {
+    /// Enough for a command to call the functions behind the routes.
+    pub fn open(self, shutdown: Shutdown) -> Arc<App> {
+        let quota = Quota::per_second(self.settings.requests_per_second).allow_burst(self.settings.burst);
+        Arc::new(App { api: self, rate: RateLimiter::keyed(quota), shutdown })
+    }
+
     /// Serves until shutdown. Requests in hand may finish while it drains.
     pub async fn serve(self, listener: TcpListener, shutdown: Shutdown) {
-        let quota = Quota::per_second(self.settings.requests_per_second).allow_burst(self.settings.burst);
-        let app = Arc::new(App { api: self, rate: RateLimiter::keyed(quota), shutdown: shutdown.clone() });
+        let app = self.open(shutdown.clone());
+        let janitor = Janitor(&app.api);
         let draining = shutdown.clone();
         // Events are small, and must not wait for more.
         let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
@@ -76,6 +94,7 @@ impl Api {
             _ = server => {}
             () = shutdown.aborted() => {}
             () = tidy(&app) => {}
+            () = janitor.tend() => {}
         }
     }
 }
@@ -112,6 +131,9 @@ async fn observe(request: Request, next: Next) -> Response {
     let method = match *request.method() {
         Method::GET => "GET",
         Method::POST => "POST",
+        Method::PUT => "PUT",
+        Method::PATCH => "PATCH",
+        Method::DELETE => "DELETE",
         _ => "other",
     };
     let started = Instant::now();

@@ -1,21 +1,26 @@
 //! Routes and their OpenAPI description, declared together so that neither can exist without the other.
 //!
+//! Each is declared with the least role that may call it, and [`Routes::add`] checks that before its handler runs.
 //! The schemas come from `schemars`, which the contracts already derive.
 
 use std::sync::Arc;
 
 use assay_contracts::api::Problem;
+use assay_contracts::team::Role;
 use axum::Router;
+use axum::extract::{Request, State};
 use axum::handler::Handler;
 use axum::routing::{MethodFilter, on};
 use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde_json::{Value, json};
 
-use crate::problem::{self, Kind};
+use crate::auth::Caller;
+use crate::problem::{self, Kind, Reply};
 use crate::{App, idempotency};
 
 pub const SCHEMAS: &str = "#/components/schemas/";
+pub const ROLE: &str = "x-role";
 
 type Describe = fn(&mut SchemaGenerator) -> Schema;
 
@@ -26,6 +31,7 @@ enum Content {
 }
 
 pub struct Operation {
+    role: Role,
     method: (&'static str, MethodFilter),
     path: &'static str,
     id: &'static str,
@@ -34,16 +40,19 @@ pub struct Operation {
     query: Option<Describe>,
     headers: Vec<(&'static str, &'static str)>,
     body: Content,
+    example: Option<Value>,
     replies: Vec<(u16, &'static str, Content)>,
     problems: Vec<Kind>,
 }
 
 impl Operation {
-    pub fn get(path: &'static str, id: &'static str, description: &'static str) -> Self {
+    pub fn get(role: Role, path: &'static str, id: &'static str, description: &'static str) -> Self {
         let mut problems = vec![Kind::Malformed, Kind::Unauthenticated, Kind::RateLimited, Kind::Unavailable];
-        problems.extend(path.contains('{').then_some(Kind::NotFound));
+        problems.extend((role > Role::Viewer).then_some(Kind::Forbidden));
+        problems.extend([Kind::NotFound, Kind::Gone].into_iter().filter(|_| path.contains('{')));
         let method = ("get", MethodFilter::GET);
         Self {
+            role,
             method,
             path,
             id,
@@ -51,13 +60,26 @@ impl Operation {
             query: None,
             headers: Vec::new(),
             body: Content::Nothing,
+            example: None,
             replies: Vec::new(),
             problems,
         }
     }
 
-    pub fn post(path: &'static str, id: &'static str, description: &'static str) -> Self {
-        Self { method: ("post", MethodFilter::POST), ..Self::get(path, id, description) }
+    pub fn post(role: Role, path: &'static str, id: &'static str, description: &'static str) -> Self {
+        Self { method: ("post", MethodFilter::POST), ..Self::get(role, path, id, description) }
+    }
+
+    pub fn put(role: Role, path: &'static str, id: &'static str, description: &'static str) -> Self {
+        Self { method: ("put", MethodFilter::PUT), ..Self::get(role, path, id, description) }
+    }
+
+    pub fn patch(role: Role, path: &'static str, id: &'static str, description: &'static str) -> Self {
+        Self { method: ("patch", MethodFilter::PATCH), ..Self::get(role, path, id, description) }
+    }
+
+    pub fn delete(role: Role, path: &'static str, id: &'static str, description: &'static str) -> Self {
+        Self { method: ("delete", MethodFilter::DELETE), ..Self::get(role, path, id, description) }
     }
 
     pub fn query<T: JsonSchema>(self) -> Self {
@@ -81,6 +103,11 @@ impl Operation {
         Self { body: Content::Json(SchemaGenerator::subschema_for::<T>), ..self }.may(Kind::TooLarge).may(Kind::Invalid)
     }
 
+    /// A valid body. In its text, `{run}`, `{dataset}` and `{digest}` stand for ids.
+    pub fn example(self, body: Value) -> Self {
+        Self { example: Some(body), ..self }
+    }
+
     pub fn takes_a_file(self) -> Self {
         Self { body: Content::Bytes("application/octet-stream"), ..self }.may(Kind::TooLarge).may(Kind::Invalid)
     }
@@ -95,7 +122,18 @@ impl Operation {
         self
     }
 
-    pub fn or_nothing(mut self, description: &'static str) -> Self {
+    /// The last reply may also come as CSV.
+    pub fn or_csv(mut self) -> Self {
+        let (status, description, _) = self.replies.last().expect("a reply was declared");
+        self.replies.push((*status, description, Content::Bytes("text/csv")));
+        self
+    }
+
+    pub fn or_nothing(self, description: &'static str) -> Self {
+        self.gives_nothing(description)
+    }
+
+    pub fn gives_nothing(mut self, description: &'static str) -> Self {
         self.replies.push((204, description, Content::Nothing));
         self
     }
@@ -108,15 +146,18 @@ impl Operation {
     fn describe(&self, schemas: &mut SchemaGenerator) -> Value {
         let (summary, details) =
             self.description.split_once(". ").unwrap_or((self.description.trim_end_matches('.'), ""));
-        let mut operation = json!({"operationId": self.id, "summary": summary, "description": details, "parameters": self.parameters(schemas)});
+        let mut operation = json!({"operationId": self.id, "summary": summary, "description": details, ROLE: self.role, "parameters": self.parameters(schemas)});
         if let Some(content) = self.body.describe(schemas) {
             operation["requestBody"] = json!({"required": true, "content": content});
+        }
+        if let Some(example) = &self.example {
+            operation["requestBody"]["content"]["application/json"]["example"] = example.clone();
         }
         for (status, description, content) in &self.replies {
             let reply = &mut operation["responses"][status.to_string()];
             reply["description"] = json!(description);
-            if let Some(content) = content.describe(schemas) {
-                reply["content"] = content;
+            for (media_type, about) in content.describe(schemas).iter().filter_map(Value::as_object).flatten() {
+                reply["content"][media_type] = about.clone();
             }
         }
         for problem in Kind::ALL.into_iter().filter(|kind| self.problems.contains(kind)).map(Kind::describe) {
@@ -164,14 +205,21 @@ pub struct Routes {
 }
 
 impl Routes {
-    pub fn new() -> Self {
+    pub(crate) fn new() -> Self {
         let settings = SchemaSettings::draft2020_12().with(|settings| settings.definitions_path = SCHEMAS.into());
         Self { router: Router::new(), paths: json!({}), schemas: settings.into_generator() }
     }
 
     pub fn add<T: 'static>(mut self, operation: Operation, handler: impl Handler<T, Arc<App>>) -> Self {
         self.paths[operation.path][operation.method.0] = operation.describe(&mut self.schemas);
-        Self { router: self.router.route(operation.path, on(operation.method.1, handler)), ..self }
+        let role = operation.role;
+        let guarded = move |State(app): State<Arc<App>>, mut request: Request| async move {
+            let caller = Caller::for_bearer(&app, request.headers()).await?;
+            caller.require(role)?;
+            request.extensions_mut().insert(caller);
+            Reply::Ok(handler.call(request, app).await)
+        };
+        Self { router: self.router.route(operation.path, on(operation.method.1, guarded)), ..self }
     }
 
     /// Describes a type that no JSON body names.

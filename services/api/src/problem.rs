@@ -17,9 +17,12 @@ pub type Reply<T> = Result<T, ApiError>;
 pub enum Kind {
     Malformed,
     Unauthenticated,
+    Forbidden,
+    OverQuota,
     NotFound,
     MethodNotAllowed,
     Conflict,
+    Gone,
     TooLarge,
     Invalid,
     KeyReused,
@@ -34,12 +37,15 @@ pub struct Description {
 }
 
 impl Kind {
-    pub const ALL: [Self; 10] = [
+    pub const ALL: [Self; 13] = [
         Self::Malformed,
         Self::Unauthenticated,
+        Self::Forbidden,
+        Self::OverQuota,
         Self::NotFound,
         Self::MethodNotAllowed,
         Self::Conflict,
+        Self::Gone,
         Self::TooLarge,
         Self::Invalid,
         Self::KeyReused,
@@ -51,9 +57,12 @@ impl Kind {
         let (status, name, title) = match self {
             Self::Malformed => (400, "malformed", "The request cannot be read"),
             Self::Unauthenticated => (401, "unauthenticated", "The API key is missing, unknown or revoked"),
+            Self::Forbidden => (403, "forbidden", "Your role does not allow this"),
+            Self::OverQuota => (403, "over-quota", "A quota of the tenant is used up"),
             Self::NotFound => (404, "not-found", "There is no such thing in your tenant"),
             Self::MethodNotAllowed => (405, "method-not-allowed", "The route does not take this method"),
-            Self::Conflict => (409, "conflict", "The run is not in a state that allows this"),
+            Self::Conflict => (409, "conflict", "It is not in a state that allows this"),
+            Self::Gone => (410, "gone", "It has been erased"),
             Self::TooLarge => (413, "too-large", "The body is past the size limit"),
             Self::Invalid => (422, "invalid", "A value cannot be used"),
             Self::KeyReused => (422, "idempotency-key-reused", "The Idempotency-Key was used for another request"),
@@ -64,20 +73,27 @@ impl Kind {
     }
 
     pub fn because(self, detail: impl Into<String>) -> ApiError {
-        ApiError { kind: self, detail: detail.into(), retry_after: None }
+        ApiError { kind: self, detail: detail.into(), retry_after: None, cause: None }
     }
 }
 
 #[derive(Debug)]
 pub struct ApiError {
-    kind: Kind,
-    detail: String,
+    pub kind: Kind,
+    pub detail: String,
     retry_after: Option<Duration>,
+    /// Never sent to a client.
+    cause: Option<anyhow::Error>,
 }
 
 impl ApiError {
     pub fn retry_after(self, wait: Duration) -> Self {
         Self { retry_after: Some(wait), ..self }
+    }
+
+    /// For a command that called a route's function itself.
+    pub fn into_error(self) -> anyhow::Error {
+        self.cause.unwrap_or_else(|| Refusal::Invalid(self.detail).into())
     }
 }
 
@@ -85,10 +101,13 @@ impl ApiError {
 impl<E: Into<anyhow::Error>> From<E> for ApiError {
     fn from(error: E) -> Self {
         let error = error.into();
-        match error.downcast_ref() {
+        let problem = match error.downcast_ref() {
             Some(Refusal::Invalid(why)) => Kind::Invalid.because(why),
             Some(Refusal::NotFound(why)) => Kind::NotFound.because(why),
             Some(Refusal::Conflict(why)) => Kind::Conflict.because(why),
+            Some(Refusal::Forbidden(why)) => Kind::Forbidden.because(why),
+            Some(Refusal::OverQuota(why)) => Kind::OverQuota.because(why),
+            Some(Refusal::Gone(why)) => Kind::Gone.because(why),
             None => {
                 tracing::error!("a request failed: {error:#}");
                 let cause = if assay_bus::is_disk_full(&error) {
@@ -98,7 +117,8 @@ impl<E: Into<anyhow::Error>> From<E> for ApiError {
                 };
                 Kind::Unavailable.because(format!("{cause}; its log has more")).retry_after(Duration::from_secs(2))
             }
-        }
+        };
+        Self { cause: Some(error), ..problem }
     }
 }
 

@@ -3,7 +3,7 @@
 use askama::Template;
 use serde_json::Value;
 
-use crate::openapi::SCHEMAS;
+use crate::openapi::{ROLE, SCHEMAS};
 use crate::problem::{Description, Kind};
 
 pub const PATH: &str = "/v1/docs";
@@ -71,6 +71,11 @@ fn operation(method: &str, path: &str, body: &Value) -> Section {
         shape: shape(&parameter["schema"]),
         about: text(&parameter["description"]),
     });
+    let role = Row {
+        name: "least role".to_owned(),
+        shape: Shape { words: text(&body[ROLE]), link: Some("Role".to_owned()) },
+        about: String::new(),
+    };
     let request = body.get("requestBody").map(|request| Row {
         name: "body".to_owned(),
         shape: content(request),
@@ -87,7 +92,7 @@ fn operation(method: &str, path: &str, body: &Value) -> Section {
         title: format!("{} {path}", method.to_uppercase()),
         summary: text(&body["summary"]),
         details: text(&body["description"]),
-        rows: parameters.chain(request).chain(replies).collect(),
+        rows: [role].into_iter().chain(parameters).chain(request).chain(replies).collect(),
     }
 }
 

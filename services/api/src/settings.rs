@@ -11,11 +11,21 @@ pub struct ApiSettings {
     /// For each tenant, on each replica.
     pub requests_per_second: NonZeroU32,
     pub burst: NonZeroU32,
+    /// How long an erasure waits for cancelled workers to stop, and spares new artifacts that no row names yet.
+    pub settle_seconds: NonZeroU32,
+    /// Between garbage collections of one tenant.
+    pub sweep_seconds: NonZeroU32,
 }
 
 impl Default for ApiSettings {
     fn default() -> Self {
         let count = |number| NonZeroU32::new(number).expect("not zero");
-        Self { max_upload_mb: 10_240, requests_per_second: count(200), burst: count(2000) }
+        Self {
+            max_upload_mb: 10_240,
+            requests_per_second: count(200),
+            burst: count(2000),
+            settle_seconds: count(30),
+            sweep_seconds: count(3600),
+        }
     }
 }

@@ -8,6 +8,7 @@ use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use assay_api::SharedHome;
 use assay_artifacts::write_atomically;
 use assay_contracts::{RunId, TenantId};
 use tempfile::TempDir;
@@ -113,6 +114,39 @@ impl Home {
 
     fn run_file(&self, run: &RunId, ending: &str) -> PathBuf {
         self.root.join("runs").join(format!("{run}.{ending}"))
+    }
+}
+
+/// What the home's locks tell an erasure.
+pub struct Watch {
+    pub home: Home,
+    /// This process takes requests, any of which may be writing.
+    pub serves: bool,
+}
+
+impl SharedHome for Watch {
+    fn is_driven(&self, run: &RunId) -> bool {
+        let is_free = try_lock(&self.home.run_file(run, "lock")).is_ok_and(|lock| lock.is_some());
+        !is_free || self.home.is_served(run).unwrap_or(true)
+    }
+
+    /// Every command holds one scratch folder.
+    fn is_idle(&self) -> bool {
+        let commands = || {
+            let parent = self.home.root.join("scratch");
+            let looking = File::open(&parent)?;
+            looking.lock()?;
+            let is_held =
+                |entry: &fs::DirEntry| File::open(entry.path()).is_ok_and(|folder| folder.try_lock().is_err());
+            io::Result::Ok(fs::read_dir(&parent)?.flatten().filter(is_held).count())
+        };
+        !self.serves && commands().is_ok_and(|count| count == 1)
+    }
+
+    fn forget(&self, run: &RunId) {
+        self.home.stop_serving(run);
+        // Its path holds the name of the run's file.
+        let _ = fs::remove_file(self.home.run_file(run, "folder"));
     }
 }
 

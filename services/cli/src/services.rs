@@ -7,16 +7,21 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use assay_agent::Agent;
 use assay_api::{Api, Custody};
+use assay_artifacts::Store;
 use assay_bus::{Bus, Shutdown};
 use assay_contracts::TenantId;
 use assay_db::{Calls, Scope};
 use assay_llm_gateway::Gateway;
 use assay_sandbox_pool::{Isolation, Pool, PoolOptions, Runtime};
 use clap::ValueEnum;
+use futures::StreamExt;
+use futures::stream::BoxStream;
 use tokio::net::TcpListener;
 use tokio::task::JoinSet;
 
 use crate::backends::Backends;
+use crate::home::Watch;
+use crate::scoring::PoolScorer;
 use crate::settings::Settings;
 use crate::{setup, terminal};
 
@@ -24,6 +29,7 @@ use crate::{setup, terminal};
 const STAGE_SLOTS: usize = 8;
 /// How long services get to hand back what they hold.
 const LAST_CALL: Duration = Duration::from_secs(5);
+const COPIES_KEPT_FOR: Duration = Duration::from_secs(3600);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, ValueEnum)]
 pub enum Service {
@@ -80,6 +86,36 @@ pub fn local_pool(settings: &Settings) -> Result<Pool> {
     start_pool(runtime, probe.isolation, settings).inspect(|pool| pool.warm(&TenantId::local()))
 }
 
+/// One that `serves` no requests lends a command the functions behind its routes.
+pub async fn api(settings: &Settings, backends: &Backends<'_>, bus: &Bus, serves: bool) -> Result<Api> {
+    let (store, gateway) = (backends.store().await?, settings.gateway.clone());
+    let is_all_in_the_home = settings.nats_url.is_none() && settings.database_url.is_none();
+    Ok(Api {
+        settings: settings.api.clone(),
+        default_model: settings.model.clone(),
+        models: settings.gateway.models.keys().cloned().collect(),
+        budgets: Box::new(move |tenant, user| gateway.monthly_budgets(tenant, user)),
+        scorer: Box::new(PoolScorer::new(bus.clone(), store.clone())),
+        home: is_all_in_the_home.then(|| Box::new(Watch { home: backends.home.clone(), serves }) as _),
+        database: backends.database().await?,
+        bus: bus.clone(),
+        store,
+        custody: None,
+    })
+}
+
+/// Drops this process's copies of a bucket's objects when it hears of an erasure, and now and then in case it did not.
+async fn forget_copies(store: Store, mut erasures: BoxStream<'static, TenantId>, shutdown: Shutdown) {
+    let mut period = tokio::time::interval(COPIES_KEPT_FOR);
+    loop {
+        tokio::select! {
+            Some(tenant) = erasures.next() => drop(store.tenant(&tenant).settle_removals().await),
+            _ = period.tick() => store.forget_copies(),
+            () = shutdown.draining() => return,
+        }
+    }
+}
+
 #[derive(Default)]
 pub struct Running {
     tasks: JoinSet<()>,
@@ -92,6 +128,9 @@ impl Running {
         for service in BTreeSet::from_iter(services) {
             running.add(*service, &mut parts).await?;
         }
+        if let Some(store) = parts.backends.in_use().1.filter(Store::keeps_copies) {
+            running.spawn(forget_copies(store, parts.bus.erasures().await?, running.shutdown.clone()));
+        }
         Ok(running)
     }
 
@@ -100,15 +139,7 @@ impl Running {
         let (bus, scope, shutdown) = (parts.bus.clone(), parts.scope.clone(), self.shutdown.clone());
         match service {
             Service::Api => {
-                let api = Api {
-                    settings: settings.api.clone(),
-                    default_model: settings.model.clone(),
-                    models: settings.gateway.models.keys().cloned().collect(),
-                    database: backends.database().await?,
-                    bus,
-                    store: backends.store().await?,
-                    custody: parts.custody.take(),
-                };
+                let api = Api { custody: parts.custody.take(), ..api(settings, backends, &bus, true).await? };
                 self.spawn(api.serve(parts.listener.take().context("the API has no port")?, shutdown));
             }
             Service::Orchestrator => self.spawn(assay_orchestrator::serve(

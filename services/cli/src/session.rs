@@ -7,11 +7,13 @@ use std::time::Duration;
 
 use anyhow::Result;
 use assay_agent::Workbench;
+use assay_api::routes::quotas;
 use assay_bus::{Bus, BusOptions, Storage};
 use assay_client::{Client, HttpClient, NatsClient};
 use assay_contracts::envelope::Context;
 use assay_contracts::notice::Notice;
 use assay_contracts::stage::Stage;
+use assay_contracts::usage::Quotas;
 use assay_contracts::{RunId, TenantId};
 use assay_db::Scope;
 use futures::StreamExt;
@@ -19,11 +21,12 @@ use tokio::signal::unix::{SignalKind, signal};
 
 use crate::backends::Backends;
 use crate::broker::Broker;
+use crate::commands::login_name;
 use crate::failure::{Interrupted, is_out_of_room, unusable};
 use crate::home::Home;
 use crate::services::{Parts, Running, Service, local_pool};
 use crate::settings::Settings;
-use crate::setup;
+use crate::{setup, terminal};
 
 const DISK_CHECK_PERIOD: Duration = Duration::from_secs(2);
 
@@ -61,7 +64,11 @@ pub async fn with<T>(
     if let Some(server) = &settings.server {
         let key = settings.api_key.as_ref().ok_or_else(|| unusable("a server needs a key: set ASSAY_API_KEY"))?;
         let (client, identity) = HttpClient::connect(server, key).await?;
-        return unless_interrupted(open(&client, Some(identity.name), None)).await;
+        let outcome = unless_interrupted(open(&client, Some(identity.name), None)).await?;
+        if needs == Needs::Everything {
+            warn_of(client.read("quotas", &()).await.ok());
+        }
+        return Ok(outcome);
     }
     let artifacts = backends.store().await?.tenant(&TenantId::local());
     if settings.nats_url.is_some() {
@@ -75,9 +82,20 @@ pub async fn with<T>(
     };
     privately(settings, &backends, &services, async |bus, scope| {
         let client = NatsClient::new(bus.clone(), artifacts);
-        open(&client, None, Some((&client, scope))).await
+        let outcome = open(&client, None, Some((&client, scope))).await?;
+        if needs == Needs::Everything {
+            let (tenant, user) = (TenantId::local(), login_name());
+            let budgets = settings.gateway.monthly_budgets(&tenant, &user);
+            warn_of(quotas::of(&*backends.database().await?, &tenant, &user, budgets).await.ok());
+        }
+        Ok(outcome)
     })
     .await
+}
+
+/// Last, where it is seen, and with what the command has just used counted.
+fn warn_of(quotas: Option<Quotas>) {
+    quotas.iter().flat_map(|quotas| &quotas.warnings).for_each(terminal::warning);
 }
 
 /// For jobs that belong to no run. They always run on this machine, in a home that is thrown away.
@@ -95,7 +113,7 @@ pub async fn with_sandbox<T>(
     .await
 }
 
-async fn privately<T>(
+pub async fn privately<T>(
     settings: &Settings,
     backends: &Backends<'_>,
     services: &[Service],

@@ -21,6 +21,11 @@ impl GatewaySettings {
         Policy { settings: self, tenant }
     }
 
+    /// The tenant's, then the user's.
+    pub fn monthly_budgets(&self, tenant: &TenantId, user: &str) -> [Budget; 2] {
+        [self.policy(tenant).tenant_budget(), self.policy(tenant).user_budget(user)]
+    }
+
     /// Whether the model has an address, a key and, under a limit on cost, a price. Sends nothing.
     pub fn resolve(&self, model: &str, max_cost_usd: Option<f64>) -> Result<()> {
         ensure_price(&self.target(model)?, max_cost_usd.is_some())

@@ -7,6 +7,7 @@ use anyhow::Result;
 use assay_bus::{Shutdown, is_disk_full, now};
 use assay_contracts::notice::Notice;
 use assay_db::entities::run::{Column, Entity, Model};
+use assay_db::entities::tenant;
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder, QuerySelect, Select};
 
 use crate::machine::{Event, Phase};
@@ -44,11 +45,17 @@ impl Orchestrator {
     /// Replicas count separately, so together they may pass a cap by one stage each.
     async fn dispatch(&self, capacity: Capacity, last_served: &mut String) -> Result<()> {
         loop {
-            let queued = self.count_by_tenant(Phase::QUEUED).await?;
+            let mut queued = self.count_by_tenant(Phase::QUEUED).await?;
             if queued.is_empty() {
                 return Ok(());
             }
             let working = self.count_by_tenant(Phase::WORKING).await?;
+            // A run that comes back from a wait was not counted when others were let in, so it waits for room here.
+            for (tenant, limit) in self.run_quotas().await? {
+                if working.get(&tenant).is_some_and(|runs| *runs >= limit) {
+                    queued.remove(&tenant);
+                }
+            }
             let Some(tenant) = next_tenant(&queued, &working, capacity, last_served) else { return Ok(()) };
             tenant.clone_into(last_served);
             // Oldest first, so that begun runs finish before new ones start.
@@ -74,6 +81,12 @@ impl Orchestrator {
             self.bus.notify(&tenant, &run, &Notice::DiskFull).await;
         }
         applied.map(drop)
+    }
+
+    async fn run_quotas(&self) -> Result<Vec<(String, i64)>> {
+        let limited = tenant::Entity::find().filter(tenant::Column::MaxConcurrentRuns.is_not_null()).select_only();
+        let quotas = limited.columns([tenant::Column::Tenant, tenant::Column::MaxConcurrentRuns]);
+        Ok(quotas.into_tuple().all(&*self.database).await?)
     }
 
     fn in_phase(&self, phase: &str) -> Select<Entity> {

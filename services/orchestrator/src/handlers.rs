@@ -17,10 +17,10 @@ impl Handler<Command> for Orchestrator {
                     runs: self.list(&context.tenant, prefix.as_deref(), before.as_ref(), *limit).await?,
                 }));
             }
-            Command::Submit(submission) => self.submit(context, submission).await?,
+            Command::Submit(submission) => return self.submit(context, submission).await.map(Some),
             _ => self.find(&context.tenant, &context.run).await?,
         };
-        let Some(run) = found else { return Ok(Some(CommandReply::NotFound)) };
+        let Some(run) = found else { return self.absence(&context.tenant, &context.run).await.map(Some) };
         let run = match command {
             Command::Lineage { after } => {
                 return Ok(Some(CommandReply::Lineage {
@@ -36,7 +36,7 @@ impl Handler<Command> for Orchestrator {
             Command::Cancel => self.apply(run, &Event::Cancel).await?,
             Command::Get | Command::Submit(_) | Command::List { .. } => run,
         };
-        Ok(Some(CommandReply::Run { run: Box::new(run.view()?) }))
+        run.reply().map(Some)
     }
 }
 

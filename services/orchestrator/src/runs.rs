@@ -2,12 +2,13 @@
 
 use anyhow::Result;
 use assay_bus::now;
-use assay_contracts::control::{RunStatus, RunView, Submission};
+use assay_contracts::control::{CommandReply, RunStatus, RunView, Submission};
 use assay_contracts::envelope::{Context, Envelope};
 use assay_contracts::notice::Notice;
 use assay_contracts::{RunId, TenantId};
 use assay_db::entities::run::{ActiveModel, Column, Entity, Model};
-use assay_db::outbox;
+use assay_db::tenancy::{self, Work};
+use assay_db::{erasure, outbox};
 use assay_telemetry::{measure, trace};
 use sea_orm::sea_query::{Expr, ExprTrait, OnConflict};
 use sea_orm::{ColumnTrait, DatabaseTransaction, EntityTrait, QueryFilter, QueryOrder, QuerySelect, QueryTrait, Set};
@@ -30,6 +31,10 @@ impl StoredRun {
 
     pub fn view(&self) -> Result<RunView> {
         Ok(self.state.view(self.row.id.parse()?, self.row.trace.parse()?, self.row.created_at))
+    }
+
+    pub fn reply(&self) -> Result<CommandReply> {
+        Ok(CommandReply::Run { run: Box::new(self.view()?) })
     }
 
     fn context(&self) -> Result<Context> {
@@ -83,17 +88,23 @@ impl Orchestrator {
         rows.into_iter().map(|row| StoredRun::parse(row)?.view()).collect()
     }
 
-    /// The new run, or the one that the submission continues.
-    pub(crate) async fn submit(&self, context: &Context, submission: &Submission) -> Result<Option<StoredRun>> {
+    /// What to say of a run that is not there.
+    pub(crate) async fn absence(&self, tenant: &TenantId, run: &RunId) -> Result<CommandReply> {
+        let is_erased = erasure::is_erased(&*self.database, tenant, run.as_str()).await?;
+        Ok(if is_erased { CommandReply::Erased } else { CommandReply::NotFound })
+    }
+
+    /// The new run, the one that the submission continues, or why there is neither.
+    pub(crate) async fn submit(&self, context: &Context, submission: &Submission) -> Result<CommandReply> {
         if let Some(repeated) = self.find(&context.tenant, &context.run).await? {
-            return Ok(Some(repeated));
+            return repeated.reply();
         }
         let identity = submission.identity.as_ref().map(ToString::to_string);
         if let Some(identity) = &identity
             && let Some(earlier) = self.with_identity(&context.tenant, identity).await?
         {
             if !(submission.again && earlier.state.status().has_ended()) {
-                return Ok(Some(earlier));
+                return earlier.reply();
             }
             let released = Entity::update_many().col_expr(Column::Identity, Expr::value(None::<String>));
             released.filter(Column::Id.eq(earlier.row.id)).exec(&*self.database).await?;
@@ -101,7 +112,9 @@ impl Orchestrator {
 
         let (mut state, mut entries) = (Run::new(submission), lineage::roots(submission));
         if let Some(inheritance) = &submission.inherits {
-            let Some(parent) = self.find(&context.tenant, &inheritance.run).await? else { return Ok(None) };
+            let Some(parent) = self.find(&context.tenant, &inheritance.run).await? else {
+                return self.absence(&context.tenant, &inheritance.run).await;
+            };
             state.inherit(&parent.state, inheritance);
             entries.extend(lineage::inherited(&self.database, &inheritance.run, &state).await?);
         }
@@ -114,25 +127,47 @@ impl Orchestrator {
             traceparent: Set(root.traceparent()),
             identity: Set(identity.clone()),
             created_at: Set(created_at),
+            user_name: Set(submission.user.clone()),
             version: Set(0),
             state: Set(serde_json::to_string(&state)?),
             phase: Set(state.phase.name().to_owned()),
+            phase_since: Set(created_at),
             due_at: Set(None),
         };
-        let transaction = self.database.write().await?;
+        let (tenant, run) = (&context.tenant, &context.run);
+        let limit = tenancy::limits(&*self.database, tenant).await?.max_concurrent_runs;
+        let transaction = match limit {
+            Some(_) => tenancy::alone(&self.database, tenant).await?,
+            None => tenancy::shared(&self.database, tenant).await?,
+        };
+        let parent = submission.inherits.iter().map(|inheritance| inheritance.run.as_str());
+        let needed = submission.datasets.iter().map(|dataset| dataset.as_str()).chain(parent).chain([run.as_str()]);
+        let needed = Vec::from_iter(needed);
+        if erasure::forbids(&transaction, tenant, &needed).await? {
+            return Ok(CommandReply::Erased);
+        }
         // A conflict is this message's repeat, or a twin that got here first.
         let insert = Entity::insert(row).on_conflict(OnConflict::new().do_nothing().to_owned());
         if insert.exec_without_returning(&transaction).await? == 1 {
-            lineage::record(&transaction, &context.run, &entries).await?;
-            events::log(&transaction, None, &state.view(context.run.clone(), trace, created_at), None).await?;
+            if let Some(limit) = limit
+                && tenancy::runs_in_progress(&transaction, tenant).await? > u64::from(limit)
+            {
+                transaction.rollback().await?;
+                return Ok(CommandReply::TooManyRuns { limit });
+            }
+            lineage::record(&transaction, run, &entries).await?;
+            events::log(&transaction, None, &state.view(run.clone(), trace, created_at), None).await?;
+            let started = Work { runs: 1, ..Work::default() };
+            tenancy::count(&transaction, tenant, run, submission.user.as_deref(), started).await?;
             measure::run_started();
         }
         transaction.commit().await?;
         self.backlog_changed.notify_one();
-        match (self.find(&context.tenant, &context.run).await?, identity) {
-            (None, Some(identity)) => self.with_identity(&context.tenant, &identity).await,
-            (found, _) => Ok(found),
-        }
+        let found = match (self.find(tenant, run).await?, identity) {
+            (None, Some(identity)) => self.with_identity(tenant, &identity).await?,
+            (found, _) => found,
+        };
+        found.map_or(Ok(CommandReply::NotFound), |run| run.reply())
     }
 
     async fn with_identity(&self, tenant: &TenantId, identity: &str) -> Result<Option<StoredRun>> {
@@ -146,7 +181,9 @@ impl Orchestrator {
             let Some((state, effects)) = machine::step(&stored.state, event, now()) else { return Ok(stored) };
             let is_step = state.sequence > stored.state.sequence;
             let ended = state.history.get(stored.state.history.len()).cloned();
-            let next = StoredRun { row: Model { version: stored.row.version + 1, ..stored.row }, state };
+            let phase_since =
+                if state.phase.name() == stored.state.phase.name() { stored.row.phase_since } else { now() };
+            let next = StoredRun { row: Model { version: stored.row.version + 1, phase_since, ..stored.row }, state };
             let context = next.context()?;
 
             let transaction = self.database.write().await?;
@@ -162,6 +199,11 @@ impl Orchestrator {
             if is_step {
                 events::log(&transaction, Some(event), &next.view()?, ended.as_ref()).await?;
                 lineage::record(&transaction, &context.run, &lineage::brought_by(event)).await?;
+            }
+            if let Some(attempt) = ended.as_ref().filter(|attempt| attempt.usage.executions > 0) {
+                let work = Work { jobs: attempt.usage.executions.into(), ..Work::default() };
+                tenancy::count(&transaction, &context.tenant, &context.run, next.row.user_name.as_deref(), work)
+                    .await?;
             }
             for effect in &effects {
                 // Under the run's root, whatever caused it, so that stages stand side by side in the trace.
@@ -188,6 +230,7 @@ async fn save(transaction: &DatabaseTransaction, next: &StoredRun) -> Result<boo
         version: Set(next.row.version),
         state: Set(serde_json::to_string(&next.state)?),
         phase: Set(next.state.phase.name().to_owned()),
+        phase_since: Set(next.row.phase_since),
         due_at: Set(next.state.phase.due_at()),
         ..Default::default()
     };

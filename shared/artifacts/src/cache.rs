@@ -18,6 +18,8 @@ struct State {
     entries: HashMap<PathBuf, Entry>,
     bytes: u64,
     clock: u64,
+    /// Copies that were in use when they were to be forgotten.
+    unwanted: Vec<PathBuf>,
 }
 
 #[derive(Debug, Default)]
@@ -56,7 +58,21 @@ impl Cache {
         self.shrink(&mut self.state.lock().expect("no holder panics"));
     }
 
+    /// Removes every copy below `folder`, each as soon as nobody reads it.
+    pub fn forget(&self, folder: &Path) {
+        let state = &mut *self.state.lock().expect("no holder panics");
+        state.unwanted.extend(state.entries.keys().filter(|path| path.starts_with(folder)).cloned());
+        self.shrink(state);
+    }
+
     fn shrink(&self, state: &mut State) {
+        for path in std::mem::take(&mut state.unwanted) {
+            if state.entries.get(&path).is_some_and(|entry| Arc::strong_count(&entry.pin) > 1) {
+                state.unwanted.push(path);
+            } else {
+                state.remove(&path);
+            }
+        }
         if state.bytes <= self.capacity {
             return;
         }
@@ -68,9 +84,15 @@ impl Cache {
             if state.bytes <= self.capacity - self.capacity / 10 {
                 break;
             }
-            state.bytes -= state.entries.remove(&path).map_or(0, |entry| entry.bytes);
-            let _ = std::fs::remove_file(path);
+            state.remove(&path);
         }
+    }
+}
+
+impl State {
+    fn remove(&mut self, path: &Path) {
+        self.bytes -= self.entries.remove(path).map_or(0, |entry| entry.bytes);
+        let _ = std::fs::remove_file(path);
     }
 }
 
@@ -88,10 +110,16 @@ mod tests {
             cache.admit(&path, 10_000);
             pin
         };
-        let _in_use = add("a");
+        let in_use = add("a");
         for name in ["b", "c", "b", "d"] {
             add(name);
         }
         assert_eq!(["a", "b", "c", "d"].map(|name| folder.path().join(name).exists()), [true, true, false, true]);
+
+        cache.forget(folder.path());
+        assert_eq!(["a", "b", "d"].map(|name| folder.path().join(name).exists()), [true, false, false]);
+        drop(in_use);
+        cache.trim();
+        assert!(!folder.path().join("a").exists());
     }
 }

@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use assay_contracts::{Digest, TenantId};
 use sha2::{Digest as _, Sha256};
@@ -33,20 +33,33 @@ impl Folder {
     pub fn open(root: &Path, is_durable: bool) -> io::Result<Self> {
         let folder = Self { root: std::path::absolute(root)?, is_durable };
         fs::create_dir_all(folder.partial())?;
-        for entry in fs::read_dir(folder.partial())?.flatten() {
-            let (path, age) = (
-                entry.path(),
-                entry.metadata().and_then(|meta| meta.modified()).ok().and_then(|time| time.elapsed().ok()),
-            );
+        folder.clear_partial(false)?;
+        Ok(folder)
+    }
+
+    /// With `is_alone`, whatever is there was abandoned, however new it is.
+    pub fn clear_partial(&self, is_alone: bool) -> io::Result<()> {
+        for entry in fs::read_dir(self.partial())?.flatten() {
+            let path = entry.path();
+            let age = entry.metadata().and_then(|meta| meta.modified()).ok().and_then(|time| time.elapsed().ok());
+            let is_older = |limit| is_alone || age > Some(limit);
             if path.is_dir() {
-                if age > Some(ABANDONED_AFTER) {
+                if is_older(ABANDONED_AFTER) {
                     let _ = fs::remove_dir_all(path);
                 }
-            } else if age > Some(LOCKED_WITHIN) && File::open(&path).is_ok_and(|file| file.try_lock().is_ok()) {
+            } else if is_older(LOCKED_WITHIN) && File::open(&path).is_ok_and(|file| file.try_lock().is_ok()) {
                 let _ = fs::remove_file(path);
             }
         }
-        Ok(folder)
+        Ok(())
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    pub fn of_tenant(&self, tenant: &TenantId) -> PathBuf {
+        self.root.join(tenant.as_str())
     }
 
     /// Where unfinished files go. No tenant name starts with a dot.
@@ -55,7 +68,7 @@ impl Folder {
     }
 
     pub fn path(&self, tenant: &TenantId, digest: &Digest) -> PathBuf {
-        self.root.join(tenant.as_str()).join(digest.as_str())
+        self.of_tenant(tenant).join(digest.as_str())
     }
 
     pub fn spool(&self, source: impl Read) -> io::Result<Spooled> {
@@ -67,25 +80,26 @@ impl Folder {
 
     pub fn keep(&self, tenant: &TenantId, Spooled { file, digest, .. }: Spooled) -> io::Result<()> {
         let path = self.path(tenant, &digest);
-        // A damaged copy is replaced by writing the artifact again.
-        if File::open(&path).and_then(digest_of).is_ok_and(|stored| stored == digest) {
+        // Opened again once its time is renewed, in case it was being removed. A damaged copy is replaced.
+        let renewed = File::open(&path).and_then(|stored| stored.set_modified(SystemTime::now()));
+        if renewed.and_then(|()| digest_of(File::open(&path)?)).is_ok_and(|stored| stored == digest) {
             return Ok(());
         }
-        fs::create_dir_all(self.root.join(tenant.as_str()))?;
+        fs::create_dir_all(self.of_tenant(tenant))?;
         if self.is_durable { commit(file, &path) } else { Ok(file.persist(path).map(drop)?) }
     }
 
     /// Flushes the content but not the name, which the tenant's next ordinary write flushes with its own.
     pub fn keep_ahead(&self, tenant: &TenantId, bytes: &[u8]) -> io::Result<Digest> {
         let Spooled { file, digest, .. } = self.spool(bytes)?;
-        fs::create_dir_all(self.root.join(tenant.as_str()))?;
+        fs::create_dir_all(self.of_tenant(tenant))?;
         file.as_file().sync_data()?;
         file.persist(self.path(tenant, &digest))?;
         Ok(digest)
     }
 }
 
-pub(crate) fn digest_of(source: impl Read) -> io::Result<Digest> {
+pub fn digest_of(source: impl Read) -> io::Result<Digest> {
     copy_hashing(source, &mut io::sink())
 }
 

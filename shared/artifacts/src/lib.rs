@@ -5,10 +5,12 @@
 mod cache;
 mod folder;
 mod recorder;
+mod removal;
 mod s3;
 mod store;
 
-pub use folder::{write_atomically, write_checked};
+pub use folder::{digest_of, write_atomically, write_checked};
 pub use recorder::Recorder;
+pub use removal::Stored;
 pub use s3::S3Options;
-pub use store::{Artifacts, Error, LocalFile, Result, Store};
+pub use store::{Artifacts, Error, LocalFile, Result, Staged, Store};

@@ -18,7 +18,7 @@ use futures::{StreamExt, TryStreamExt};
 use tokio_util::io::SyncIoBridge;
 
 use crate::folder::ABANDONED_AFTER;
-use crate::{Error, Result};
+use crate::{Error, Result, Stored};
 
 /// Larger files go up in parts of at least this size.
 const PART_BYTES: u64 = 16 << 20;
@@ -117,6 +117,36 @@ impl Bucket {
             Err(error) if error.as_service_error().is_some_and(|error| error.is_not_found()) => Ok(false),
             Err(error) => Err(failed(error)),
         }
+    }
+
+    /// The objects whose names are `folder` and then a digest.
+    pub async fn list(&self, folder: &str) -> Result<Vec<Stored>> {
+        let (prefix, mut found) = (self.key(folder), Vec::new());
+        let mut pages = self.client.list_objects_v2().bucket(&self.name).prefix(&prefix).into_paginator().send();
+        while let Some(page) = pages.next().await {
+            found.extend(page.map_err(failed)?.contents().iter().filter_map(|object| {
+                Some(Stored {
+                    digest: object.key()?.strip_prefix(&prefix)?.parse().ok()?,
+                    bytes: object.size.unwrap_or_default() as u64,
+                    written_at: object.last_modified?.try_into().ok()?,
+                })
+            }));
+        }
+        Ok(found)
+    }
+
+    /// S3 cannot delete on this condition, so a write in the instant between the two requests is lost.
+    pub async fn remove_unless_written(&self, name: &str, since: SystemTime) -> Result<bool> {
+        let written = match self.client.head_object().bucket(&self.name).key(self.key(name)).send().await {
+            Ok(object) => object.last_modified.and_then(|time| SystemTime::try_from(time).ok()),
+            Err(error) if error.as_service_error().is_some_and(|error| error.is_not_found()) => return Ok(true),
+            Err(error) => return Err(failed(error)),
+        };
+        if written >= Some(since) {
+            return Ok(false);
+        }
+        self.client.delete_object().bucket(&self.name).key(self.key(name)).send().await.map_err(failed)?;
+        Ok(true)
     }
 
     /// The reader blocks, so use it off the async threads.

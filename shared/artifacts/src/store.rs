@@ -35,21 +35,21 @@ pub type Result<T> = std::result::Result<T, Error>;
 /// Every tenant's artifacts. Cheap to clone.
 #[derive(Clone, Debug)]
 pub struct Store {
-    backend: Arc<Backend>,
+    pub(crate) backend: Arc<Backend>,
 }
 
 #[derive(Debug)]
-struct Backend {
+pub(crate) struct Backend {
     /// The artifacts themselves, or copies of the bucket's.
-    folder: Folder,
+    pub folder: Folder,
     /// Its futures are boxed wherever they are awaited: they are large enough to overflow a stage's stack.
-    remote: Option<(Bucket, Cache)>,
+    pub remote: Option<(Bucket, Cache)>,
 }
 
 /// One tenant's artifacts. Cheap to clone.
 #[derive(Clone, Debug)]
 pub struct Artifacts {
-    backend: Arc<Backend>,
+    pub(crate) backend: Arc<Backend>,
     tenant: TenantId,
 }
 
@@ -59,6 +59,19 @@ pub struct LocalFile {
     path: PathBuf,
     pin: Option<Pin>,
     backend: Arc<Backend>,
+}
+
+/// Written to this machine's disk, but not yet an artifact. It is removed when dropped.
+pub struct Staged(Spooled);
+
+impl Staged {
+    pub fn digest(&self) -> &Digest {
+        &self.0.digest
+    }
+
+    pub fn bytes(&self) -> u64 {
+        self.0.bytes
+    }
 }
 
 impl Drop for LocalFile {
@@ -137,7 +150,15 @@ impl Artifacts {
 
     /// Streams `source` into the store. If it fails half way, nothing is left.
     pub async fn put_reader(&self, source: impl io::Read + Send + 'static) -> Result<Digest> {
-        let spooled = self.spool(source).await?;
+        self.put_staged(self.stage(source).await?).await
+    }
+
+    /// For a caller that must know the digest before it lets the content in.
+    pub async fn stage(&self, source: impl io::Read + Send + 'static) -> Result<Staged> {
+        self.spool(source).await.map(Staged)
+    }
+
+    pub async fn put_staged(&self, Staged(spooled): Staged) -> Result<Digest> {
         let digest = spooled.digest.clone();
         if let Some((bucket, _)) = &self.backend.remote {
             bucket.put(&self.name(&digest), spooled.file.path(), spooled.bytes).boxed().await?;
@@ -177,7 +198,7 @@ impl Artifacts {
         Ok(TempDir::new_in(self.backend.folder.partial())?)
     }
 
-    fn name(&self, digest: &Digest) -> String {
+    pub(crate) fn name(&self, digest: &Digest) -> String {
         format!("{}/{digest}", self.tenant)
     }
 
@@ -235,7 +256,7 @@ impl Artifacts {
     }
 }
 
-async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
+pub(crate) async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
     tokio::task::spawn_blocking(work).await.map_err(io::Error::other)?
 }
 

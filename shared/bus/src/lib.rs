@@ -4,6 +4,7 @@ mod call;
 mod connection;
 mod consume;
 mod dead_letters;
+mod erasures;
 mod notices;
 mod shutdown;
 pub mod wire;

@@ -2,6 +2,7 @@
 
 pub mod checks;
 mod comparison;
+mod correction;
 mod fork;
 mod over_http;
 mod over_nats;
@@ -20,9 +21,11 @@ use async_trait::async_trait;
 use futures::stream::BoxStream;
 
 pub use comparison::{Change, Comparison, Snapshot};
+pub use correction::corrected;
 pub use over_http::HttpClient;
 pub use over_nats::NatsClient;
 pub use reading::Deliverables;
+pub use reqwest::Method;
 
 /// A request that was understood and turned down. It travels inside the `anyhow::Error`.
 #[derive(Debug, thiserror::Error)]
@@ -34,6 +37,14 @@ pub enum Refusal {
     /// The run is not in a state that allows it.
     #[error("{0}")]
     Conflict(String),
+    /// The caller's role does not allow it.
+    #[error("{0}")]
+    Forbidden(String),
+    #[error("{0}")]
+    OverQuota(String),
+    /// It has been erased.
+    #[error("{0}")]
+    Gone(String),
 }
 
 /// One tenant's view of Assay.

@@ -20,7 +20,8 @@ use async_trait::async_trait;
 use futures::stream::BoxStream;
 use futures::{StreamExt, TryStreamExt};
 use reqwest::header::{AUTHORIZATION, CONTENT_LENGTH, HeaderMap, HeaderValue, RETRY_AFTER};
-use reqwest::{RequestBuilder, StatusCode, Url};
+use reqwest::{Method, RequestBuilder, StatusCode, Url};
+use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::json;
 use tokio::io::AsyncBufReadExt;
@@ -107,10 +108,13 @@ impl HttpClient {
 
     async fn refusal(&self, response: reqwest::Response) -> anyhow::Error {
         let status = response.status();
-        let Ok(Problem { detail, .. }) = response.json().await else {
+        let Ok(Problem { detail, kind, .. }) = response.json().await else {
             return anyhow!("{} answered {status}; is it an Assay server?", self.base);
         };
         match status.as_u16() {
+            403 if kind.ends_with("#over-quota") => Refusal::OverQuota(detail).into(),
+            403 => Refusal::Forbidden(detail).into(),
+            410 => Refusal::Gone(detail).into(),
             404 => Refusal::NotFound(detail).into(),
             409 => Refusal::Conflict(detail).into(),
             400 | 401 | 413 | 422 => Refusal::Invalid(detail).into(),
@@ -137,6 +141,35 @@ impl HttpClient {
                 return Ok(all);
             }
         }
+    }
+}
+
+/// For the routes that only a server has. A path starts after `/v1/`.
+impl HttpClient {
+    pub async fn read<T: DeserializeOwned>(&self, path: &str, query: &impl Serialize) -> Result<T> {
+        self.json(|| self.get(path).query(query)).await
+    }
+
+    pub async fn list<T: DeserializeOwned + Send>(&self, path: &str) -> Result<Vec<T>> {
+        self.all(path).await
+    }
+
+    /// Waits for as long as the server works on it.
+    pub async fn write<T: DeserializeOwned>(&self, method: Method, path: &[&str], body: &impl Serialize) -> Result<T> {
+        let url = self.url(path)?;
+        let request = || Ok(self.http.request(method.clone(), url.clone()).json(body));
+        self.exchange(request, async |response| Ok(response.json().await?)).await
+    }
+
+    pub async fn delete<T: DeserializeOwned>(&self, path: &[&str]) -> Result<T> {
+        let url = self.url(path)?;
+        self.json(|| self.http.delete(url.clone())).await
+    }
+
+    fn url(&self, path: &[&str]) -> Result<Url> {
+        let mut url = Url::parse(&format!("{}/v1", self.base))?;
+        url.path_segments_mut().map_err(|()| anyhow!("the server's address has no path"))?.extend(path);
+        Ok(url)
     }
 }
 

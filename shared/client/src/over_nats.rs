@@ -16,6 +16,7 @@ use assay_contracts::notice::Notice;
 use assay_contracts::plan::{Answer, Question};
 use assay_contracts::request::{Action, NewRun, Response, Reuse};
 use assay_contracts::stage::{Outcome, Stage};
+use assay_contracts::wording::counted;
 use assay_contracts::{Digest, RunId};
 use async_trait::async_trait;
 use futures::stream::BoxStream;
@@ -62,8 +63,16 @@ impl NatsClient {
             stop_after: request.stop_after,
             stage_seconds: STAGE_SECONDS + 10 * spec.options.time_budget_seconds,
             inherits,
+            user: spec.user.clone(),
         };
-        self.command(id, Command::Submit(submission)).await
+        match self.send(id, Command::Submit(submission)).await? {
+            CommandReply::Run { run } => Ok(*run),
+            CommandReply::Erased => Err(Refusal::Gone(
+                "this run, or its data, is erased or being erased; start anew once that is over".to_owned(),
+            )
+            .into()),
+            other => Err(refusal(id, &other)),
+        }
     }
 
     /// Newest first, from the one after `before`.
@@ -78,7 +87,7 @@ impl NatsClient {
     pub async fn events(&self, run: &RunId, after: Option<u64>) -> Result<Vec<RunEvent>> {
         match self.send(run, Command::Events { after }).await? {
             CommandReply::Events { events } => Ok(events),
-            _ => Err(no_such_run(run)),
+            other => Err(refusal(run, &other)),
         }
     }
 
@@ -89,7 +98,7 @@ impl NatsClient {
     async fn command(&self, run: &RunId, command: Command) -> Result<RunView> {
         match self.send(run, command).await? {
             CommandReply::Run { run } => Ok(*run),
-            _ => Err(no_such_run(run)),
+            other => Err(refusal(run, &other)),
         }
     }
 
@@ -122,8 +131,16 @@ impl NatsClient {
     }
 }
 
-fn no_such_run(run: &RunId) -> anyhow::Error {
-    Refusal::NotFound(format!("there is no run {run}")).into()
+fn refusal(run: &RunId, reply: &CommandReply) -> anyhow::Error {
+    anyhow::Error::new(match reply {
+        CommandReply::Erased => Refusal::Gone(format!("run {run} has been erased")),
+        CommandReply::TooManyRuns { limit } => Refusal::OverQuota(format!(
+            "the tenant may have {} in progress at once; wait for one to finish, cancel one, or ask the operator to raise \
+             --max-runs",
+            counted((*limit).into(), "run")
+        )),
+        _ => Refusal::NotFound(format!("there is no run {run}")),
+    })
 }
 
 #[async_trait]
@@ -201,7 +218,7 @@ impl Client for NatsClient {
             match self.send(run, Command::Lineage { after: all.last().map(|entry| entry.digest.clone()) }).await? {
                 CommandReply::Lineage { entries } if entries.is_empty() => return Ok(all),
                 CommandReply::Lineage { entries } => all.extend(entries),
-                _ => return Err(no_such_run(run)),
+                other => return Err(refusal(run, &other)),
             }
         }
     }

@@ -10,6 +10,7 @@ use crate::record::StepRecord;
 use crate::request::Reuse;
 use crate::spec::RunOptions;
 use crate::stage::{AttemptSummary, Stage};
+use crate::team::Role;
 use crate::{Digest, Millis, RunId, TenantId};
 
 /// As a run's model, it asks for the playbooks even where the server has a default.
@@ -19,8 +20,12 @@ pub const NO_MODEL: &str = "none";
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Identity {
     pub tenant: TenantId,
-    /// The key's name. Decisions are made under it.
+    /// The user's name, which all their keys share. Runs are started and decisions made under it.
     pub name: String,
+    /// The lower of the key's and the user's.
+    pub role: Role,
+    /// The key's id.
+    pub key: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -74,6 +79,8 @@ pub struct Run {
     pub related: Vec<Digest>,
     pub goal: String,
     pub model: Option<String>,
+    /// Who started it.
+    pub user: Option<String>,
     /// What the run waits to be told.
     pub question: Option<Question>,
     /// Why the run failed.

@@ -54,16 +54,33 @@ pub struct Submission {
     pub stage_seconds: u32,
     #[serde(default)]
     pub inherits: Option<Inheritance>,
+    /// Who starts the run.
+    #[serde(default)]
+    pub user: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum CommandReply {
-    Run { run: Box<RunView> },
-    Runs { runs: Vec<RunView> },
-    Lineage { entries: Vec<LineageEntry> },
-    Events { events: Vec<RunEvent> },
+    Run {
+        run: Box<RunView>,
+    },
+    Runs {
+        runs: Vec<RunView>,
+    },
+    Lineage {
+        entries: Vec<LineageEntry>,
+    },
+    Events {
+        events: Vec<RunEvent>,
+    },
     NotFound,
+    /// The run has been erased, or something that the submission needs is being erased.
+    Erased,
+    /// The tenant already has this many runs in progress, which is the most that it may.
+    TooManyRuns {
+        limit: u32,
+    },
 }
 
 /// One transition of a run, and where it left the run.

@@ -60,6 +60,23 @@ impl Edit {
     }
 }
 
+/// A correction to a run. What is left out stays as it was.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct ForkRequest {
+    /// Another goal. The options that said how the old one was meant, such as `target`, are dropped.
+    pub goal: Option<String>,
+    /// Uploaded datasets, in place of all the run's own.
+    pub datasets: Vec<Digest>,
+    /// Only the options to change. Lists grow, and null clears an option that may be null.
+    #[schemars(with = "crate::spec::RunOptions")]
+    pub options: serde_json::Map<String, serde_json::Value>,
+    /// `provider/name`, from those that the server offers; `none` for the playbooks.
+    pub model: Option<String>,
+    /// Your own code for some of its steps. Empty code drops an earlier edit.
+    pub edits: Vec<Edit>,
+}
+
 /// What a new run takes from the one that it supersedes.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]

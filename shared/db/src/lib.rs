@@ -1,13 +1,21 @@
 //! Database entities, migrations, the outbox and call leases.
 //!
-//! Each table belongs to one service, which [`entities`] names; no other may touch it.
+//! Each table belongs to one service, which [`entities`] names; no other may change it. The exception is
+//! [`erasure`], which deletes from all of them as the registry directs.
 
 mod calls;
 mod database;
 pub mod entities;
+pub mod erasure;
+pub mod hold;
 mod migrations;
 pub mod outbox;
+pub mod people;
+pub mod reachable;
+mod registry;
 mod scope;
+mod sql;
+pub mod tenancy;
 
 pub use calls::Calls;
 pub use database::Database;

@@ -10,6 +10,7 @@ use axum::http::header;
 use axum::response::{IntoResponse, Response};
 use tokio_util::io::ReaderStream;
 
+use super::datasets;
 use crate::auth::Caller;
 use crate::extract::Ids;
 use crate::problem::{Kind, Reply};
@@ -45,10 +46,14 @@ pub async fn file(caller: Caller, Ids((run, name)): Ids<(RunId, String)>) -> Rep
 }
 
 pub async fn artifact(caller: Caller, Ids(digest): Ids<Digest>) -> Reply<Response> {
+    // From the moment of its erasure, which is before its bytes have left the store.
+    if datasets::is_being_erased(&caller, &digest).await? {
+        return Err(datasets::gone(&digest));
+    }
     download(&caller, &digest, BYTES, POLICY).await
 }
 
-async fn named(caller: &Caller, Deliverables { files, .. }: &Deliverables, name: &str) -> Reply<Response> {
+pub async fn named(caller: &Caller, Deliverables { files, .. }: &Deliverables, name: &str) -> Reply<Response> {
     let missing = || Kind::NotFound.because(format!("the run has no file {name:?}; it has {:?}", files.keys()));
     let media_type = match name.rsplit('.').next() {
         Some("html") => "text/html; charset=utf-8",
@@ -61,7 +66,7 @@ async fn named(caller: &Caller, Deliverables { files, .. }: &Deliverables, name:
     download(caller, files.get(name).ok_or_else(missing)?, media_type, policy).await
 }
 
-async fn download(caller: &Caller, digest: &Digest, media_type: &str, policy: &str) -> Reply<Response> {
+pub async fn download(caller: &Caller, digest: &Digest, media_type: &str, policy: &str) -> Reply<Response> {
     let local = match caller.artifacts.file(digest).await {
         Err(assay_artifacts::Error::Missing(_)) => {
             return Err(Kind::NotFound.because(format!("there is no artifact {digest}")));

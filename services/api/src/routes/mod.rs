@@ -1,11 +1,19 @@
 //! Every route under `/v1` that needs a key.
 
-mod datasets;
-mod decisions;
-mod events;
-mod evidence;
-mod files;
-mod runs;
+pub mod datasets;
+pub mod decisions;
+pub mod erasures;
+pub mod events;
+pub mod evidence;
+pub mod files;
+pub mod forks;
+pub mod predictions;
+pub mod quotas;
+pub mod runs;
+pub mod search;
+pub mod tables;
+pub mod team;
+pub mod usage;
 
 use assay_contracts::api::{
     AnswerRequest, ApproveRequest, ChangesRequest, CreateRun, Dataset, Identity, Log, Page, RejectRequest, Run, Step,
@@ -14,18 +22,35 @@ use assay_contracts::approval::AuditEntry;
 use assay_contracts::control::RunEvent;
 use assay_contracts::lineage::LineageEntry;
 use assay_contracts::result::RunResult;
+use assay_contracts::team::Role;
+use assay_contracts::usage::Warned;
 use axum::Json;
+use serde_json::json;
 
 use crate::auth::Caller;
 use crate::extract::Paging;
 use crate::openapi::{Operation, Routes};
 use crate::problem::Kind;
 
-pub fn all() -> Routes {
-    let me =
-        Operation::get("/v1/me", "getIdentity", "Say whose key this is.").gives::<Identity>(200, "Its tenant and name");
+pub(crate) fn all() -> Routes {
+    let me = Operation::get(Role::Viewer, "/v1/me", "getIdentity", "Say whose key this is.")
+        .gives::<Identity>(200, "Its tenant, user and role");
     let routes = Routes::new().add(me, async |caller: Caller| Json(caller.identity));
-    [datasets, runs, decisions, evidence, files].into_iter().fold(routes, |routes, add| add(routes))
+    let groups = [
+        datasets,
+        runs,
+        decisions,
+        evidence,
+        files,
+        forks::routes,
+        predictions::routes,
+        search::routes,
+        erasures::routes,
+        usage::routes,
+        quotas::routes,
+        team::routes,
+    ];
+    groups.into_iter().fold(routes, |routes, add| add(routes))
 }
 
 fn datasets(routes: Routes) -> Routes {
@@ -33,21 +58,23 @@ fn datasets(routes: Routes) -> Routes {
         "Upload a table. The body is the file itself, not a form. It is first read as a table when a run profiles it.";
     routes
         .add(
-            Operation::post("/v1/datasets", "uploadDataset", upload)
+            Operation::post(Role::Analyst, "/v1/datasets", "uploadDataset", upload)
                 .query::<datasets::Upload>()
                 .idempotent()
                 .takes_a_file()
-                .gives::<Dataset>(201, "The dataset"),
+                .gives::<Warned<Dataset>>(201, "The dataset")
+                .may(Kind::Conflict)
+                .may(Kind::OverQuota),
             datasets::upload,
         )
         .add(
-            Operation::get("/v1/datasets", "listDatasets", "List datasets, newest first.")
+            Operation::get(Role::Viewer, "/v1/datasets", "listDatasets", "List datasets, newest first.")
                 .query::<Paging<String>>()
                 .gives::<Page<Dataset>>(200, "One page"),
             datasets::list,
         )
         .add(
-            Operation::get("/v1/datasets/{dataset}", "getDataset", "Describe a dataset.")
+            Operation::get(Role::Viewer, "/v1/datasets/{dataset}", "getDataset", "Describe a dataset.")
                 .gives::<Dataset>(200, "The dataset"),
             datasets::get,
         )
@@ -58,34 +85,38 @@ fn runs(routes: Routes) -> Routes {
     let follow = "Follow a run, as server-sent events. Each `transition` is a RunEvent with an id, and all are sent, from \
                   the first. `progress` and `log` are live only, and have no id. The stream ends when the run does.";
     let cancel = "End a run for good. Cancelling twice is no error; a run that is signed or has ended is a conflict.";
-    let events = Operation::get("/v1/runs/{run}/events", "followRun", follow)
+    let events = Operation::get(Role::Viewer, "/v1/runs/{run}/events", "followRun", follow)
         .header(events::LAST_EVENT_ID, "Resumes after this transition.")
         .gives_bytes("text/event-stream", "The stream")
         .or_nothing("The run has ended, and you have every event");
     routes
         .add(
-            Operation::post("/v1/runs", "createRun", create)
+            Operation::post(Role::Analyst, "/v1/runs", "createRun", create)
                 .idempotent()
                 .takes::<CreateRun>()
-                .gives::<Run>(201, "The run")
+                .example(json!({"dataset": "{dataset}", "goal": "Which members renewed, and why?"}))
+                .gives::<Warned<Run>>(201, "The run")
+                .may(Kind::OverQuota)
+                .may(Kind::Gone)
                 .may(Kind::NotFound)
                 .may(Kind::Conflict),
             runs::create,
         )
         .add(
-            Operation::get("/v1/runs", "listRuns", "List runs, newest first.")
+            Operation::get(Role::Viewer, "/v1/runs", "listRuns", "List runs, newest first.")
                 .query::<runs::Filter>()
                 .gives::<Page<Run>>(200, "One page"),
             runs::list,
         )
         .add(
-            Operation::get("/v1/runs/{run}", "getRun", "Say where a run stands.").gives::<Run>(200, "The run"),
+            Operation::get(Role::Viewer, "/v1/runs/{run}", "getRun", "Say where a run stands.")
+                .gives::<Run>(200, "The run"),
             runs::get,
         )
         .add(events, events::follow)
         .mention::<RunEvent>()
         .add(
-            Operation::post("/v1/runs/{run}/cancel", "cancelRun", cancel)
+            Operation::post(Role::Analyst, "/v1/runs/{run}/cancel", "cancelRun", cancel)
                 .gives::<Run>(200, "The run")
                 .may(Kind::Conflict),
             runs::cancel,
@@ -93,31 +124,41 @@ fn runs(routes: Routes) -> Routes {
 }
 
 fn decisions(routes: Routes) -> Routes {
-    let decision = |path, id, description| {
-        Operation::post(path, id, description)
+    let decision = |role, path, id, description| {
+        Operation::post(role, path, id, description)
             .gives::<Run>(202, "The decision is durable, and the run will move on")
             .may(Kind::Conflict)
     };
     let approve = "Sign the draft in the key's name, and publish it. Sending the same decision again is no error.";
     routes
         .add(
-            decision("/v1/runs/{run}/answer", "answerQuestion", "Answer the run's question.").takes::<AnswerRequest>(),
+            decision(Role::Analyst, "/v1/runs/{run}/answer", "answerQuestion", "Answer the run's question.")
+                .takes::<AnswerRequest>(),
             decisions::answer,
         )
-        .add(decision("/v1/runs/{run}/approve", "approveDraft", approve).takes::<ApproveRequest>(), decisions::approve)
         .add(
-            decision("/v1/runs/{run}/reject", "rejectDraft", "End the run unpublished.").takes::<RejectRequest>(),
+            decision(Role::Approver, "/v1/runs/{run}/approve", "approveDraft", approve).takes::<ApproveRequest>(),
+            decisions::approve,
+        )
+        .add(
+            decision(Role::Approver, "/v1/runs/{run}/reject", "rejectDraft", "End the run unpublished.")
+                .takes::<RejectRequest>(),
             decisions::reject,
         )
         .add(
-            decision("/v1/runs/{run}/request-changes", "requestChanges", "Have the report written again.")
-                .takes::<ChangesRequest>(),
+            decision(
+                Role::Approver,
+                "/v1/runs/{run}/request-changes",
+                "requestChanges",
+                "Have the report written again.",
+            )
+            .takes::<ChangesRequest>(),
             decisions::request_changes,
         )
 }
 
 fn evidence(routes: Routes) -> Routes {
-    let list = |path, id, description| Operation::get(path, id, description).query::<Paging<String>>();
+    let list = |path, id, description| Operation::get(Role::Viewer, path, id, description).query::<Paging<String>>();
     routes
         .add(
             list("/v1/runs/{run}/steps", "listSteps", "List the finished attempts, oldest first.")
@@ -151,12 +192,13 @@ fn files(routes: Routes) -> Routes {
                 `forecast.csv`, `segments.csv` and `breakdown.csv`.";
     routes
         .add(
-            Operation::get("/v1/runs/{run}/result", "getResult", "Fetch the result as it stands.")
+            Operation::get(Role::Viewer, "/v1/runs/{run}/result", "getResult", "Fetch the result as it stands.")
                 .gives::<RunResult>(200, "The result"),
             files::result,
         )
         .add(
             Operation::get(
+                Role::Viewer,
                 "/v1/runs/{run}/report",
                 "getReport",
                 "Fetch the published report. A draft is never served here.",
@@ -165,9 +207,12 @@ fn files(routes: Routes) -> Routes {
             .may(Kind::Conflict),
             files::report,
         )
-        .add(Operation::get("/v1/runs/{run}/files/{name}", "getFile", file).gives_bytes("*/*", "The file"), files::file)
         .add(
-            Operation::get("/v1/artifacts/{digest}", "getArtifact", "Fetch an artifact by its SHA-256.")
+            Operation::get(Role::Viewer, "/v1/runs/{run}/files/{name}", "getFile", file).gives_bytes("*/*", "The file"),
+            files::file,
+        )
+        .add(
+            Operation::get(Role::Viewer, "/v1/artifacts/{digest}", "getArtifact", "Fetch an artifact by its SHA-256.")
                 .gives_bytes("application/octet-stream", "Its bytes"),
             files::artifact,
         )

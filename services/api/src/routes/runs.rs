@@ -1,19 +1,21 @@
 //! Creating, finding and cancelling runs.
 
+use assay_contracts::RunId;
 use assay_contracts::api::{CreateRun, NO_MODEL, Page, Run};
 use assay_contracts::control::RunView;
 use assay_contracts::fork::Ancestor;
 use assay_contracts::request::NewRun;
 use assay_contracts::spec::{NamedDataset, RunSpec};
-use assay_contracts::{Digest, RunId};
+use assay_contracts::team::Role;
 use axum::Json;
 use axum::http::{StatusCode, header};
-use axum::response::IntoResponse;
+use axum::response::{IntoResponse, Response};
 use futures::future::try_join_all;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::datasets;
+use super::quotas::{self, Storage};
 use crate::Api;
 use crate::auth::Caller;
 use crate::extract::{Document, Ids, Limit, Parameters};
@@ -36,12 +38,36 @@ pub async fn create(
     key: Idempotency,
     Document(request): Document<CreateRun>,
 ) -> Reply<impl IntoResponse> {
+    // Before the key is claimed, so that a corrected request can reuse it.
+    let spec = specify(&caller, &request, &[]).await?;
+    submit_once(&caller, &key, &request, spec).await
+}
+
+pub async fn start(caller: &Caller, request: &CreateRun) -> Reply<Run> {
+    start_as(caller, &RunId::random(), request).await
+}
+
+/// Safe to repeat: a run that already has this id is returned.
+pub async fn start_as(caller: &Caller, id: &RunId, request: &CreateRun) -> Reply<Run> {
+    submit(caller, id, request, specify(caller, request, &[]).await?).await
+}
+
+/// `known` are files that may be used though they are not uploads, such as those of a local command's run.
+pub(super) async fn specify(caller: &Caller, request: &CreateRun, known: &[NamedDataset]) -> Reply<RunSpec> {
+    caller.require(Role::Analyst)?;
     assay_client::checks::files(1 + request.related.len())?;
-    let first = uploaded(&caller, &request.dataset).await?;
+    let mut files = Vec::new();
+    for id in [&request.dataset].into_iter().chain(&request.related) {
+        files.push(match known.iter().find(|file| file.dataset == *id) {
+            Some(file) => file.clone(),
+            None => NamedDataset { dataset: id.clone(), name: datasets::uploaded(caller, id).await?.name },
+        });
+    }
+    let first = files.remove(0);
     let spec = RunSpec {
         dataset: first.dataset,
         dataset_name: first.name,
-        related: try_join_all(request.related.iter().map(|id| uploaded(&caller, id))).await?,
+        related: files,
         goal: request.goal.clone(),
         options: request.options.clone(),
         // A replay calls no provider, and keeps the model of its original, or its lack of one.
@@ -54,21 +80,35 @@ pub async fn create(
         supersedes: request.supersedes.clone().map(Ancestor::new),
         edits: request.edits.clone(),
     };
-    // Before the key is claimed, so that a corrected request can reuse it.
     assay_client::checks::spec(&spec)?;
-    let id = key.claim(&caller, &request).await?;
-    let run = caller.nats.start_as(&id, &NewRun { spec, reuse: request.reuse, stop_after: request.stop_after }).await?;
-    if run.id != id {
-        key.point_to(&caller, &run.id).await?;
-    }
-    caller.take(&run.id).await?;
-    Ok((StatusCode::CREATED, [(header::LOCATION, format!("/v1/runs/{}", run.id))], Json(describe(&caller, run).await?)))
+    Ok(spec)
 }
 
-async fn uploaded(caller: &Caller, id: &Digest) -> Reply<NamedDataset> {
-    let unknown = || Kind::Invalid.because(format!("there is no dataset {id}; upload it first"));
-    let dataset = datasets::find(caller, id).await?.ok_or_else(unknown)?;
-    Ok(NamedDataset { dataset: dataset.id, name: dataset.name })
+pub(super) async fn submit(caller: &Caller, id: &RunId, request: &CreateRun, spec: RunSpec) -> Reply<Run> {
+    // A repeat starts nothing, so it needs no room.
+    if let Err(full) = Storage::of(&**caller.database(), caller.tenant()).await?.ensure_room(1)
+        && caller.client().run(id).await.is_err()
+    {
+        return Err(full);
+    }
+    let run = caller.nats.start_as(id, &NewRun { spec, reuse: request.reuse, stop_after: request.stop_after }).await?;
+    caller.take(&run.id).await?;
+    describe(caller, run).await
+}
+
+pub(super) async fn submit_once(
+    caller: &Caller,
+    key: &Idempotency,
+    request: &CreateRun,
+    spec: RunSpec,
+) -> Reply<Response> {
+    let id = key.claim(caller, request).await?;
+    let run = submit(caller, &id, request, spec).await?;
+    if run.view.id != id {
+        key.point_to(caller, &run.view.id).await?;
+    }
+    let location = [(header::LOCATION, format!("/v1/runs/{}", run.view.id))];
+    Ok((StatusCode::CREATED, location, Json(quotas::warn(caller, run).await?)).into_response())
 }
 
 /// The operator pays for models, so a client chooses only among theirs.
@@ -102,20 +142,26 @@ pub async fn get(caller: Caller, Ids(run): Ids<RunId>) -> Reply<Json<Run>> {
 }
 
 pub async fn cancel(caller: Caller, Ids(run): Ids<RunId>) -> Reply<Json<Run>> {
-    let run = caller.client().cancel(&run).await?;
+    stop(&caller, &run).await.map(Json)
+}
+
+pub async fn stop(caller: &Caller, run: &RunId) -> Reply<Run> {
+    caller.require(Role::Analyst)?;
+    let run = caller.client().cancel(run).await?;
     caller.take(&run.id).await?;
-    Ok(Json(describe(&caller, run).await?))
+    describe(caller, run).await
 }
 
 pub async fn describe(caller: &Caller, view: RunView) -> Reply<Run> {
     let client = caller.client();
-    let RunSpec { dataset, related, goal, model, .. } = client.document(&view.spec).await?;
+    let RunSpec { dataset, related, goal, model, user, .. } = client.document(&view.spec).await?;
     let related = related.into_iter().map(|file| file.dataset).collect();
     Ok(Run {
         dataset,
         related,
         goal,
         model,
+        user,
         question: client.question(&view).await?,
         error: client.error(&view).await?,
         view,

@@ -3,11 +3,11 @@
 mod choices;
 mod reading;
 mod repeating;
+pub mod team;
 
 use std::net::SocketAddr;
 use std::path::PathBuf;
 
-use assay_contracts::TenantId;
 use clap::{Args, Parser, Subcommand};
 use serde::de::DeserializeOwned;
 
@@ -73,7 +73,7 @@ pub enum Command {
     Clean(CleanArgs),
     /// Score a new file with a run's model, as CSV on standard output
     Predict {
-        /// The folder that `assay run` wrote
+        /// The folder that `assay run` wrote or, on a server, a published run's id
         dir: PathBuf,
         /// The new rows, and the tables that the run joined to them
         #[arg(required = true, value_name = "FILE")]
@@ -158,9 +158,8 @@ pub enum Command {
     },
     /// Run every service with the HTTP API, on loopback
     Up(Ports),
-    /// Manage the API's keys, in the database that the settings name
-    #[command(subcommand)]
-    Keys(KeysCommand),
+    #[command(flatten)]
+    Team(team::TeamCommand),
     /// Run services of a deployment, on the broker that ASSAY_NATS_URL names
     Serve(ServeArgs),
     /// An operator's commands, on the broker that ASSAY_NATS_URL names
@@ -285,25 +284,6 @@ pub struct Ports {
     /// Where to serve /healthz, /readyz and /metrics
     #[arg(long, env = "ASSAY_MONITOR", value_name = "ADDRESS")]
     pub monitor: Option<SocketAddr>,
-}
-
-#[derive(Subcommand)]
-pub enum KeysCommand {
-    /// Make a key, and print it once
-    Create {
-        /// Whose it is. Decisions are made under this name
-        name: String,
-        /// Lowercase letters, digits and dashes. A tenant exists once it has a key
-        #[arg(long, default_value = "local")]
-        tenant: TenantId,
-    },
-    /// List the keys of every tenant
-    List,
-    /// Refuse a key from now on
-    Revoke {
-        /// As `assay keys list` shows it
-        id: String,
-    },
 }
 
 #[derive(Subcommand)]

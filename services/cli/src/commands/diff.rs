@@ -35,12 +35,7 @@ pub async fn run(settings: &Settings, runs: [String; 2]) -> Result<()> {
 }
 
 async fn from_client(client: &dyn Client, run: &str) -> Result<Snapshot> {
-    let run = inspect::find(client, run).await?;
-    let (result, lineage) = (client.deliverables(&run).await?.result, client.lineage(&run.id).await?);
-    Snapshot::read(&run.spec, &run.outputs, &run.history, result, &lineage, async |digest| {
-        client.artifact(digest).await
-    })
-    .await
+    Snapshot::of_run(client, &inspect::find(client, run).await?.id).await
 }
 
 async fn from_folder(path: &Path) -> Result<Snapshot> {
@@ -51,7 +46,7 @@ async fn from_folder(path: &Path) -> Result<Snapshot> {
         Ok(bytes)
     };
     let result = serde_json::from_slice(&read(&path.join(RESULT_FILE), manifest.files.get(RESULT_FILE))?)?;
-    let fetch = async |digest: &Digest| read(&path.join("artifacts").join(digest.as_str()), Some(digest));
+    let fetch = |digest: &Digest| std::future::ready(read(&path.join("artifacts").join(digest.as_str()), Some(digest)));
     Snapshot::read(&manifest.spec, &manifest.outputs, &manifest.history, result, &manifest.artifacts, fetch).await
 }
 

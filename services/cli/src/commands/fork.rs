@@ -3,11 +3,12 @@
 use std::fs;
 
 use anyhow::Result;
+use assay_client::corrected;
 use assay_contracts::api::NO_MODEL;
 use assay_contracts::fork::{Ancestor, Edit};
 use assay_contracts::request::Reuse;
 use assay_contracts::spec::{RunOptions, RunSpec};
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::analyse::Job;
 use super::inspect;
@@ -17,10 +18,6 @@ use crate::input::Input;
 use crate::session::{self, Needs};
 use crate::settings::Settings;
 use crate::terminal;
-
-/// They say how the old goal was meant, so a new goal or target drops them.
-const ABOUT_THE_GOAL: [&str; 8] =
-    ["target", "task", "positive", "horizon", "period", "aggregate", "segments", "policy"];
 
 pub async fn run(settings: &Settings, args: ForkArgs) -> Result<()> {
     let (parent, before) = session::with(settings, Needs::Desk, async |session| {
@@ -32,7 +29,8 @@ pub async fn run(settings: &Settings, args: ForkArgs) -> Result<()> {
     let goal = args.goal.unwrap_or_else(|| before.goal.clone());
     let given = args.choices.options();
     let is_new = goal != before.goal || given.target.is_some() && given.target != before.options.target;
-    let options = args.choices.over(&corrected(&before.options, &given, is_new)?);
+    let options =
+        args.choices.over(&corrected(&before.options, &json!(given), Some(&json!(RunOptions::default())), is_new)?);
 
     let mut edits = before.edits.clone();
     for (step, file) in args.code {
@@ -68,65 +66,4 @@ pub async fn run(settings: &Settings, args: ForkArgs) -> Result<()> {
         stop_after: None,
     };
     job.run_to_report(settings, args.out, args.yes).await
-}
-
-/// `before`, with whatever `given` sets. Lists grow, but a column is never both included and excluded.
-fn corrected(before: &RunOptions, given: &RunOptions, has_new_goal: bool) -> Result<RunOptions> {
-    fn merge(old: &mut Value, given: &Value, unset: &Value) {
-        match (old, given) {
-            _ if given == unset => {}
-            (Value::Object(old), Value::Object(given)) if !given.get("type").is_some_and(is_policy) => {
-                given
-                    .iter()
-                    .for_each(|(name, field)| merge(old.entry(name).or_insert(Value::Null), field, &unset[name]));
-            }
-            (Value::Array(old), Value::Array(given)) => {
-                old.retain(|item| !given.contains(item));
-                old.extend(given.iter().cloned());
-            }
-            (old, given) => *old = given.clone(),
-        }
-    }
-    fn is_policy(tag: &Value) -> bool {
-        tag.as_str().is_some_and(|tag| ["capacity", "share", "costs"].contains(&tag))
-    }
-
-    let mut before = before.clone();
-    before.replay.clear();
-    before.exclude.retain(|name| !given.include.contains(name));
-    before.include.retain(|name| !given.exclude.contains(name));
-    for column in [&mut before.time, &mut before.group] {
-        column.take_if(|name| given.exclude.contains(name));
-    }
-    let mut options = json!(before);
-    ABOUT_THE_GOAL.iter().filter(|_| has_new_goal).for_each(|name| options[name] = Value::Null);
-    merge(&mut options, &json!(given), &json!(RunOptions::default()));
-    Ok(serde_json::from_value(options)?)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn options(fields: Value) -> RunOptions {
-        serde_json::from_value(fields).unwrap()
-    }
-
-    #[test]
-    fn a_correction_changes_only_what_it_names() {
-        let before = options(json!({
-            "target": "paid", "exclude": ["a", "b"], "seed": 4, "policy": {"type": "capacity", "rows": 9},
-            "reading": {"delimiter": ";", "columns": {"zip": {"type": "integer", "personal": false}}},
-        }));
-        let given = options(json!({
-            "exclude": ["c"], "include": ["a"], "policy": {"type": "share", "share": 0.1},
-            "reading": {"columns": {"zip": {"type": "category"}, "day": {"date_order": "dmy"}}},
-        }));
-        let expected = options(json!({
-            "target": "paid", "exclude": ["b", "c"], "include": ["a"], "seed": 4, "policy": {"type": "share", "share": 0.1},
-            "reading": {"delimiter": ";", "columns": {"zip": {"type": "category", "personal": false}, "day": {"date_order": "dmy"}}},
-        }));
-        assert_eq!(corrected(&before, &given, false).unwrap(), expected);
-        assert_eq!(corrected(&before, &given, true).unwrap(), RunOptions { target: None, ..expected });
-    }
 }

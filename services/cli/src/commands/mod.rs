@@ -9,17 +9,18 @@ mod doctor;
 mod follow;
 mod fork;
 mod inspect;
-mod keys;
 mod predict;
 mod profile;
 mod replay;
 mod serve;
 mod steps;
+mod team;
 mod verify;
 
 use anyhow::Result;
 use assay_contracts::request::Action;
 
+pub use self::follow::login_name;
 use crate::args::Command;
 use crate::settings::Settings;
 
@@ -50,7 +51,7 @@ pub async fn run(command: Command, settings: &Settings) -> Result<()> {
         Command::Doctor { fix } => doctor::run(settings, fix).await,
         Command::Python { arguments } => doctor::python(&arguments),
         Command::Up(ports) => serve::up(settings, ports).await,
-        Command::Keys(command) => keys::run(settings, command).await,
+        Command::Team(command) => team::run(settings, command).await,
         Command::Serve(args) => serve::serve(settings, args).await,
         Command::Admin(command) => admin::run(settings, command).await,
     }

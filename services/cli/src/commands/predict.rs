@@ -3,23 +3,30 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use assay_api::routes::{predictions, tables};
+use assay_client::{Client, HttpClient, Method};
 use assay_contracts::TenantId;
 use assay_contracts::cleaning::Cleaned;
 use assay_contracts::outputs::Built;
-use assay_contracts::plan::Plan;
+use assay_contracts::prediction::{PredictRequest, Predictions};
 use assay_contracts::reading::ReadOptions;
 use assay_contracts::stage::Stage;
-use assay_table::spreadsheet_safe;
-use serde_json::json;
 
+use super::inspect;
 use crate::backends::Backends;
 use crate::failure::{from_stage, unusable};
 use crate::input::Input;
 use crate::run_folder::{REPORT, RunFolder};
+use crate::scoring::Trained;
 use crate::settings::Settings;
-use crate::{session, terminal};
+use crate::{office, session, terminal};
 
 pub async fn run(settings: &Settings, dir: &Path, files: &[PathBuf], options: &ReadOptions) -> Result<()> {
+    if !dir.exists()
+        && let Some(server) = office::server(settings, None).await?
+    {
+        return on_server(settings, &server, &dir.to_string_lossy(), files, options).await;
+    }
     let folder = RunFolder::open(dir)?;
     let inputs = Input::open_all(files)?;
     let files: Vec<_> = inputs.iter().map(|input| input.file.clone()).collect();
@@ -33,12 +40,12 @@ pub async fn run(settings: &Settings, dir: &Path, files: &[PathBuf], options: &R
         is_own &= own_artifacts.contains(folder.manifest.outputs.get(&stage).ok_or_else(no_model)?).await?;
     }
 
-    let (replayed, mut predictions, numeric_columns) = session::with_sandbox(settings, Stage::Model, async |bench| {
+    let scored = session::with_sandbox(settings, Stage::Model, async |bench| {
         let cleaned: Cleaned = folder.output(&bench.artifacts).await?.ok_or_else(no_model)?;
         let built: Built = folder.output(&bench.artifacts).await?.ok_or_else(no_model)?;
-        let (saved_model, columns) = match &built {
-            Built::Predictor(modeled) => (&modeled.saved_model, &modeled.inputs),
-            Built::Segments(found) => (&found.saved_model, &found.grouping().columns),
+        let saved_model = match &built {
+            Built::Predictor(modeled) => &modeled.saved_model,
+            Built::Segments(found) => &found.saved_model,
             Built::Forecast(_) => {
                 let remedy = "To forecast from newer rows, give them to `assay run`";
                 return Err(answered_elsewhere(dir, "a forecast", "forecast.csv", remedy));
@@ -56,43 +63,42 @@ pub async fn run(settings: &Settings, dir: &Path, files: &[PathBuf], options: &R
             folder.import(needed, &bench.artifacts).await?;
         }
         let bench = if is_own { bench } else { bench.distrustful() };
-        let plan = folder.output::<Plan>(&bench.artifacts).await?;
-        let (joining, positive) = plan.map_or((None, None), |plan| (plan.joining, plan.positive));
-        let replayed =
-            assay_cleaning::replay(&bench, &files, options, joining, &cleaned, columns).await.map_err(from_stage)?;
-        let (predictions, text_columns) = match &built {
-            // A predicted class is text even when it is spelled as a number.
-            Built::Predictor(modeled) => (
-                assay_modeling::predict(&bench, &cleaned, modeled, positive.as_deref(), &replayed.inputs).await,
-                usize::from(!cleaned.classes.is_empty()),
-            ),
-            Built::Segments(found) => (assay_modeling::predict_segments(&bench, found, &replayed.inputs).await, 2),
-            Built::Forecast(_) | Built::Nothing => return Err(no_model()),
-        };
-        let predictions = predictions.map_err(from_stage)?;
-        let numeric_columns = predictions.header.len() - text_columns;
-        Ok((replayed, predictions, numeric_columns))
+        let trained = Trained { plan: folder.output(&bench.artifacts).await?, cleaned, built };
+        trained.score(&bench, &files, options).await.map_err(from_stage)
     })
     .await?;
 
-    replayed.warnings.iter().chain(&predictions.warnings).for_each(terminal::warning);
-    if let Some((name, values)) = replayed.identifier {
-        predictions.header.insert(0, name);
-        predictions.rows.iter_mut().zip(values).for_each(|(row, value)| row.insert(0, value));
-    }
+    scored.warnings.iter().for_each(terminal::warning);
     if settings.json {
-        let cell = |(position, text): (usize, &String)| match text.parse::<f64>() {
-            Ok(number) if position >= predictions.header.len() - numeric_columns => json!(number),
-            _ => json!(text),
-        };
-        let rows: Vec<Vec<_>> = predictions.rows.iter().map(|row| row.iter().enumerate().map(cell).collect()).collect();
-        return terminal::print_json(&json!({"columns": predictions.header, "rows": rows}));
+        return terminal::print_json(&Predictions::from(scored));
     }
-    let mut table = csv::Writer::from_writer(Vec::new());
-    for row in [&predictions.header].into_iter().chain(&predictions.rows) {
-        table.write_record(row.iter().map(|cell| spreadsheet_safe(cell).into_owned()))?;
+    print_csv(tables::csv([scored.header].into_iter().chain(scored.rows)))
+}
+
+/// The files become datasets of the tenant.
+async fn on_server(
+    settings: &Settings,
+    server: &HttpClient,
+    run: &str,
+    files: &[PathBuf],
+    reading: &ReadOptions,
+) -> Result<()> {
+    let (inputs, run) = (Input::open_all(files)?, inspect::find(server, run).await?);
+    let mut related = Vec::new();
+    for input in &inputs {
+        related.push(server.upload(&input.file.path, &input.short_name()).await?);
     }
-    terminal::print(String::from_utf8(table.into_inner()?)?.trim_end_matches('\n'))
+    let request =
+        PredictRequest { rows: Vec::new(), dataset: Some(related.remove(0)), related, reading: reading.clone() };
+    let path = ["runs", run.id.as_str(), "predictions"];
+    let predicting = server.write(Method::POST, &path, &request);
+    let predictions: Predictions = session::unless_interrupted(predicting).await?;
+    predictions.warnings.iter().for_each(terminal::warning);
+    if settings.json { terminal::print_json(&predictions) } else { print_csv(predictions::to_csv(&predictions)) }
+}
+
+fn print_csv(table: Vec<u8>) -> Result<()> {
+    terminal::print(String::from_utf8(table)?.trim_end_matches('\n'))
 }
 
 fn answered_elsewhere(dir: &Path, kind: &str, file: &str, remedy: &str) -> anyhow::Error {

@@ -13,6 +13,7 @@ pub fn new_run() -> Run {
         stop_after: None,
         stage_seconds: 100,
         inherits: None,
+        user: None,
     })
 }
 

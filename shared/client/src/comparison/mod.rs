@@ -6,13 +6,14 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use assay_contracts::RunId;
 use assay_contracts::result::FindingLine;
+use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Value, json};
 
 use self::snapshot::Exchanges;
 pub use self::snapshot::Snapshot;
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Comparison {
     pub runs: [RunId; 2],
     pub request: Vec<Change>,
@@ -26,7 +27,7 @@ pub struct Comparison {
 }
 
 /// `before` is null for what is new, and `after` for what is gone.
-#[derive(Debug, PartialEq, Serialize)]
+#[derive(Debug, PartialEq, Serialize, JsonSchema)]
 pub struct Change {
     pub what: String,
     pub before: Value,

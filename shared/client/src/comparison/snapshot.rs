@@ -3,7 +3,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Context, Result};
-use assay_contracts::Digest;
 use assay_contracts::cleaning::Cleaned;
 use assay_contracts::lineage::{ArtifactKind, LineageEntry};
 use assay_contracts::llm::Prompt;
@@ -11,7 +10,10 @@ use assay_contracts::record::AttemptRecord;
 use assay_contracts::result::RunResult;
 use assay_contracts::spec::RunSpec;
 use assay_contracts::stage::{AttemptSummary, Outcome, Stage};
+use assay_contracts::{Digest, RunId};
 use serde::de::DeserializeOwned;
+
+use crate::Client;
 
 pub struct Snapshot {
     pub spec: RunSpec,
@@ -32,13 +34,23 @@ pub struct Exchanges {
 }
 
 impl Snapshot {
-    pub async fn read(
+    pub async fn of_run(client: &dyn Client, run: &RunId) -> Result<Self> {
+        let run = client.run(run).await?;
+        let (result, lineage) = (client.deliverables(&run).await?.result, client.lineage(&run.id).await?);
+        let fetch = |digest: &Digest| {
+            let digest = digest.clone();
+            async move { client.artifact(&digest).await }
+        };
+        Self::read(&run.spec, &run.outputs, &run.history, result, &lineage, fetch).await
+    }
+
+    pub async fn read<F: Future<Output = Result<Vec<u8>>>>(
         spec: &Digest,
         outputs: &BTreeMap<Stage, Digest>,
         history: &[AttemptSummary],
         result: RunResult,
         lineage: &[LineageEntry],
-        fetch: impl AsyncFn(&Digest) -> Result<Vec<u8>>,
+        fetch: impl Fn(&Digest) -> F,
     ) -> Result<Self> {
         let cleaned = match outputs.get(&Stage::Clean) {
             Some(cleaned) => Some(parse(cleaned, &fetch(cleaned).await?)?),

@@ -8,7 +8,10 @@ pub struct Model {
     #[sea_orm(primary_key, auto_increment = false)]
     pub id: String,
     pub tenant: String,
+    /// Its user's.
     pub name: String,
+    pub role: String,
+    pub label: Option<String>,
     /// The key's SHA-256. The key itself is random and long, so it needs no slow hash.
     pub hash: String,
     pub created_at: i64,

@@ -12,6 +12,10 @@ pub struct Model {
     pub name: String,
     pub bytes: i64,
     pub created_at: i64,
+    /// The last time.
+    pub uploaded_at: i64,
+    /// The digests of the datasets that Assay made it from, with spaces between.
+    pub derived_from: String,
 }
 
 standalone_table!();

@@ -14,11 +14,14 @@ pub struct Model {
     /// Unique within the tenant; cleared when the run can no longer be continued or reused.
     pub identity: Option<String>,
     pub created_at: i64,
+    /// Who started it.
+    pub user_name: Option<String>,
     /// Guards each update against another replica's.
     pub version: i64,
     /// The state machine's state, as JSON. The columns below are derived from it, for queries.
     pub state: String,
     pub phase: String,
+    pub phase_since: i64,
     /// When the sweep must next look at the run.
     pub due_at: Option<i64>,
 }

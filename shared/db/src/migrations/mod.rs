@@ -2,6 +2,7 @@
 
 mod m001_runs;
 mod m002_budgets;
+mod m003_tenants;
 
 use sea_orm_migration::prelude::*;
 
@@ -9,7 +10,7 @@ pub struct Migrator;
 
 impl MigratorTrait for Migrator {
     fn migrations() -> Vec<Box<dyn MigrationTrait>> {
-        vec![Box::new(m001_runs::Migration), Box::new(m002_budgets::Migration)]
+        vec![Box::new(m001_runs::Migration), Box::new(m002_budgets::Migration), Box::new(m003_tenants::Migration)]
     }
 }
 
