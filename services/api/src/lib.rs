@@ -5,6 +5,7 @@ mod directory;
 mod extract;
 mod idempotency;
 mod janitor;
+mod link;
 mod openapi;
 mod problem;
 mod reference;
@@ -114,6 +115,7 @@ fn router(app: Arc<App>) -> Router {
     let page = reference::render(&document);
     let style_only = [(header::CONTENT_SECURITY_POLICY, "default-src 'none'; style-src 'unsafe-inline'")];
     router
+        .merge(link::routes())
         .route("/", get(async || Redirect::temporary(reference::PATH)))
         .route(reference::PATH, get(async move || (style_only, Html(page))))
         .route("/v1/openapi.json", get(async move || Json(document)))

@@ -4,19 +4,21 @@ use anyhow::Context as _;
 use assay_agent::{Agent, Attempt, Conclusion, StageError};
 use assay_bus::now;
 use assay_contracts::Digest;
-use assay_contracts::approval::Ruling;
+use assay_contracts::approval::{RequestKind, Ruling};
+use assay_contracts::channel::Happening;
 use assay_contracts::control::RunStatus;
 use assay_contracts::lineage::ArtifactKind;
 use assay_contracts::record::Proposer;
 use assay_contracts::report::{Draft, Publication};
 use assay_contracts::result::{RESULT_FILE, RunResult, Signature, StageLine};
 use assay_contracts::stage::Stage;
-use assay_db::Database;
+use assay_db::audit::{self, Act};
 use assay_db::entities::publication::{ActiveModel, Entity};
+use assay_db::{Database, oversight};
 use chrono::{DateTime, SecondsFormat};
 use sea_orm::{EntityTrait, Set, TryInsertResult};
 
-use crate::{audit, requests};
+use crate::requests;
 
 pub struct Publisher {
     pub database: Database,
@@ -70,10 +72,11 @@ impl Publisher {
     async fn signature(&self, attempt: &Attempt) -> Result<Signature, StageError> {
         let unsigned = || StageError::Rejected("nobody has signed this draft, so it cannot be published".to_owned());
         let request =
-            requests::latest(&self.database, attempt.tenant(), attempt.run_id()).await?.ok_or_else(unsigned)?;
+            requests::latest(&*self.database, attempt.tenant(), attempt.run_id()).await?.ok_or_else(unsigned)?;
         let decision = requests::decision_of(&request)?.ok_or_else(unsigned)?;
-        if decision.ruling != Ruling::Approved || attempt.task.inputs.get(&Stage::Interpret) != Some(&decision.subject)
-        {
+        let is_signed =
+            decision.ruling == Ruling::Approved && request.kind == serde_json::to_string(&RequestKind::SignOff)?;
+        if !is_signed || attempt.task.inputs.get(&Stage::Interpret) != Some(&decision.subject) {
             return Err(unsigned());
         }
         let at = request.decided_at.and_then(DateTime::from_timestamp_millis).context("the decision has no time")?;
@@ -94,11 +97,12 @@ impl Publisher {
             digest: Set(publication.to_string()),
             at: Set(now()),
         };
-        let transaction = self.database.write().await?;
+        let transaction = audit::begin(&self.database, tenant).await?;
         if let TryInsertResult::Inserted(1) =
             Entity::insert(row).on_conflict_do_nothing().exec_without_returning(&transaction).await?
         {
-            audit::append(&transaction, tenant, run, "published", publication.as_str(), None).await?;
+            audit::append(&transaction, tenant, Act::new("published").of(run).about(publication.as_str())).await?;
+            oversight::announce(&transaction, tenant, Happening::Published, run, None).await?;
         }
         let standing =
             Entity::find_by_id(run.as_str()).one(&transaction).await?.context("the publication was not stored")?;

@@ -7,6 +7,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use assay_agent::Agent;
 use assay_api::{Api, Custody};
+use assay_approval::Notifier;
 use assay_artifacts::Store;
 use assay_bus::{Bus, Shutdown};
 use assay_contracts::TenantId;
@@ -20,6 +21,7 @@ use tokio::net::TcpListener;
 use tokio::task::JoinSet;
 
 use crate::backends::Backends;
+use crate::failure::unusable;
 use crate::home::Watch;
 use crate::scoring::PoolScorer;
 use crate::settings::Settings;
@@ -130,6 +132,15 @@ impl Running {
         }
         if let Some(store) = parts.backends.in_use().1.filter(Store::keeps_copies) {
             running.spawn(forget_copies(store, parts.bus.erasures().await?, running.shutdown.clone()));
+        }
+        // A command that may end at any moment leaves notifications to a server.
+        let is_server = services.contains(&Service::Api) || matches!(parts.scope, Scope::Everything);
+        if is_server && services.contains(&Service::Approval) {
+            let (database, store) = (parts.backends.database().await?, parts.backends.store().await?);
+            let notifier = Notifier::new(&parts.settings.approval, database, store);
+            if let Some(notifier) = notifier.map_err(|error| unusable(error.to_string()))? {
+                running.spawn(notifier.serve(running.shutdown.clone()));
+            }
         }
         Ok(running)
     }

@@ -8,6 +8,7 @@ use std::str::FromStr;
 
 use anyhow::Result;
 use assay_api::ApiSettings;
+use assay_approval::ApprovalSettings;
 use assay_artifacts::S3Options;
 use assay_contracts::api::NO_MODEL;
 use assay_llm_gateway::GatewaySettings;
@@ -41,6 +42,7 @@ pub struct Settings {
     pub capacity: Capacity,
     pub gateway: GatewaySettings,
     pub api: ApiSettings,
+    pub approval: ApprovalSettings,
 }
 
 #[derive(Default, Deserialize)]
@@ -59,6 +61,7 @@ struct File {
     stages_per_tenant: Option<NonZero<u32>>,
     gateway: GatewaySettings,
     api: ApiSettings,
+    approval: ApprovalSettings,
 }
 
 impl Settings {
@@ -110,6 +113,15 @@ impl Settings {
             },
             gateway: GatewaySettings { variables: environment(), ..file.gateway },
             api: file.api,
+            approval: ApprovalSettings {
+                public_url: variable("ASSAY_PUBLIC_URL")?.or(file.approval.public_url),
+                allow_networks: variable::<String>("ASSAY_ALLOW_NETWORKS")?
+                    .map_or(file.approval.allow_networks, |list| {
+                        list.split(',').map(|it| it.trim().to_owned()).collect()
+                    }),
+                smtp_url: variable("ASSAY_SMTP_URL")?.or(file.approval.smtp_url),
+                mail_from: variable("ASSAY_MAIL_FROM")?.or(file.approval.mail_from),
+            },
         })
     }
 

@@ -7,6 +7,7 @@ use assay_contracts::fork::about_reuse;
 use assay_contracts::modeling::Problem;
 use assay_contracts::outputs::{Examined, Explored};
 use assay_contracts::plan::Plan;
+use assay_contracts::stage::Stage;
 use assay_contracts::wording::thousands;
 use futures::future::{try_join_all, try_join3};
 use serde::Deserialize;
@@ -48,7 +49,10 @@ pub async fn run(attempt: &Attempt) -> Result<Conclusion<Examined>, StageError> 
 
     let notes = inquiry::run(attempt, &plan, &cleaned, &problem, None).await?;
     let (suggested, recipes) = notes.to_test();
-    let looks = if suggested.is_empty() { 0 } else { attempt.spec.models_scored() };
+    // An approver's note can send a run back here after its own model was scored.
+    let scored =
+        attempt.task.history.iter().filter(|done| done.stage == Stage::Model && done.outcome.name() == "passed");
+    let looks = if suggested.is_empty() { 0 } else { attempt.spec.models_scored() + scored.count() as u32 };
     caveats.extend(about_reuse(looks, "a finding that was tested on those rows alone may be chance"));
     let extended = Extended::of_all_rows(attempt, &cleaned.tables.labelled, &recipes).await?;
     families.extend(branches.suggested(suggested, &extended).await?);

@@ -6,7 +6,7 @@ use assay_agent::{Attempt, StageError};
 use assay_contracts::Digest;
 use assay_contracts::cleaning::Cleaned;
 use assay_contracts::exploration::Exploration;
-use assay_contracts::feedback::{Feedback, FeedbackKind};
+use assay_contracts::feedback::Feedback;
 use assay_contracts::inquiry::{Derived, Figure};
 use assay_contracts::joining::Profiled;
 use assay_contracts::modeling::{Modeled, NO_MODEL, Problem};
@@ -132,9 +132,9 @@ impl Sources {
         self.modeled.as_ref()?.scored.as_ref()
     }
 
-    /// What approvers asked to have changed, oldest first.
+    /// What approvers asked the writer to change, oldest first.
     pub fn approver_notes(&self) -> impl Iterator<Item = &str> {
-        let notes = self.feedback.iter().filter(|feedback| feedback.kind == FeedbackKind::ChangesRequested);
+        let notes = self.feedback.iter().filter(|feedback| feedback.destination() == Stage::Interpret);
         notes.map(|feedback| feedback.evidence.as_str())
     }
 

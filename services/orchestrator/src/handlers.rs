@@ -2,8 +2,8 @@
 
 use anyhow::Result;
 use assay_bus::{Delivery, Handler};
-use assay_contracts::control::{Command, CommandReply, Signal, SignalReply};
-use assay_contracts::envelope::Envelope;
+use assay_contracts::control::{Command, CommandReply, RunStatus, RunView, Signal, SignalReply};
+use assay_contracts::envelope::{Context, Envelope};
 
 use crate::machine::Event;
 use crate::{Orchestrator, events, lineage};
@@ -11,6 +11,27 @@ use crate::{Orchestrator, events, lineage};
 impl Handler<Command> for Orchestrator {
     async fn handle(&self, delivery: &Delivery<Command>) -> Result<Option<CommandReply>> {
         let Envelope { context, payload: command, .. } = &delivery.envelope;
+        let mut reply = self.obey(context, command).await?;
+        match &mut reply {
+            Some(CommandReply::Run { run }) => self.mark_retracted(std::slice::from_mut(run)).await?,
+            Some(CommandReply::Runs { runs }) => self.mark_retracted(runs).await?,
+            _ => {}
+        }
+        Ok(reply)
+    }
+}
+
+impl Orchestrator {
+    /// A run that has ended never changes, so this is kept beside its publication.
+    async fn mark_retracted(&self, runs: &mut [RunView]) -> Result<()> {
+        let published = runs.iter().filter(|run| run.status == RunStatus::Published).map(|run| run.id.clone());
+        let published: Vec<_> = published.collect();
+        let mut retractions = assay_db::oversight::retractions(&*self.database, published).await?;
+        runs.iter_mut().for_each(|run| run.retraction = retractions.remove(&run.id));
+        Ok(())
+    }
+
+    async fn obey(&self, context: &Context, command: &Command) -> Result<Option<CommandReply>> {
         let found = match command {
             Command::List { prefix, before, limit } => {
                 return Ok(Some(CommandReply::Runs {

@@ -60,13 +60,15 @@ pub fn brought_by(event: &Event) -> Vec<LineageEntry> {
         Event::Signal(Signal::Finished { report }) => report.lineage.clone(),
         Event::Signal(Signal::Decided { subject, ruling, .. }) => match ruling {
             Ruling::Answered { answer } => vec![entry(answer, ArtifactKind::Document, "answer", Some(subject))],
-            Ruling::ChangesRequested { feedback } => {
+            Ruling::ChangesRequested { feedback, .. } => {
                 vec![entry(feedback, ArtifactKind::Document, "feedback", Some(subject))]
             }
             Ruling::Rejected { reason: Some(reason) } => {
                 vec![entry(reason, ArtifactKind::Log, "reason", Some(subject))]
             }
-            Ruling::Rejected { reason: None } | Ruling::Approved => Vec::new(),
+            Ruling::Rejected { reason: None } | Ruling::Approved | Ruling::Edited { .. } | Ruling::Expired => {
+                Vec::new()
+            }
         },
         _ => Vec::new(),
     }

@@ -13,8 +13,15 @@ use crate::Orchestrator;
 use crate::machine::{Event, Phase};
 
 pub fn start_at_zero() {
-    let endings =
-        [RunStatus::Published, RunStatus::Completed, RunStatus::Rejected, RunStatus::Cancelled, RunStatus::Failed];
+    let endings = [
+        RunStatus::Published,
+        RunStatus::Completed,
+        RunStatus::Rejected,
+        RunStatus::Replaced,
+        RunStatus::Expired,
+        RunStatus::Cancelled,
+        RunStatus::Failed,
+    ];
     measure::expect_runs(&endings.map(RunStatus::name), &FeedbackKind::ALL.map(FeedbackKind::name));
     for stage in Stage::ALL {
         measure::expect_attempts(stage.name(), &["passed", "asked", "sent_back", "failed"]);

@@ -178,6 +178,10 @@ impl Orchestrator {
     /// Feeds `event` to the run, and returns the run as it then stands.
     pub(crate) async fn apply(&self, mut stored: StoredRun, event: &Event) -> Result<StoredRun> {
         loop {
+            if *event == Event::Dispatch {
+                let policy = assay_db::oversight::policy(&*self.database, &stored.row.tenant.parse()?).await?;
+                stored.state.pauses.extend(policy.pauses);
+            }
             let Some((state, effects)) = machine::step(&stored.state, event, now()) else { return Ok(stored) };
             let is_step = state.sequence > stored.state.sequence;
             let ended = state.history.get(stored.state.history.len()).cloned();
@@ -234,7 +238,8 @@ async fn save(transaction: &DatabaseTransaction, next: &StoredRun) -> Result<boo
         due_at: Set(next.state.phase.due_at()),
         ..Default::default()
     };
-    if matches!(next.state.status(), RunStatus::Failed | RunStatus::Cancelled | RunStatus::Rejected) {
+    let status = next.state.status();
+    if status.has_ended() && !matches!(status, RunStatus::Published | RunStatus::Completed) {
         changes.identity = Set(None);
     }
     let update = Entity::update_many()

@@ -1,6 +1,7 @@
 //! The agent loop: look, design, design review, code, code review, execution, gates.
 
 use assay_contracts::Digest;
+use assay_contracts::feedback::Fix;
 use assay_contracts::llm::Tier;
 use assay_contracts::record::{Proposer, StepRecord};
 use serde_json::{Value, json};
@@ -86,6 +87,12 @@ impl Attempt {
         if !self.shows_values() {
             brief.columns = brief.columns.iter().map(without_values).collect();
             brief.probed = None;
+        }
+        let mut notes = self.feedback().await?;
+        notes.retain(|note| note.fix == Fix::Revise { stage: self.task.stage });
+        if let Some(context) = brief.context.as_object_mut().filter(|_| !notes.is_empty()) {
+            let said = Vec::from_iter(notes.iter().map(|note| &note.evidence));
+            context.insert("changes_that_the_approver_asks_for".to_owned(), json!(said));
         }
         let mut rounds = Rounds {
             attempt: self,

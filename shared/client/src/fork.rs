@@ -1,5 +1,7 @@
 //! Works out what a corrected run can inherit from the one that it supersedes.
 
+use std::collections::BTreeSet;
+
 use anyhow::Result;
 use assay_contracts::Digest;
 use assay_contracts::control::{RunStatus, RunView};
@@ -16,13 +18,14 @@ use serde_json::{Value, json};
 use crate::{Client, Refusal};
 
 /// Each option that first matters before or after planning. Any other is planning's.
-const FIRST_READ_BY: [(&str, Stage); 6] = [
+const FIRST_READ_BY: [(&str, Stage); 7] = [
     ("reading", Stage::Profile),
     ("joining", Stage::Profile),
     ("keep", Stage::Clean),
     ("seed", Stage::Clean),
     ("privacy", Stage::Clean),
     ("time_budget_seconds", Stage::Model),
+    ("pauses", Stage::Interpret),
 ];
 
 /// Fills in the spec's ancestor. None for a run that supersedes nothing.
@@ -57,7 +60,8 @@ pub(crate) async fn prepare(client: &dyn Client, spec: &mut RunSpec) -> Result<O
     let asks_the_same = before.goal == spec.goal && before.options.target == spec.options.target;
     let answers = if asks_the_same { answers(client, &parent, &spec.options.exclude).await? } else { Vec::new() };
     let changed = changes.into_iter().map(|(name, _)| name).collect();
-    spec.supersedes = Some(Ancestor { run: run.clone(), changed, models_scored });
+    let authors = Vec::from_iter(BTreeSet::from_iter(before.authors().filter(|_| keeps_split).cloned()));
+    spec.supersedes = Some(Ancestor { run: run.clone(), changed, models_scored, authors });
     Ok(Some(Inheritance { run, from, keeps_split, answers }))
 }
 

@@ -1,5 +1,6 @@
 //! What a client can do with runs, carried over NATS or over HTTP.
 
+mod approvals;
 pub mod checks;
 mod comparison;
 mod correction;
@@ -20,6 +21,7 @@ use assay_contracts::{Digest, RunId};
 use async_trait::async_trait;
 use futures::stream::BoxStream;
 
+pub use approvals::Approvals;
 pub use comparison::{Change, Comparison, Snapshot};
 pub use correction::corrected;
 pub use over_http::HttpClient;
@@ -49,7 +51,7 @@ pub enum Refusal {
 
 /// One tenant's view of Assay.
 #[async_trait]
-pub trait Client: Send + Sync {
+pub trait Client: Approvals {
     async fn upload(&self, file: &Path, name: &str) -> Result<Digest>;
     async fn start(&self, request: &NewRun) -> Result<RunView>;
     async fn run(&self, run: &RunId) -> Result<RunView>;

@@ -61,11 +61,11 @@ impl HttpClient {
         Ok((Self { patience: PATIENCE, ..client }, identity))
     }
 
-    fn get(&self, path: &str) -> RequestBuilder {
+    pub(crate) fn get(&self, path: &str) -> RequestBuilder {
         self.http.get(format!("{}/v1/{path}", self.base))
     }
 
-    fn post(&self, path: &str) -> RequestBuilder {
+    pub(crate) fn post(&self, path: &str) -> RequestBuilder {
         self.http.post(format!("{}/v1/{path}", self.base))
     }
 
@@ -122,7 +122,7 @@ impl HttpClient {
         }
     }
 
-    async fn json<T: DeserializeOwned>(&self, request: impl Fn() -> RequestBuilder) -> Result<T> {
+    pub(crate) async fn json<T: DeserializeOwned>(&self, request: impl Fn() -> RequestBuilder) -> Result<T> {
         let body =
             self.exchange(|| Ok(request().timeout(PATIENCE)), async |response| Ok(response.bytes().await?)).await?;
         serde_json::from_slice(&body)
@@ -245,7 +245,9 @@ impl Client for HttpClient {
             Action::Answer { choice } => ("answer", json!(AnswerRequest { subject, choice, automatic })),
             Action::Approve => ("approve", json!(ApproveRequest { subject, automatic })),
             Action::Reject { reason } => ("reject", json!(RejectRequest { subject, reason })),
-            Action::RequestChanges { note } => ("request-changes", json!(ChangesRequest { subject, note })),
+            Action::RequestChanges { note, stage } => {
+                ("request-changes", json!(ChangesRequest { subject, note, stage }))
+            }
         };
         self.json::<RunView>(|| self.post(&format!("runs/{run}/{route}")).json(&body)).await.map(drop)
     }

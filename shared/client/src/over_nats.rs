@@ -7,15 +7,13 @@ use std::time::Duration;
 use anyhow::{Result, anyhow};
 use assay_artifacts::{Artifacts, write_atomically};
 use assay_bus::Bus;
-use assay_contracts::approval::{AuditEntry, Decision, Review, ReviewReply, Ruling};
+use assay_contracts::approval::AuditEntry;
 use assay_contracts::control::{Command, CommandReply, RunEvent, RunStatus, RunView, Submission};
 use assay_contracts::envelope::{Context, Payload};
-use assay_contracts::feedback::{Feedback, FeedbackKind, Fix};
 use assay_contracts::lineage::LineageEntry;
 use assay_contracts::notice::Notice;
-use assay_contracts::plan::{Answer, Question};
-use assay_contracts::request::{Action, NewRun, Response, Reuse};
-use assay_contracts::stage::{Outcome, Stage};
+use assay_contracts::request::{NewRun, Response, Reuse};
+use assay_contracts::stage::Stage;
 use assay_contracts::wording::counted;
 use assay_contracts::{Digest, RunId};
 use async_trait::async_trait;
@@ -30,7 +28,7 @@ const STAGE_SECONDS: u32 = 3600;
 #[derive(Clone)]
 pub struct NatsClient {
     bus: Bus,
-    artifacts: Artifacts,
+    pub(crate) artifacts: Artifacts,
 }
 
 impl NatsClient {
@@ -61,6 +59,7 @@ impl NatsClient {
             identity: (request.reuse != Reuse::Never).then_some(identity),
             again: request.reuse == Reuse::Unfinished,
             stop_after: request.stop_after,
+            pauses: spec.options.pauses.clone(),
             stage_seconds: STAGE_SECONDS + 10 * spec.options.time_budget_seconds,
             inherits,
             user: spec.user.clone(),
@@ -91,7 +90,7 @@ impl NatsClient {
         }
     }
 
-    async fn send<P: Payload>(&self, run: &RunId, payload: P) -> Result<P::Reply> {
+    pub(crate) async fn send<P: Payload>(&self, run: &RunId, payload: P) -> Result<P::Reply> {
         self.bus.request(&Context::outside_stage(self.artifacts.tenant().clone(), run.clone()), PATIENCE, payload).await
     }
 
@@ -100,34 +99,6 @@ impl NatsClient {
             CommandReply::Run { run } => Ok(*run),
             other => Err(refusal(run, &other)),
         }
-    }
-
-    async fn ruling(&self, response: &Response) -> Result<Ruling> {
-        Ok(match &response.action {
-            Action::Approve => Ruling::Approved,
-            Action::Answer { choice } => {
-                let question: Question = self.artifacts.get_json(&response.subject).await?;
-                let choice = checks::option(&question, choice)?;
-                let answer = Answer { topic: question.topic, choice, automatic: response.automatic };
-                Ruling::Answered { answer: self.artifacts.put_json(&answer).await? }
-            }
-            Action::Reject { reason: None } => Ruling::Rejected { reason: None },
-            Action::Reject { reason: Some(reason) } => {
-                checks::text("the reason", reason)?;
-                Ruling::Rejected { reason: Some(self.artifacts.put(reason.as_str()).await?) }
-            }
-            Action::RequestChanges { note } => {
-                checks::text("the note", note)?;
-                let feedback = Feedback {
-                    kind: FeedbackKind::ChangesRequested,
-                    raised_by: Stage::Publish,
-                    columns: Vec::new(),
-                    evidence: note.clone(),
-                    fix: Fix::Reconsider,
-                };
-                Ruling::ChangesRequested { feedback: self.artifacts.put_json(&feedback).await? }
-            }
-        })
     }
 }
 
@@ -171,45 +142,11 @@ impl Client for NatsClient {
     }
 
     async fn respond(&self, run: &RunId, response: &Response) -> Result<()> {
-        checks::name("the name", &response.by)?;
-        let view = self.run(run).await?;
-        let (needed, wanted) = match response.action {
-            Action::Answer { .. } => (RunStatus::AwaitingAnswer, "an answer"),
-            _ => (RunStatus::AwaitingApproval, "sign-off"),
-        };
-        let was_shown = view.history.iter().any(|attempt| match (&attempt.outcome, needed) {
-            (Outcome::Asked { question }, RunStatus::AwaitingAnswer) => *question == response.subject,
-            (Outcome::Passed { output }, RunStatus::AwaitingApproval) => *output == response.subject,
-            _ => false,
-        });
-        // The approval service tells a repeat of the standing decision from a second one.
-        if was_shown && view.status != RunStatus::Cancelled {
-            let ruling = self.ruling(response).await?;
-            let decision = Decision {
-                subject: response.subject.clone(),
-                ruling,
-                by: response.by.clone(),
-                automatic: response.automatic,
-            };
-            if self.send(run, Review::Decide(decision)).await? == ReviewReply::Recorded {
-                return Ok(());
-            }
-        }
-        Err(Refusal::Conflict(match view.waiting_on {
-            _ if view.status != needed => {
-                format!("run {run} is not waiting for {wanted}: its status is {}", view.status)
-            }
-            Some(subject) if subject == response.subject => format!("someone has already decided on run {run}"),
-            _ => format!("run {run} does not wait on {}; look at it again", response.subject.short()),
-        })
-        .into())
+        self.decide(run, response, None).await
     }
 
     async fn audit(&self, run: &RunId) -> Result<Vec<AuditEntry>> {
-        match self.send(run, Review::Audit).await? {
-            ReviewReply::Audit { entries } => Ok(entries),
-            other => Err(anyhow!("unexpected reply: {other:?}")),
-        }
+        self.trail(run).await
     }
 
     async fn lineage(&self, run: &RunId) -> Result<Vec<LineageEntry>> {

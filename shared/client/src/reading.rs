@@ -6,6 +6,7 @@ use anyhow::{Context, Result};
 use assay_contracts::Digest;
 use assay_contracts::cleaning::Cleaned;
 use assay_contracts::control::RunView;
+use assay_contracts::oversight::Retraction;
 use assay_contracts::plan::Question;
 use assay_contracts::report::{Draft, Publication};
 use assay_contracts::result::{Analysis, RESULT_FILE, RunResult};
@@ -18,6 +19,8 @@ pub struct Deliverables {
     pub result: RunResult,
     /// The signed files if the run is published, else the draft's. Only a published result is among them.
     pub files: BTreeMap<String, Digest>,
+    /// Whoever serves the files must say this too.
+    pub retraction: Option<Retraction>,
 }
 
 impl dyn Client + '_ {
@@ -59,7 +62,7 @@ impl dyn Client + '_ {
     pub async fn deliverables(&self, run: &RunView) -> Result<Deliverables> {
         if let Some(Publication { files, .. }) = self.output(run).await? {
             let result = self.document(files.get(RESULT_FILE).context("the publication has no result")?).await?;
-            return Ok(Deliverables { result, files });
+            return Ok(Deliverables { result, files, retraction: run.retraction.clone() });
         }
         let (analysis, files) = match self.output::<Draft>(run).await? {
             Some(draft) => (draft.analysis, draft.pages.into_iter().chain(draft.attachments).collect()),
@@ -71,6 +74,6 @@ impl dyn Client + '_ {
         let mut result = RunResult::new(run.id.clone(), run.status, analysis, &run.history);
         result.question = self.question(run).await?;
         result.error = self.error(run).await?;
-        Ok(Deliverables { result, files })
+        Ok(Deliverables { result, files, retraction: None })
     }
 }

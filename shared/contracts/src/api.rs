@@ -119,7 +119,7 @@ pub struct AnswerRequest {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ApproveRequest {
-    /// The draft that you saw: the run's `waiting_on`.
+    /// The draft or output that you saw: the run's `waiting_on`.
     pub subject: Digest,
     /// A program signed, and no person read the draft. The report says so.
     #[serde(default)]
@@ -129,7 +129,7 @@ pub struct ApproveRequest {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct RejectRequest {
-    /// The draft that you saw: the run's `waiting_on`.
+    /// The draft or output that you saw: the run's `waiting_on`.
     pub subject: Digest,
     pub reason: Option<String>,
 }
@@ -137,10 +137,12 @@ pub struct RejectRequest {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ChangesRequest {
-    /// The draft that you saw: the run's `waiting_on`.
+    /// The draft or output that you saw: the run's `waiting_on`.
     pub subject: Digest,
-    /// For the report's writer.
+    /// For the stage's language model. With no model, only the report takes a note, which it prints.
     pub note: String,
+    /// `plan`, `clean`, `model` or `interpret`. Default: the stage that is paused.
+    pub stage: Option<Stage>,
 }
 
 /// An error, as RFC 9457 describes.

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::approval::Ruling;
 use crate::fork::Inheritance;
 use crate::lineage::LineageEntry;
+use crate::oversight::{Pause, Retraction};
 use crate::stage::{AttemptSummary, Failure, Stage, StageReport};
 use crate::{Digest, Millis, RunId, TraceId};
 
@@ -50,6 +51,9 @@ pub struct Submission {
     pub again: bool,
     /// Ends the run after this stage instead of publishing.
     pub stop_after: Option<Stage>,
+    /// Beside those of the tenant's policy.
+    #[serde(default)]
+    pub pauses: Vec<Pause>,
     /// How long one attempt of one stage may take, from its pickup.
     pub stage_seconds: u32,
     #[serde(default)]
@@ -149,6 +153,30 @@ pub struct RunView {
     pub outputs: BTreeMap<Stage, Digest>,
     pub history: Vec<AttemptSummary>,
     pub failure: Option<Failure>,
+    /// Where the run waits for approval. There is a draft only at `report`.
+    #[serde(default)]
+    pub pause: Option<Pause>,
+    /// The run that an approver's edit started in this one's place.
+    #[serde(default)]
+    pub replaced_by: Option<RunId>,
+    /// Set once the published report is withdrawn or superseded.
+    #[serde(default)]
+    pub retraction: Option<Retraction>,
+}
+
+impl RunView {
+    /// Whether its report and its model are signed, and still stand.
+    pub fn is_approved(&self) -> bool {
+        self.why_unapproved().is_none()
+    }
+
+    pub fn why_unapproved(&self) -> Option<String> {
+        match (&self.retraction, self.status) {
+            (Some(retraction), _) => Some(format!("the report of run {} was {retraction}", self.id)),
+            (None, RunStatus::Published) => None,
+            (None, status) => Some(format!("run {} is not published: its status is {status}", self.id)),
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
@@ -161,6 +189,10 @@ pub enum RunStatus {
     /// Reached the stage it was told to stop after.
     Completed,
     Rejected,
+    /// An approver's edit started another run in its place.
+    Replaced,
+    /// Nobody decided in time.
+    Expired,
     Cancelled,
     Failed,
 }
@@ -174,6 +206,8 @@ impl RunStatus {
             Self::Published => "published",
             Self::Completed => "completed",
             Self::Rejected => "rejected",
+            Self::Replaced => "replaced",
+            Self::Expired => "expired",
             Self::Cancelled => "cancelled",
             Self::Failed => "failed",
         }

@@ -34,6 +34,14 @@ pub enum Fix {
     Exclude,
     /// No mechanical fix: the evidence says what to reconsider.
     Reconsider,
+    /// A person's note, for the language model of a stage before the writer's.
+    Revise { stage: Stage },
+}
+
+impl Feedback {
+    pub fn destination(&self) -> Stage {
+        if let Fix::Revise { stage } = self.fix { stage } else { self.kind.destination() }
+    }
 }
 
 impl FeedbackKind {

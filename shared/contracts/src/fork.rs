@@ -22,12 +22,15 @@ pub struct Ancestor {
     pub changed: Vec<String>,
     /// The models of earlier versions that were scored on this file's held-back rows. Other forks of those are not counted.
     pub models_scored: u32,
+    /// Who started the earlier versions on this data. Four eyes keeps them from approving this one.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub authors: Vec<String>,
 }
 
 impl Ancestor {
     /// The rest is filled in when the run starts.
     pub fn new(run: RunId) -> Self {
-        Self { run, changed: Vec::new(), models_scored: 0 }
+        Self { run, changed: Vec::new(), models_scored: 0, authors: Vec::new() }
     }
 }
 

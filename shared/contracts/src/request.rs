@@ -44,8 +44,16 @@ pub struct Response {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "type", rename_all = "snake_case", deny_unknown_fields)]
 pub enum Action {
-    Answer { choice: String },
+    Answer {
+        choice: String,
+    },
     Approve,
-    Reject { reason: Option<String> },
-    RequestChanges { note: String },
+    Reject {
+        reason: Option<String>,
+    },
+    /// For `stage`, or else the one that is paused.
+    RequestChanges {
+        note: String,
+        stage: Option<Stage>,
+    },
 }

@@ -11,6 +11,8 @@ pub fn all() -> Vec<(&'static str, Schema)> {
     vec![
         ("manifest", schema_for!(crate::folder::Manifest)),
         ("result", schema_for!(result::RunResult)),
+        ("audit-entry", schema_for!(crate::audit::AuditEntry)),
+        ("webhook", schema_for!(crate::channel::Notification)),
         ("artifacts/answer", schema_for!(plan::Answer)),
         ("artifacts/attempt-record", schema_for!(record::AttemptRecord)),
         ("artifacts/cleaned", schema_for!(cleaning::Cleaned)),

@@ -9,6 +9,7 @@ use crate::Digest;
 use crate::budget::Budget;
 use crate::fork::{Ancestor, Edit};
 use crate::joining::JoinOptions;
+use crate::oversight::Pause;
 use crate::plan::{Aggregate, Period, Policy, Task};
 use crate::reading::ReadOptions;
 use crate::stage::Stage;
@@ -77,6 +78,9 @@ pub struct RunOptions {
     pub max_calls: Option<u64>,
     pub privacy: Privacy,
     pub seed: u32,
+    /// Where to wait for an approver, beside the pauses of the tenant's policy.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub pauses: Vec<Pause>,
     /// The journals of a run to replay. Their replies answer every prompt, and no provider is called.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub replay: Vec<Digest>,
@@ -119,6 +123,7 @@ impl Default for RunOptions {
             max_calls: None,
             privacy: Privacy::default(),
             seed: 0,
+            pauses: Vec::new(),
             replay: Vec::new(),
         }
     }
@@ -149,6 +154,11 @@ impl RunSpec {
     /// See [`Ancestor::models_scored`].
     pub fn models_scored(&self) -> u32 {
         self.supersedes.as_ref().map_or(0, |ancestor| ancestor.models_scored)
+    }
+
+    /// Whoever started this run, or an earlier version of it on the same data.
+    pub fn authors(&self) -> impl Iterator<Item = &String> {
+        self.supersedes.iter().flat_map(|ancestor| &ancestor.authors).chain(&self.user)
     }
 
     pub fn edits_of(&self, stage: Stage) -> Vec<&Edit> {

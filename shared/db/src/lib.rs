@@ -3,6 +3,7 @@
 //! Each table belongs to one service, which [`entities`] names; no other may change it. The exception is
 //! [`erasure`], which deletes from all of them as the registry directs.
 
+pub mod audit;
 mod calls;
 mod database;
 pub mod entities;
@@ -10,6 +11,7 @@ pub mod erasure;
 pub mod hold;
 mod migrations;
 pub mod outbox;
+pub mod oversight;
 pub mod people;
 pub mod reachable;
 mod registry;

@@ -24,7 +24,14 @@ pub(crate) const TABLES: &[Table] = &[
     Table::kept("accounts").without_tenant(),
     Table::of_run("requests").naming(&["subject", "decision"]),
     Table::of_run("publications").naming(&["digest"]),
-    Table::kept("audit"),
+    Table::of_run("retractions"),
+    Table::of_run("decision_links"),
+    Table::of_run("deliveries"),
+    Table::of_tenant("policies"),
+    Table::of_tenant("channels"),
+    Table::of_tenant("audit_actors"),
+    Table::kept("audit_entries"),
+    Table::kept("audit_heads"),
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -10,6 +10,7 @@ use assay_contracts::Digest;
 use assay_contracts::journal::Journal;
 use assay_contracts::lineage::{ArtifactKind, LineageEntry};
 use assay_contracts::llm::LlmOutcome;
+use assay_contracts::oversight::Pause;
 use assay_contracts::stage::{Outcome, Stage};
 use assay_contracts::wording::counted;
 use serde::Deserialize;
@@ -125,7 +126,7 @@ fn decisions<'a>(record: &'a Record<'_>) -> Decisions<'a> {
     let stage = Stage::Interpret;
     let shown = record.manifest.history.iter().filter_map(|done| match &done.outcome {
         Outcome::Asked { question } => Some(question),
-        Outcome::Passed { output } if done.stage == stage => Some(output),
+        Outcome::Passed { output } if Pause::after(done.stage).is_some() => Some(output),
         _ => None,
     });
     let tasks = record.attempts.iter().map(|attempt| &attempt.journal.task);

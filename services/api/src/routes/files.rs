@@ -2,15 +2,16 @@
 
 use assay_client::Deliverables;
 use assay_contracts::control::RunStatus;
+use assay_contracts::oversight::RetractionKind;
 use assay_contracts::result::RunResult;
 use assay_contracts::{Digest, RunId};
 use axum::Json;
 use axum::body::Body;
-use axum::http::header;
+use axum::http::{HeaderMap, header};
 use axum::response::{IntoResponse, Response};
 use tokio_util::io::ReaderStream;
 
-use super::datasets;
+use super::{datasets, publications};
 use crate::auth::Caller;
 use crate::extract::Ids;
 use crate::problem::{Kind, Reply};
@@ -28,13 +29,19 @@ async fn deliverables(caller: &Caller, run: &RunId) -> Reply<Deliverables> {
     Ok(caller.client().deliverables(&caller.client().run(run).await?).await?)
 }
 
-pub async fn result(caller: Caller, Ids(run): Ids<RunId>) -> Reply<Json<RunResult>> {
-    Ok(Json(deliverables(&caller, &run).await?.result))
+pub async fn result(caller: Caller, Ids(run): Ids<RunId>) -> Reply<(HeaderMap, Json<RunResult>)> {
+    let Deliverables { result, retraction, .. } = deliverables(&caller, &run).await?;
+    Ok((publications::headers(retraction.as_ref()), Json(result)))
 }
 
 pub async fn report(caller: Caller, Ids(run): Ids<RunId>) -> Reply<Response> {
     let deliverables = deliverables(&caller, &run).await?;
     match deliverables.result.status {
+        // A browser shows no header, and the signed bytes cannot be given a banner.
+        _ if deliverables.retraction.as_ref().is_some_and(|it| it.kind == RetractionKind::Withdrawn) => Err(Kind::Gone
+            .because(format!(
+                "the report of run {run} was withdrawn: `publication` says why, and it is kept at files/{REPORT}"
+            ))),
         RunStatus::Published => named(&caller, &deliverables, REPORT).await,
         status => Err(Kind::Conflict
             .because(format!("run {run} is not published: its status is {status}. Any draft is at files/{REPORT}"))),
@@ -53,7 +60,11 @@ pub async fn artifact(caller: Caller, Ids(digest): Ids<Digest>) -> Reply<Respons
     download(&caller, &digest, BYTES, POLICY).await
 }
 
-pub async fn named(caller: &Caller, Deliverables { files, .. }: &Deliverables, name: &str) -> Reply<Response> {
+pub async fn named(
+    caller: &Caller,
+    Deliverables { files, retraction, .. }: &Deliverables,
+    name: &str,
+) -> Reply<Response> {
     let missing = || Kind::NotFound.because(format!("the run has no file {name:?}; it has {:?}", files.keys()));
     let media_type = match name.rsplit('.').next() {
         Some("html") => "text/html; charset=utf-8",
@@ -63,7 +74,8 @@ pub async fn named(caller: &Caller, Deliverables { files, .. }: &Deliverables, n
         _ => BYTES,
     };
     let policy = if name == REPORT { REPORT_POLICY } else { POLICY };
-    download(caller, files.get(name).ok_or_else(missing)?, media_type, policy).await
+    let file = download(caller, files.get(name).ok_or_else(missing)?, media_type, policy).await?;
+    Ok((publications::headers(retraction.as_ref()), file).into_response())
 }
 
 pub async fn download(caller: &Caller, digest: &Digest, media_type: &str, policy: &str) -> Reply<Response> {

@@ -1,5 +1,8 @@
 //! Every route under `/v1` that needs a key.
 
+pub mod approvals;
+mod audit;
+pub mod channels;
 pub mod datasets;
 pub mod decisions;
 pub mod erasures;
@@ -7,7 +10,10 @@ pub mod events;
 pub mod evidence;
 pub mod files;
 pub mod forks;
+mod oversight;
+pub mod policy;
 pub mod predictions;
+pub mod publications;
 pub mod quotas;
 pub mod runs;
 pub mod search;
@@ -15,9 +21,7 @@ pub mod tables;
 pub mod team;
 pub mod usage;
 
-use assay_contracts::api::{
-    AnswerRequest, ApproveRequest, ChangesRequest, CreateRun, Dataset, Identity, Log, Page, RejectRequest, Run, Step,
-};
+use assay_contracts::api::{CreateRun, Dataset, Identity, Log, Page, Run, Step};
 use assay_contracts::approval::AuditEntry;
 use assay_contracts::control::RunEvent;
 use assay_contracts::lineage::LineageEntry;
@@ -39,7 +43,7 @@ pub(crate) fn all() -> Routes {
     let groups = [
         datasets,
         runs,
-        decisions,
+        oversight::routes,
         evidence,
         files,
         forks::routes,
@@ -123,40 +127,6 @@ fn runs(routes: Routes) -> Routes {
         )
 }
 
-fn decisions(routes: Routes) -> Routes {
-    let decision = |role, path, id, description| {
-        Operation::post(role, path, id, description)
-            .gives::<Run>(202, "The decision is durable, and the run will move on")
-            .may(Kind::Conflict)
-    };
-    let approve = "Sign the draft in the key's name, and publish it. Sending the same decision again is no error.";
-    routes
-        .add(
-            decision(Role::Analyst, "/v1/runs/{run}/answer", "answerQuestion", "Answer the run's question.")
-                .takes::<AnswerRequest>(),
-            decisions::answer,
-        )
-        .add(
-            decision(Role::Approver, "/v1/runs/{run}/approve", "approveDraft", approve).takes::<ApproveRequest>(),
-            decisions::approve,
-        )
-        .add(
-            decision(Role::Approver, "/v1/runs/{run}/reject", "rejectDraft", "End the run unpublished.")
-                .takes::<RejectRequest>(),
-            decisions::reject,
-        )
-        .add(
-            decision(
-                Role::Approver,
-                "/v1/runs/{run}/request-changes",
-                "requestChanges",
-                "Have the report written again.",
-            )
-            .takes::<ChangesRequest>(),
-            decisions::request_changes,
-        )
-}
-
 fn evidence(routes: Routes) -> Routes {
     let list = |path, id, description| Operation::get(Role::Viewer, path, id, description).query::<Paging<String>>();
     routes
@@ -201,7 +171,7 @@ fn files(routes: Routes) -> Routes {
                 Role::Viewer,
                 "/v1/runs/{run}/report",
                 "getReport",
-                "Fetch the published report. A draft is never served here.",
+                "Fetch the published report. A draft is never served here, nor a report that was withdrawn. A superseded one comes with the headers `Assay-Standing` and `Link`.",
             )
             .gives_bytes("text/html", "The signed report")
             .may(Kind::Conflict),

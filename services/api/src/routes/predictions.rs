@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use assay_contracts::RunId;
-use assay_contracts::control::{RunStatus, RunView};
+use assay_contracts::control::RunView;
 use assay_contracts::envelope::Context;
 use assay_contracts::prediction::{PredictRequest, Predictions};
 use assay_contracts::reading::ReadOptions;
@@ -79,8 +79,8 @@ async fn create(
 pub async fn predict(caller: &Caller, run: &RunId, request: &PredictRequest) -> Reply<Predictions> {
     caller.require(Role::Analyst)?;
     let view = caller.client().run(run).await?;
-    if view.status != RunStatus::Published {
-        return Err(Kind::Conflict.because(format!("run {run} is not published; only an approved model is served")));
+    if let Some(why) = view.why_unapproved() {
+        return Err(Kind::Conflict.because(format!("{why}; only an approved model is served")));
     }
     let id = hold::passing_id();
     let context = Context::outside_stage(caller.tenant().clone(), id.clone());

@@ -1,6 +1,7 @@
 //! The flags that override a run's guesses, and set its limits.
 
 use assay_contracts::joining::JoinOptions;
+use assay_contracts::oversight::Pause;
 use assay_contracts::plan::{Aggregate, Period, Policy, Task};
 use assay_contracts::spec::{Privacy, RunOptions};
 use clap::Args;
@@ -72,6 +73,9 @@ pub struct Choices {
     /// What the language model may see: schema (no values), masked (no personal data; the default) or full
     #[arg(long, value_name = "LEVEL", env = "ASSAY_PRIVACY", value_parser = word::<Privacy>)]
     privacy: Option<Privacy>,
+    /// Also wait for approval at these, of plan, cleaning, model and overspend
+    #[arg(long, value_name = "PAUSES", value_delimiter = ',', value_parser = word::<Pause>)]
+    pause: Vec<Pause>,
     /// For the split and the search [default: 0]
     #[arg(long, value_name = "N")]
     seed: Option<u32>,
@@ -115,6 +119,7 @@ impl Choices {
             max_cost_usd: self.max_cost,
             max_tokens: self.max_tokens,
             max_calls: self.max_calls,
+            pauses: Pause::ALL.into_iter().filter(|pause| self.pause.contains(pause)).collect(),
             ..RunOptions::default()
         })
     }

@@ -1,6 +1,7 @@
 //! The command line.
 
 mod choices;
+mod oversight;
 mod reading;
 mod repeating;
 pub mod team;
@@ -8,10 +9,14 @@ pub mod team;
 use std::net::SocketAddr;
 use std::path::PathBuf;
 
+use assay_contracts::stage::Stage;
 use clap::{Args, Parser, Subcommand};
 use serde::de::DeserializeOwned;
 
 pub use self::choices::Choices;
+pub use self::oversight::{
+    AuditCommand, ChannelsCommand, ClaimArgs, EditArgs, Grounds, OversightCommand, PolicyArgs, time_in_words,
+};
 pub use self::reading::Reading;
 pub use self::repeating::{ReplayArgs, VerifyArgs};
 use crate::services::Service;
@@ -127,19 +132,24 @@ pub enum Command {
         #[arg(long, short)]
         yes: bool,
     },
-    /// Sign a run's draft, and publish it
+    /// Approve what a run waits on. At its report, that signs it and publishes it
     Approve(DecisionArgs),
-    /// Turn a run's draft down, or send it back to its writer
+    /// End a run that waits for approval, or send it back with a note
     Reject {
         #[command(flatten)]
         decision: DecisionArgs,
         /// Why, for the record
         #[arg(long, value_name = "TEXT")]
         reason: Option<String>,
-        /// Keep the run open, and have the report written again with this note
+        /// Keep the run open, and have the paused stage done again with this note
         #[arg(long, value_name = "TEXT", conflicts_with = "reason")]
         changes: Option<String>,
+        /// Send the note to an earlier stage: plan, clean or model
+        #[arg(long, requires = "changes", value_parser = word::<Stage>)]
+        stage: Option<Stage>,
     },
+    #[command(flatten)]
+    Oversight(OversightCommand),
     /// Stop a run for good
     Cancel {
         /// The run's id, or its first characters
@@ -260,6 +270,9 @@ pub struct DecisionArgs {
     /// The name to decide under [default: your login]
     #[arg(long = "as", value_name = "NAME")]
     pub by: Option<String>,
+    /// Refuse unless the run still waits on the digest that starts so
+    #[arg(long, value_name = "DIGEST")]
+    pub saw: Option<String>,
     /// Where to write the report [default: where the run last wrote it]
     #[arg(long, value_name = "DIR")]
     pub out: Option<PathBuf>,

@@ -9,10 +9,13 @@ use assay_client::{Client, Refusal};
 use assay_contracts::Digest;
 use assay_contracts::control::{RunStatus, RunView};
 use assay_contracts::notice::Notice;
+use assay_contracts::oversight::Pause;
 use assay_contracts::plan::Question;
 use assay_contracts::request::{Action, Response};
-use assay_contracts::stage::FailureCode;
+use assay_contracts::result::RunResult;
+use assay_contracts::stage::{FailureCode, Stage};
 use futures::{FutureExt, StreamExt};
+use serde_json::{Value, json};
 
 use crate::failure::unusable;
 use crate::run_folder;
@@ -30,7 +33,8 @@ pub struct Follower<'a> {
     pub by: String,
     yes: bool,
     decides: bool,
-    answer_is_shown: Cell<bool>,
+    /// The last thing that the person at the terminal was asked to approve.
+    last_shown: Cell<Option<Digest>>,
 }
 
 pub fn login_name() -> String {
@@ -40,6 +44,11 @@ pub fn login_name() -> String {
         accounts.lines().find(|line| line.split(':').nth(2) == Some(&uid)).and_then(|line| line.split(':').next());
     // Accounts from a directory service are not in that file.
     listed.map(str::to_owned).or_else(|| std::env::var("USER").ok()).unwrap_or_else(|| format!("user {uid}"))
+}
+
+/// The name that a command decides under.
+pub fn acting_name(session: &Session<'_>, by: Option<String>) -> String {
+    session.key_name.clone().or(by).unwrap_or_else(login_name)
 }
 
 /// The error that a command should end with, if the run failed or was cancelled.
@@ -56,10 +65,48 @@ pub async fn failure_of(client: &dyn Client, run: &RunView) -> Result<Option<any
     }))
 }
 
+/// Where the run stands, with the command that moves it on; and, if it `is_news`, what an early pause is about.
+pub async fn standing(
+    client: &dyn Client,
+    run: &RunView,
+    result: &RunResult,
+    by: &str,
+    is_news: bool,
+) -> Result<String> {
+    let id = &run.id;
+    let request = if run.pause.is_some() { client.approval_request(id, by).await? } else { None };
+    Ok(match (request, &run.retraction, &run.replaced_by) {
+        (Some(request), ..) if is_news && run.pause != Some(Pause::Report) => {
+            summary::request(&request) + &summary::next_step(&request)
+        }
+        (Some(request), ..) => summary::next_step(&request),
+        (_, Some(retraction), _) => format!(
+            "{}\nIts report no longer stands: it was {retraction} on {}.",
+            summary::standing(result),
+            terminal::minute(retraction.at)
+        ),
+        (.., Some(successor)) => format!("Run {id} was edited, and run {successor} took its place."),
+        _ => summary::standing(result),
+    })
+}
+
+/// A signed result never changes, so what it cannot say is added beside it, where there is any.
+pub fn with_standing(result: &RunResult, run: &RunView) -> Value {
+    let mut document = json!(result);
+    let early = run.pause.filter(|pause| *pause != Pause::Report);
+    for (name, value) in
+        [("pause", json!(early)), ("replaced_by", json!(run.replaced_by)), ("retraction", json!(run.retraction))]
+    {
+        if !value.is_null() {
+            document[name] = value;
+        }
+    }
+    document
+}
+
 impl<'a> Follower<'a> {
     pub fn new(session: &'a Session<'a>, folder: PathBuf, by: Option<String>, yes: bool) -> Self {
-        let by = session.key_name.clone().or(by).unwrap_or_else(login_name);
-        Self { session, folder, by, yes, decides: true, answer_is_shown: Cell::new(false) }
+        Self { session, folder, by: acting_name(session, by), yes, decides: true, last_shown: Cell::new(None) }
     }
 
     /// Returns whenever the run waits, without asking at the terminal.
@@ -113,14 +160,21 @@ impl<'a> Follower<'a> {
         loop {
             let action = match &question {
                 Some(question) => self.answer(question).await?,
-                None => self.sign_off(run).await?,
+                None => self.approve(run).await?,
             };
             let Some(action) = action else { return Ok(false) };
             let response = Response { subject: subject.clone(), action, by: self.by.clone(), automatic: self.yes };
             let Err(error) = client.respond(&run.id, &response).await else { return Ok(true) };
             match error.downcast_ref() {
-                // Someone else decided first, or this command did before it was killed.
-                Some(Refusal::Conflict(_)) => return Ok(true),
+                Some(Refusal::Conflict(why) | Refusal::Forbidden(why)) => {
+                    let request = client.approval_request(&run.id, &self.by).await?;
+                    // Else someone decided first, or this command did before it was killed.
+                    let still_waits = request.is_some_and(|request| request.pending.subject == *subject);
+                    if still_waits {
+                        terminal::warning(why);
+                    }
+                    return Ok(!still_waits);
+                }
                 Some(Refusal::Invalid(why)) if !self.yes => terminal::warning(why),
                 _ => return Err(error),
             }
@@ -145,20 +199,29 @@ impl<'a> Follower<'a> {
         Ok(choice.map(|choice| Action::Answer { choice }))
     }
 
-    async fn sign_off(&self, run: &RunView) -> Result<Option<Action>> {
+    async fn approve(&self, run: &RunView) -> Result<Option<Action>> {
+        if let Some(pause) = run.pause.filter(|pause| self.yes && *pause != Pause::Report) {
+            terminal::note(format_args!("    The {pause} needs approval; approving it unread, because of --yes."));
+        }
         if self.yes || !terminal::can_ask() {
             return Ok(self.yes.then_some(Action::Approve));
         }
         let client = self.session.client();
-        let deliverables = client.deliverables(run).await?;
-        run_folder::write(client, run, &deliverables, &self.folder).await?;
-        terminal::show(summary::answer(&deliverables.result, Some(&self.folder)));
-        self.answer_is_shown.set(true);
+        let request = client.approval_request(&run.id, &self.by).await?;
+        let Some(request) = request.filter(|request| request.cannot_approve.is_none()) else { return Ok(None) };
+        let by = terminal::plain(&self.by);
+        let asked = if run.pause == Some(Pause::Report) {
+            let deliverables = client.deliverables(run).await?;
+            run_folder::write(client, run, &deliverables, &self.folder).await?;
+            terminal::show(summary::answer(&deliverables.result, Some(&self.folder)));
+            format!("Sign it as {by} and publish?")
+        } else {
+            terminal::show(summary::request(&request));
+            format!("Approve it as {by} and go on?")
+        };
+        self.last_shown.set(Some(request.pending.subject));
         loop {
-            let prompt = format!(
-                "Sign it as {} and publish? [y]es, [r]eject, or Enter to decide later:",
-                terminal::plain(&self.by)
-            );
+            let prompt = format!("{asked} [y]es, [r]eject, or Enter to decide later:");
             match terminal::ask(&prompt).await?.unwrap_or_default().to_lowercase().as_str() {
                 "y" | "yes" => return Ok(Some(Action::Approve)),
                 "r" | "reject" => return Ok(Some(Action::Reject { reason: None })),
@@ -179,11 +242,14 @@ impl<'a> Follower<'a> {
         }
         let result = &deliverables.result;
         if self.session.settings.json {
-            terminal::print_json(result)?;
+            terminal::print_json(&with_standing(result, run))?;
         } else if failure.is_none() {
-            let is_news = !self.answer_is_shown.get() && run.status != RunStatus::Rejected;
+            let shown = self.last_shown.take();
+            let is_shown =
+                shown.is_some() && shown.as_ref() == run.waiting_on.as_ref().or(run.outputs.get(&Stage::Interpret));
+            let is_news = !is_shown && run.status != RunStatus::Rejected;
             let answer = if is_news { summary::answer(result, Some(&self.folder)) } else { String::new() };
-            terminal::print(answer + &summary::standing(result))?;
+            terminal::print(answer + &standing(client, run, result, &self.by, is_news).await?)?;
         }
         failure.map_or(Ok(()), Err)
     }

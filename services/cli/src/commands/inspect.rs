@@ -9,6 +9,7 @@ use assay_contracts::control::RunView;
 use assay_contracts::spec::RunSpec;
 use serde_json::json;
 
+use super::follow::{acting_name, standing, with_standing};
 use crate::failure::unusable;
 use crate::run_folder;
 use crate::session::{self, Needs};
@@ -35,7 +36,7 @@ pub async fn runs(settings: &Settings, limit: u32) -> Result<()> {
     })
     .await?;
     if settings.json {
-        let line = |(spec, run): &(RunSpec, RunView)| json!({"run_id": run.id, "status": run.status, "created_at": run.created_at, "file": spec.dataset_name, "goal": spec.goal});
+        let line = |(spec, run): &(RunSpec, RunView)| json!({"run_id": run.id, "status": run.status, "retraction": run.retraction, "created_at": run.created_at, "file": spec.dataset_name, "goal": spec.goal});
         return terminal::print_json(&runs.iter().map(line).collect::<Vec<_>>());
     }
     if runs.is_empty() {
@@ -44,7 +45,7 @@ pub async fn runs(settings: &Settings, limit: u32) -> Result<()> {
     let row = |(spec, run): (RunSpec, RunView)| {
         [
             run.id.to_string(),
-            run.status.to_string(),
+            run.retraction.map_or(run.status.name(), |retraction| retraction.kind.name()).to_owned(),
             minute(run.created_at),
             spec.dataset_name,
             console::truncate_str(&spec.goal, 60, "…").into_owned(),
@@ -63,7 +64,7 @@ pub async fn show(settings: &Settings, run: &str, out: Option<&Path>) -> Result<
             session.home.remember_folder(&run.id, folder)?;
         }
         if settings.json {
-            let mut document = json!(deliverables.result);
+            let mut document = with_standing(&deliverables.result, &run);
             document["audit"] = json!(audit);
             return terminal::print_json(&document);
         }
@@ -90,17 +91,22 @@ pub async fn show(settings: &Settings, run: &str, out: Option<&Path>) -> Result<
             terminal::print("")?;
             let rows = audit.into_iter().map(|entry| {
                 let by = entry.by.unwrap_or_default() + if entry.automatic { " (--yes)" } else { "" };
-                [minute(entry.at), entry.action, entry.subject.short().to_owned(), by]
+                [
+                    minute(entry.at),
+                    entry.action,
+                    entry.detail.unwrap_or_default(),
+                    entry.subject.unwrap_or_default().chars().take(12).collect(),
+                    by,
+                ]
             });
-            terminal::print_table(["When", "What", "Digest", "Who"], rows)?;
+            terminal::print_table(["When", "What", "At", "Digest", "Who"], rows)?;
         }
         let folder = session
             .home
             .folder_of(&run.id)
             .filter(|folder| folder.is_dir() && run_folder::is_free_for(folder, &run.id));
-        terminal::print(
-            summary::answer(&deliverables.result, folder.as_deref()) + &summary::standing(&deliverables.result),
-        )
+        let standing = standing(client, &run, &deliverables.result, &acting_name(session, None), true).await?;
+        terminal::print(summary::answer(&deliverables.result, folder.as_deref()) + &standing)
     })
     .await
 }

@@ -2,6 +2,9 @@
 
 mod admin;
 mod analyse;
+mod approvals;
+mod audit;
+mod channels;
 mod clean;
 mod decide;
 mod diff;
@@ -9,6 +12,7 @@ mod doctor;
 mod follow;
 mod fork;
 mod inspect;
+mod oversight;
 mod predict;
 mod profile;
 mod replay;
@@ -43,10 +47,11 @@ pub async fn run(command: Command, settings: &Settings) -> Result<()> {
             decide::respond(settings, decision, Action::Answer { choice }, yes).await
         }
         Command::Approve(decision) => decide::respond(settings, decision, Action::Approve, false).await,
-        Command::Reject { decision, reason, changes } => {
-            let action = changes.map_or(Action::Reject { reason }, |note| Action::RequestChanges { note });
+        Command::Reject { decision, reason, changes, stage } => {
+            let action = changes.map_or(Action::Reject { reason }, |note| Action::RequestChanges { note, stage });
             decide::respond(settings, decision, action, false).await
         }
+        Command::Oversight(command) => oversight::run(settings, command).await,
         Command::Cancel { run } => decide::cancel(settings, &run).await,
         Command::Doctor { fix } => doctor::run(settings, fix).await,
         Command::Python { arguments } => doctor::python(&arguments),

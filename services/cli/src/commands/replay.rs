@@ -6,10 +6,11 @@ use std::path::Path;
 use anyhow::{Result, anyhow, bail};
 use assay_artifacts::Artifacts;
 use assay_client::Client;
-use assay_contracts::control::{RunStatus, RunView};
+use assay_contracts::control::RunView;
 use assay_contracts::feedback::{Feedback, FeedbackKind};
 use assay_contracts::journal::Journal;
 use assay_contracts::llm::LlmOutcome;
+use assay_contracts::oversight::Pause;
 use assay_contracts::plan::Answer;
 use assay_contracts::report::Draft;
 use assay_contracts::request::{Action, NewRun, Response, Reuse};
@@ -37,7 +38,7 @@ struct Original {
     draft: Draft,
     /// What people said before that draft, oldest first.
     answers: Vec<Answer>,
-    notes: Vec<String>,
+    notes: Vec<Feedback>,
 }
 
 pub async fn run(settings: &Settings, ReplayArgs { run, out, yes }: ReplayArgs) -> Result<()> {
@@ -71,10 +72,6 @@ fn is_question(done: &AttemptSummary) -> bool {
     matches!(done.outcome, Outcome::Asked { .. })
 }
 
-fn is_draft(done: &AttemptSummary) -> bool {
-    done.stage == Stage::Interpret && matches!(done.outcome, Outcome::Passed { .. })
-}
-
 impl Original {
     async fn read(
         client: &dyn Client,
@@ -94,8 +91,8 @@ impl Original {
             answers.push(client.document(answer).await?);
         }
         for feedback in &task.feedback {
-            let Feedback { kind, evidence, .. } = client.document(feedback).await?;
-            notes.extend((kind == FeedbackKind::ChangesRequested).then_some(evidence));
+            let feedback: Feedback = client.document(feedback).await?;
+            notes.extend((feedback.kind == FeedbackKind::ChangesRequested).then_some(feedback));
         }
         let (spec, draft) = (client.document(spec).await?, client.document(draft).await?);
         let journals = history.iter().filter_map(|done| done.journal.clone()).collect();
@@ -143,7 +140,7 @@ impl Original {
         let request = NewRun { spec, reuse: Reuse::Unfinished, stop_after: None };
         let mut run = client.start(&request).await?;
         // An interrupted replay is continued, but one that got to its draft shows nothing about today.
-        if run.status == RunStatus::AwaitingApproval {
+        if run.pause == Some(Pause::Report) {
             run = client.start(&NewRun { reuse: Reuse::Never, ..request }).await?;
         }
         terminal::note(format_args!("Run {} replays run {} on {name}; no provider is called", run.id, self.id));
@@ -153,9 +150,12 @@ impl Original {
         let folder = out.map_or_else(|| run_folder::default_for(&name, &run.id), Path::to_owned);
         session.home.remember_folder(&run.id, &folder)?;
         let follower = Follower::new(session, folder.clone(), None, false).unattended();
-        let mut run = self.repeat_decisions(client, &follower, run).await?;
+        let mut run = self.repeat_decisions(client, &follower, run, yes).await?;
         if let Some(failure) = failure_of(client, &run).await? {
             return Err(anyhow!("run {} could not be replayed: {failure:#}", self.id));
+        }
+        if let Some(pause) = run.pause.filter(|pause| *pause != Pause::Report) {
+            bail!("the replay, run {}, waits for approval of its {pause}; pass --yes to approve it unread", run.id);
         }
 
         let differences = match client.output::<Draft>(&run).await? {
@@ -191,7 +191,13 @@ impl Original {
     }
 
     /// Follows the run, giving the original's answers and notes, until it wants something else: at best, a signature.
-    async fn repeat_decisions(&self, client: &dyn Client, follower: &Follower<'_>, run: RunView) -> Result<RunView> {
+    async fn repeat_decisions(
+        &self,
+        client: &dyn Client,
+        follower: &Follower<'_>,
+        run: RunView,
+        yes: bool,
+    ) -> Result<RunView> {
         let mut run = follower.follow(run, None).await?;
         while let Some(subject) = run.waiting_on.clone() {
             let decision = match client.question(&run).await? {
@@ -203,8 +209,16 @@ impl Original {
                     answer.map(|answer| (Action::Answer { choice: answer.choice.clone() }, answer.automatic))
                 }
                 None => {
-                    let note = self.notes.get(count(&run.history, is_draft).saturating_sub(1));
-                    note.map(|note| (Action::RequestChanges { note: note.clone() }, false))
+                    let trail = client.audit(&run.id).await?;
+                    let repeated = trail.iter().filter(|entry| entry.action == "changes_requested").count();
+                    let early = run.pause.filter(|pause| *pause != Pause::Report).and_then(Pause::stage);
+                    match self.notes.get(repeated).filter(|note| note.raised_by == early.unwrap_or(Stage::Publish)) {
+                        Some(note) => Some((
+                            Action::RequestChanges { note: note.evidence.clone(), stage: Some(note.destination()) },
+                            false,
+                        )),
+                        None => (yes && early.is_some()).then_some((Action::Approve, true)),
+                    }
                 }
             };
             let Some((action, automatic)) = decision else { break };

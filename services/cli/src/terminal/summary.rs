@@ -3,11 +3,12 @@
 use std::path::Path;
 
 use assay_contracts::control::RunStatus;
+use assay_contracts::oversight::{ApprovalRequest, Pause, Pending};
 use assay_contracts::plan::Question;
 use assay_contracts::result::RunResult;
 use console::{Term, measure_text_width, style};
 
-use super::plain;
+use super::{minute, plain};
 use crate::run_folder::REPORT;
 
 const WIDEST: usize = 100;
@@ -32,6 +33,40 @@ pub fn question(question: &Question) -> String {
     format!("\n{}\n{}", wrap(&question.text, ""), options.collect::<String>())
 }
 
+/// What is being decided.
+pub fn request(ApprovalRequest { summary, question, .. }: &ApprovalRequest) -> String {
+    if let Some(asked) = question {
+        return self::question(asked);
+    }
+    let width = summary.facts.iter().map(|fact| fact.label.len()).max().unwrap_or_default();
+    let mut lines = vec![String::new(), style(wrap(&summary.title, "")).bold().to_string()];
+    for (position, fact) in summary.facts.iter().enumerate() {
+        let is_repeat = summary.facts[..position].last().is_some_and(|before| before.label == fact.label);
+        let label = if is_repeat { "" } else { &fact.label };
+        lines.push(wrap_after(format!("  {label:width$} "), &fact.text, &" ".repeat(width + 4)));
+    }
+    lines.extend((!summary.caveats.is_empty()).then(|| "Caveats".to_owned()));
+    lines.extend(summary.caveats.iter().map(|caveat| wrap_after("  -".to_owned(), caveat, "    ")));
+    lines.join("\n") + "\n\n"
+}
+
+/// The commands that settle a request, and what stands in their way.
+pub fn next_step(request: &ApprovalRequest) -> String {
+    let Pending { run, pause, subject, expires_at, .. } = &request.pending;
+    let approve = format!("assay approve {run} --saw {}", subject.short());
+    let mut lines = vec![match pause {
+        None | Some(Pause::Overspend) => format!("Run {run} waits for your answer: assay answer {run} 1"),
+        Some(Pause::Report) => format!("Run {run} waits for sign-off: {approve}, or assay reject {run}"),
+        Some(pause) => format!(
+            "Run {run} waits for approval of its {pause}: {approve}, or assay edit {run}, or assay reject {run}"
+        ),
+    }];
+    lines.extend(request.cannot_approve.iter().map(|why| wrap(&format!("You cannot approve it: {why}."), "")));
+    let is_overdue = request.pending.escalated_at.is_some();
+    lines.extend(expires_at.filter(|_| is_overdue).map(|at| format!("It is overdue, and expires on {}.", minute(at))));
+    lines.join("\n")
+}
+
 /// Where the run stands, with the command that moves it on.
 pub fn standing(result: &RunResult) -> String {
     let run = &result.run_id;
@@ -49,14 +84,21 @@ pub fn standing(result: &RunResult) -> String {
         (RunStatus::Running, ..) => {
             format!("Run {run} is not finished. If nothing is running it, the command that started it continues it.")
         }
+        (RunStatus::Expired, ..) => {
+            format!("Run {run} expired before anyone decided; assay fork {run} takes it up again.")
+        }
         (RunStatus::Failed, ..) => format!("Run {run} failed: {}", plain(result.error.as_deref().unwrap_or_default())),
         (status, ..) => format!("Run {run} is {status}."),
     }
 }
 
 fn wrap(text: &str, indent: &str) -> String {
+    wrap_after(String::new(), text, indent)
+}
+
+fn wrap_after(start: String, text: &str, indent: &str) -> String {
     let width = Term::stdout().size_checked().map_or(WIDEST, |(_, columns)| usize::from(columns).min(WIDEST));
-    let mut lines = vec![String::new()];
+    let mut lines = vec![start];
     for word in plain(text).split_whitespace() {
         let line = lines.last_mut().expect("never empty");
         match line.as_str() {

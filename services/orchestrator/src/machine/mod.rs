@@ -1,12 +1,13 @@
 //! The state machine: a pure function from a run and an event to the next run and its effects.
 
+mod pauses;
 #[cfg(test)]
 mod properties;
 mod state;
 #[cfg(test)]
 mod tests;
 
-use assay_contracts::approval::{Oversight, RequestKind, Ruling};
+use assay_contracts::approval::{Oversight, RequestKind};
 use assay_contracts::control::{RunStatus, Signal};
 use assay_contracts::plan::MAX_QUESTIONS;
 use assay_contracts::record::{Proposer, Usage};
@@ -64,9 +65,8 @@ pub fn step(run: &Run, event: &Event, now: Millis) -> Option<(Run, Vec<Effect>)>
             next.end(RunStatus::Cancelled, None);
         }
 
-        (&Phase::Queued { stage }, Event::Dispatch) | (&Phase::Working { stage, .. }, Event::Resume) => {
-            next.assign(stage, None)
-        }
+        (&Phase::Queued { stage }, Event::Dispatch) => next.dispatch(stage),
+        (&Phase::Working { stage, .. }, Event::Resume) => next.assign(stage, None),
         (&Phase::Working { stage, deadline: Some(deadline), .. }, Event::Tick) if now >= deadline => {
             next.fail_unreported(stage, FailureCode::Deadline);
         }
@@ -94,8 +94,8 @@ pub fn step(run: &Run, event: &Event, now: Millis) -> Option<(Run, Vec<Effect>)>
         (
             Phase::Waiting { request: open, kind, subject: shown, stage, .. },
             Event::Signal(Signal::Decided { request, subject, ruling }),
-        ) if request == open && subject == shown && ruling.settles() == *kind => {
-            next.obey(*stage, subject, ruling);
+        ) if request == open && subject == shown && ruling.settles(*kind) => {
+            next.obey(*kind, *stage, subject, ruling);
         }
         _ => return None,
     }
@@ -223,7 +223,7 @@ impl Transition {
     fn advance(&mut self, from: Stage) {
         match from.next() {
             _ if self.run.stop_after == Some(from) && from != Stage::Publish => self.end(RunStatus::Completed, None),
-            Some(stage) => self.queue(stage),
+            Some(stage) => self.go_on_to(stage),
             None => self.end(RunStatus::Published, None),
         }
     }
@@ -234,38 +234,6 @@ impl Transition {
         let mut downstream = self.run.outputs.split_off(&stage);
         self.run.superseded.append(&mut downstream);
         self.queue(stage);
-    }
-
-    fn wait(&mut self, stage: Stage, kind: RequestKind, subject: Digest) {
-        self.run.phase = Phase::Waiting { request: self.run.sequence, kind, subject, stage, resend_at: None };
-        self.announce();
-    }
-
-    fn announce(&mut self) {
-        if let Phase::Waiting { request, kind, subject, resend_at, .. } = &mut self.run.phase {
-            *resend_at = Some(self.now + SILENCE);
-            self.effects.push(Effect::Oversee(Oversight::Open {
-                request: *request,
-                kind: *kind,
-                subject: subject.clone(),
-            }));
-        }
-    }
-
-    fn obey(&mut self, stage: Stage, subject: &Digest, ruling: &Ruling) {
-        match ruling {
-            Ruling::Answered { answer } => {
-                self.run.answers.push(answer.clone());
-                self.queue(stage);
-            }
-            Ruling::Approved => {
-                self.run.approved = Some(subject.clone());
-                self.queue(Stage::Publish);
-            }
-            Ruling::Rejected { .. } => self.end(RunStatus::Rejected, None),
-            // Not counted as a re-route: each one needs a person.
-            Ruling::ChangesRequested { feedback } => self.send_back(Stage::Interpret, feedback.clone()),
-        }
     }
 
     fn end(&mut self, status: RunStatus, failure: Option<Failure>) {

@@ -1,5 +1,6 @@
 //! Drives the machine through a network that loses, repeats, delays and reorders, with workers that do anything.
 
+use assay_contracts::approval::Ruling;
 use assay_contracts::feedback::FeedbackKind;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -78,14 +79,14 @@ impl World {
                 // One kind of worker hangs for ever after picking its task up.
                 self.network.extend((whim != 10).then(|| finished(stage, attempt, outcome)));
             }
-            Effect::Oversee(Oversight::Open { request, kind, subject }) => {
+            Effect::Oversee(Oversight::Open { request, kind, subject, .. }) => {
                 self.network.push(Event::Signal(Signal::Opened { request }));
                 let ruling = match (kind, whim % 4) {
                     _ if !self.people_are_present => return,
                     (RequestKind::Question, _) => Ruling::Answered { answer: Digest::of("answer") },
-                    (RequestKind::SignOff, 0) => Ruling::Rejected { reason: None },
-                    (RequestKind::SignOff, 1) => Ruling::ChangesRequested { feedback: Digest::of("note") },
-                    (RequestKind::SignOff, _) => {
+                    (_, 0) => Ruling::Rejected { reason: None },
+                    (_, 1) => Ruling::ChangesRequested { feedback: Digest::of("note"), stage: Stage::Interpret },
+                    _ => {
                         self.signed.push(subject.clone());
                         Ruling::Approved
                     }

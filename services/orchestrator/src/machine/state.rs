@@ -1,10 +1,11 @@
 //! What the state machine knows of a run. It is stored as JSON, so a change here needs a migration.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use assay_contracts::approval::RequestKind;
 use assay_contracts::control::{RunStatus, RunView, Signal, Submission};
 use assay_contracts::fork::Inheritance;
+use assay_contracts::oversight::Pause;
 use assay_contracts::record::Usage;
 use assay_contracts::stage::{AttemptSummary, Failure, Outcome, Stage};
 use assay_contracts::{Digest, Millis, RunId, TraceId};
@@ -32,6 +33,17 @@ pub struct Run {
     pub history: Vec<AttemptSummary>,
     /// The draft that a person signed.
     pub approved: Option<Digest>,
+    /// Those that the run asked for, and all that its tenant's policy has had while it ran.
+    #[serde(default)]
+    pub pauses: BTreeSet<Pause>,
+    /// The output that a person approved at each pause before the report.
+    #[serde(default)]
+    pub cleared: BTreeMap<Stage, Digest>,
+    /// The stage that a pause holds back.
+    #[serde(default)]
+    pub held: Option<Stage>,
+    #[serde(default)]
+    pub replaced_by: Option<RunId>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -52,6 +64,7 @@ pub enum Phase {
         request: u64,
         kind: RequestKind,
         subject: Digest,
+        /// The stage that asked, or that made the subject.
         stage: Stage,
         resend_at: Option<Millis>,
     },
@@ -105,6 +118,10 @@ impl Run {
             answers: Vec::new(),
             history: Vec::new(),
             approved: None,
+            pauses: submission.pauses.iter().copied().collect(),
+            cleared: BTreeMap::new(),
+            held: None,
+            replaced_by: None,
         }
     }
 
@@ -125,9 +142,21 @@ impl Run {
         let split = parent.outputs.get(&Stage::Clean).or(parent.superseded.get(&Stage::Clean));
         let split = split.filter(|_| inheritance.keeps_split && from <= Stage::Clean);
         self.superseded.extend(split.map(|cleaned| (Stage::Clean, cleaned.clone())));
+        self.cleared = parent.cleared.range(..from).map(|(stage, output)| (*stage, output.clone())).collect();
         self.answers.clone_from(&inheritance.answers);
         *self.attempts.entry(from).or_default() += 1;
         self.phase = Phase::Queued { stage: from };
+    }
+
+    /// The first output that a person must approve before `next` may run, with the stage that made it.
+    pub fn uncleared(&self, next: Stage) -> Option<(Stage, Digest)> {
+        // A signature covers all that came before it.
+        let mut outputs = self.outputs.range(..next).filter(|_| next != Stage::Publish);
+        let is_held = |(stage, output): &(&Stage, &Digest)| {
+            Pause::after(**stage).is_some_and(|pause| self.pauses.contains(&pause))
+                && self.cleared.get(*stage) != Some(*output)
+        };
+        outputs.find(is_held).map(|(stage, output)| (*stage, output.clone()))
     }
 
     pub fn attempt(&self, stage: Stage) -> u32 {
@@ -153,7 +182,7 @@ impl Run {
     pub fn status(&self) -> RunStatus {
         match self.phase {
             Phase::Waiting { kind: RequestKind::Question, resend_at: None, .. } => RunStatus::AwaitingAnswer,
-            Phase::Waiting { kind: RequestKind::SignOff, resend_at: None, .. } => RunStatus::AwaitingApproval,
+            Phase::Waiting { resend_at: None, .. } => RunStatus::AwaitingApproval,
             Phase::Ended { status, .. } => status,
             _ => RunStatus::Running,
         }
@@ -166,6 +195,10 @@ impl Run {
             Phase::Waiting { subject, resend_at, .. } => waiting_on = resend_at.is_none().then(|| subject.clone()),
             Phase::Ended { failure: cause, .. } => failure = cause.clone(),
         }
+        let pause = match self.phase {
+            Phase::Waiting { kind, stage, resend_at: None, .. } if kind != RequestKind::Question => Pause::after(stage),
+            _ => None,
+        };
         RunView {
             id,
             status: self.status(),
@@ -178,6 +211,9 @@ impl Run {
             outputs: self.outputs.clone(),
             history: self.history.clone(),
             failure,
+            pause,
+            replaced_by: self.replaced_by.clone(),
+            retraction: None,
         }
     }
 }

@@ -1,3 +1,4 @@
+use assay_contracts::approval::Ruling;
 use assay_contracts::control::Submission;
 use assay_contracts::feedback::FeedbackKind;
 
@@ -11,6 +12,7 @@ pub fn new_run() -> Run {
         identity: None,
         again: false,
         stop_after: None,
+        pauses: Vec::new(),
         stage_seconds: 100,
         inherits: None,
         user: None,

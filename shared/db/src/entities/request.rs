@@ -1,4 +1,4 @@
-//! The approval service's: each question and draft that was put before a person.
+//! The approval service's: each question and output that was put before a person.
 
 use sea_orm::entity::prelude::*;
 
@@ -21,6 +21,17 @@ pub struct Model {
     /// JSON.
     pub decision: Option<String>,
     pub decided_at: Option<i64>,
+    /// The run's spec.
+    pub spec: String,
+    /// JSON. None for a clarifying question.
+    pub pause: Option<String>,
+    /// Who last claimed it. A lease that has lapsed stays until it is released or claimed again.
+    pub holder: Option<String>,
+    pub leased_until: Option<i64>,
+    pub escalated_at: Option<i64>,
+    pub expires_at: Option<i64>,
+    /// When it next escalates or expires. None unless it is open.
+    pub due_at: Option<i64>,
 }
 
 standalone_table!();

@@ -3,6 +3,7 @@
 mod m001_runs;
 mod m002_budgets;
 mod m003_tenants;
+mod m004_approvals;
 
 use sea_orm_migration::prelude::*;
 
@@ -10,7 +11,12 @@ pub struct Migrator;
 
 impl MigratorTrait for Migrator {
     fn migrations() -> Vec<Box<dyn MigrationTrait>> {
-        vec![Box::new(m001_runs::Migration), Box::new(m002_budgets::Migration), Box::new(m003_tenants::Migration)]
+        vec![
+            Box::new(m001_runs::Migration),
+            Box::new(m002_budgets::Migration),
+            Box::new(m003_tenants::Migration),
+            Box::new(m004_approvals::Migration),
+        ]
     }
 }
 

@@ -90,7 +90,9 @@ async fn identify(office: &Office, kind: Erased, which: &str) -> Result<(String,
             match Vec::from_iter(known.iter().filter(|dataset| dataset.id.as_str().starts_with(which)))[..] {
                 [dataset] => dataset.id.to_string(),
                 [] => {
-                    return Err(unusable(format!("there is no dataset or file {which:?}; `assay datasets` lists them")));
+                    return Err(unusable(format!(
+                        "there is no dataset or file {which:?}; `assay datasets` lists them"
+                    )));
                 }
                 _ => return Err(unusable(format!("several datasets start with {which:?}; type more of the id"))),
             }

@@ -44,7 +44,7 @@ impl Report<'_> {
             let columns =
                 if feedback.columns.is_empty() { String::new() } else { format!(" ({})", list(&feedback.columns)) };
             let kind = capitalised(&name_of(feedback.kind));
-            format!("{kind}{columns}: the run went back to the {} stage.", feedback.kind.destination())
+            format!("{kind}{columns}: the run went back to the {} stage.", feedback.destination())
         });
         let failed = sources.history.iter().filter_map(|done| match &done.outcome {
             Outcome::Failed { failure } => {
