@@ -11,6 +11,7 @@ mod problem;
 mod reference;
 pub mod routes;
 mod settings;
+mod web;
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -23,10 +24,10 @@ use assay_contracts::{RunId, TenantId};
 use assay_db::Database;
 use assay_telemetry::measure;
 use async_trait::async_trait;
-use axum::extract::{MatchedPath, Request};
-use axum::http::{HeaderValue, Method, header};
+use axum::extract::{MatchedPath, Request, State};
+use axum::http::{HeaderMap, HeaderValue, Method, Uri, header};
 use axum::middleware::Next;
-use axum::response::{Html, Redirect, Response};
+use axum::response::{Html, IntoResponse, Response};
 use axum::routing::get;
 use axum::serve::ListenerExt;
 use axum::{Json, Router};
@@ -40,6 +41,7 @@ pub use problem::ApiError;
 use problem::Kind;
 pub use routes::predictions::Scorer;
 pub use settings::ApiSettings;
+pub use web::Sessions;
 
 const TIDY_PERIOD: Duration = Duration::from_secs(600);
 
@@ -106,6 +108,9 @@ async fn tidy(app: &App) {
         if let Err(error) = idempotency::forget_old(&app.api.database).await {
             tracing::warn!("old idempotency keys were not removed: {error:#}");
         }
+        if let Err(error) = Sessions(&app.api.database).forget_expired().await {
+            tracing::warn!("expired sessions were not removed: {error:#}");
+        }
         tokio::time::sleep(TIDY_PERIOD).await;
     }
 }
@@ -116,15 +121,23 @@ fn router(app: Arc<App>) -> Router {
     let style_only = [(header::CONTENT_SECURITY_POLICY, "default-src 'none'; style-src 'unsafe-inline'")];
     router
         .merge(link::routes())
-        .route("/", get(async || Redirect::temporary(reference::PATH)))
+        .merge(web::routes(&app))
         .route(reference::PATH, get(async move || (style_only, Html(page))))
         .route("/v1/openapi.json", get(async move || Json(document)))
-        .fallback(async || Kind::NotFound.because(format!("there is no such route; {} lists them", reference::PATH)))
+        .fallback(not_found)
         .method_not_allowed_fallback(async || {
             Kind::MethodNotAllowed.because("the Allow header lists this route's methods")
         })
         .layer(axum::middleware::from_fn(observe))
         .with_state(app)
+}
+
+async fn not_found(State(app): State<Arc<App>>, address: Uri, headers: HeaderMap) -> Response {
+    let wants_a_page = headers.get(header::ACCEPT).is_some_and(|types| types.as_bytes().starts_with(b"text/html"));
+    if wants_a_page && !address.path().starts_with("/v1/") {
+        return web::not_found(&app, &headers).await;
+    }
+    Kind::NotFound.because(format!("there is no such route; {} lists them", reference::PATH)).into_response()
 }
 
 /// Logs the route's pattern and never its query, which can hold a file's name.

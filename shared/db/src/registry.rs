@@ -17,6 +17,8 @@ pub(crate) const TABLES: &[Table] = &[
     Table::of_tenant("users"),
     Table::of_tenant("api_keys"),
     Table::of_tenant("holds"),
+    Table::of_tenant("sessions"),
+    Table::of_tenant("sign_in_links"),
     Table::kept("tenants"),
     Table::kept("tombstones"),
     Table::kept("usage"),

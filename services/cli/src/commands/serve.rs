@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
-use assay_api::{Custody, Keys};
+use assay_api::{Custody, Keys, Sessions};
 use assay_bus::Bus;
 use assay_client::Refusal;
 use assay_contracts::TenantId;
@@ -99,13 +99,15 @@ pub async fn up(settings: &Settings, ports: Ports) -> Result<()> {
     };
     let (running, monitor) = start(Service::all(), parts, &ports).await?;
     let key = own_key(&backends).await?;
+    let link = format!("{url}{}", sign_in_path(&backends, &key).await?);
     if settings.json {
-        terminal::print_json(&serde_json::json!({"url": url, "key": key, "monitor": monitor}))?;
+        terminal::print_json(&serde_json::json!({"url": url, "key": key, "link": link, "monitor": monitor}))?;
     } else {
         terminal::print(format_args!("export ASSAY_SERVER={url}\nexport ASSAY_API_KEY={key}"))?;
     }
     terminal::note(format_args!(
-        "\nAssay is up. The API's reference is at {url}/v1/docs\nCtrl-C stops it; runs continue when it is up again."
+        "\nAssay is up. Open this link to sign in; it works once:\n\n  {link}\n\n\
+         The API's reference is at {url}/v1/docs\nCtrl-C stops it; runs continue when it is up again."
     ));
     until_stopped(running, Duration::ZERO, keeper.tend()).await
 }
@@ -150,6 +152,13 @@ async fn patiently<T>(open: impl AsyncFn() -> Result<T>) -> Result<T> {
         }
         tokio::time::sleep(Duration::from_secs(1)).await;
     }
+}
+
+/// Its session is bound to the key, so revoking that ends both.
+async fn sign_in_path(backends: &Backends<'_>, key: &str) -> Result<String> {
+    let database = backends.database().await?;
+    let owner = Keys(&database).identify(key).await?.context("the key was revoked just now")?;
+    Sessions(&database).invite(owner.into()).await
 }
 
 /// The same key each time, unless it was revoked. It is kept in the home, whose owner can read everything anyway.

@@ -33,6 +33,8 @@ pub mod reply;
 pub mod request;
 pub mod retraction;
 pub mod run;
+pub mod session;
+pub mod sign_in_link;
 pub mod tenant;
 pub mod tombstone;
 pub mod usage;

@@ -4,6 +4,7 @@ mod m001_runs;
 mod m002_budgets;
 mod m003_tenants;
 mod m004_approvals;
+mod m005_sessions;
 
 use sea_orm_migration::prelude::*;
 
@@ -16,6 +17,7 @@ impl MigratorTrait for Migrator {
             Box::new(m002_budgets::Migration),
             Box::new(m003_tenants::Migration),
             Box::new(m004_approvals::Migration),
+            Box::new(m005_sessions::Migration),
         ]
     }
 }
