@@ -76,6 +76,10 @@ identifier!(
     RunId, "run id", is_slug
 );
 identifier!(
+    /// A registered database: up to 64 lowercase letters, digits and hyphens.
+    SourceName, "source name (lowercase letters, digits and hyphens)", is_slug
+);
+identifier!(
     /// One message. Sending again on purpose needs a new one, because JetStream drops repeats.
     MessageId, "message id", |text| is_hex(text, 32)
 );

@@ -45,13 +45,14 @@ pub mod schemas;
 pub mod search;
 pub mod segmentation;
 mod signing;
+pub mod source;
 pub mod spec;
 pub mod stage;
 pub mod team;
 pub mod usage;
 pub mod wording;
 
-pub use ids::{CallId, Digest, InvalidId, MessageId, RunId, TenantId, TraceId};
+pub use ids::{CallId, Digest, InvalidId, MessageId, RunId, SourceName, TenantId, TraceId};
 
 /// Milliseconds since the Unix epoch.
 pub type Millis = i64;

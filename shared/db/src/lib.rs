@@ -16,9 +16,11 @@ pub mod people;
 pub mod reachable;
 mod registry;
 mod scope;
+mod sealing;
 mod sql;
 pub mod tenancy;
 
 pub use calls::Calls;
 pub use database::Database;
 pub use scope::Scope;
+pub use sealing::Sealer;

@@ -19,6 +19,7 @@ pub(crate) const TABLES: &[Table] = &[
     Table::of_tenant("holds"),
     Table::of_tenant("sessions"),
     Table::of_tenant("sign_in_links"),
+    Table::of_tenant("sources"),
     Table::kept("tenants"),
     Table::kept("tombstones"),
     Table::kept("usage"),

@@ -26,7 +26,7 @@ pub use edges::round_edges;
 pub use error::{Error, Result};
 pub use export::spreadsheet_safe;
 pub use frame::Frame;
-pub use personal::{Tokens, personal_identifiers};
+pub use personal::{Tokens, holds_personal_data, personal_identifiers};
 pub use profile::{Import, check_columns, profile_file};
 pub use read::{MAX_FILE_BYTES, tables_in};
 pub use split::{Assignment, Case, Place};

@@ -35,6 +35,7 @@ pub mod retraction;
 pub mod run;
 pub mod session;
 pub mod sign_in_link;
+pub mod source;
 pub mod tenant;
 pub mod tombstone;
 pub mod usage;

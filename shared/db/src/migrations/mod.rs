@@ -5,6 +5,7 @@ mod m002_budgets;
 mod m003_tenants;
 mod m004_approvals;
 mod m005_sessions;
+mod m006_sources;
 
 use sea_orm_migration::prelude::*;
 
@@ -18,6 +19,7 @@ impl MigratorTrait for Migrator {
             Box::new(m003_tenants::Migration),
             Box::new(m004_approvals::Migration),
             Box::new(m005_sessions::Migration),
+            Box::new(m006_sources::Migration),
         ]
     }
 }

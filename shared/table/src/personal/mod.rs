@@ -9,6 +9,7 @@ mod signs;
 
 pub use identifiers::personal_identifiers;
 pub use mask::Tokens;
+pub use signs::holds_personal_data;
 pub(crate) use signs::{SHORTEST_NUMBER, Signs};
 
 /// Whether `list`, of words separated by spaces, has `word`.

@@ -133,6 +133,15 @@ impl Signs {
     }
 }
 
+/// Whether a column is personal or mentions people, judged by its name and some of its values, each with its count.
+pub fn holds_personal_data(name: &str, is_text: bool, values: &[(String, u64)]) -> bool {
+    let mut signs = Signs::default();
+    for (value, count) in values.iter().filter(|(value, _)| !value.trim().is_empty()) {
+        signs.observe(value.trim(), *count);
+    }
+    signs.verdict(name, if is_text { ColumnType::Text } else { ColumnType::Integer }).is_some()
+}
+
 fn is_amount_or_date(text: &str, digits: usize) -> bool {
     match text.as_bytes() {
         [b'1' | b'2', _, _, _, b'-', _, _, b'-', ..] => true,
