@@ -1,1 +1,3 @@
 //! Multi-turn questions over files, runs and databases.
+
+pub mod registry;
