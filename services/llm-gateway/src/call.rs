@@ -6,15 +6,16 @@ use assay_contracts::CallId;
 use assay_contracts::budget::{Holder, Limit, Spent, Unit};
 use assay_contracts::envelope::Context;
 use assay_contracts::llm::{LlmFailure, LlmOutcome, LlmRequest, LlmResult, Price, Prompt};
-use assay_contracts::spec::Privacy;
+use assay_db::Turn;
 use assay_telemetry::measure;
 
+use crate::Gateway;
 use crate::exchange::Answer;
 use crate::ledger::Tally;
+use crate::opening::Opening;
 use crate::policy::{Policy, ensure_price};
-use crate::prices::{Prices, dollars};
+use crate::prices::dollars;
 use crate::throttle::Throttle;
-use crate::{Gateway, cache, privacy};
 
 pub struct Call<'a> {
     pub gateway: &'a Gateway,
@@ -30,26 +31,18 @@ pub struct Call<'a> {
 
 impl Call<'_> {
     /// An error is the gateway's own trouble, and has the call delivered again.
-    pub async fn answer(mut self) -> Result<LlmResult> {
-        let (gateway, request, artifacts) = (self.gateway, self.request, self.artifacts);
-        let allowed = self.policy.allow_privacy(request.privacy);
-        let route = match allowed.and_then(|()| self.policy.route(&request.model, request.tier)) {
-            Ok(route) => route,
+    pub async fn answer(mut self, opening: Result<Opening<'_>>, turn: Turn) -> Result<LlmResult> {
+        let (request, artifacts) = (self.request, self.artifacts);
+        let Opening { route, price, entry, cached, prompts } = match opening {
+            Ok(opening) => opening,
             Err(refusal) => {
                 let outcome = self.failed(LlmFailure::Refused, format!("{refusal:#}")).await?;
                 return Ok(self.result("failed", outcome, None));
             }
         };
-        let (first, hours) = (gateway.settings.target(route[0]).ok(), gateway.settings.cache_hours);
-        let price = first.as_ref().and_then(|first| first.prices).map(Prices::headline);
-        let address = first.filter(|_| hours > 0.0).map(|first| first.address());
-        let (database, context) = (&gateway.unsynced, self.context);
-        let entry = cache::Entry { database, artifacts, context, request, model: route[0], address, hours };
-
-        // Not `try_join`, which would drop a query half way.
-        let (cached, earlier, given) =
-            tokio::join!(entry.find(), gateway.ledger.spent_on(self.id), artifacts.get_json::<Prompt>(&request.prompt));
-        self.tally = earlier?;
+        if turn == Turn::TakenOver {
+            self.tally = self.gateway.ledger.spent_on(self.id).await?;
+        }
         if let Some(outcome) = cached? {
             return Ok(self.result("cached", outcome, price));
         }
@@ -58,12 +51,11 @@ impl Call<'_> {
             return Ok(self.result("over_budget", LlmOutcome::OverBudget { spent }, price));
         }
 
-        let given = given?;
-        let masked = if request.privacy == Privacy::Full { None } else { privacy::masked(&given)? };
+        let (given, masked) = prompts?;
         let prompt = masked.as_ref().unwrap_or(&given);
         let (model, answer) = self.follow(&route, prompt).await?;
         let (label, outcome) = match answer {
-            Answer::Reply { text, holds_an_object } => {
+            Answer::Reply { text, holds_an_object, storing } => {
                 // A fallback's reply must not outlast the outage for other runs.
                 let is_for_others = model == route[0] && holds_an_object;
                 let sent = match &masked {
@@ -71,7 +63,9 @@ impl Call<'_> {
                     None => None,
                 };
                 let outcome = LlmOutcome::Replied { text, model: model.to_owned(), sent };
+                // The cache passes over an entry whose text is missing, so it need not wait for the disk.
                 entry.keep(&outcome, is_for_others).await?;
+                storing.await??;
                 (if model == route[0] { "replied" } else { "fell_back" }, outcome)
             }
             Answer::TooLong(most_tokens) => {

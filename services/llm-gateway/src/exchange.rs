@@ -7,6 +7,7 @@ use assay_contracts::Digest;
 use assay_contracts::budget::Spent;
 use assay_contracts::llm::{LlmFailure, Prompt};
 use assay_telemetry::{measure, trace};
+use tokio::task::JoinHandle;
 
 use crate::accounts::Payer;
 use crate::cache::holds_an_object;
@@ -27,6 +28,8 @@ pub enum Answer {
     Reply {
         text: Digest,
         holds_an_object: bool,
+        /// The text is an artifact once this has finished.
+        storing: JoinHandle<assay_artifacts::Result<Digest>>,
     },
     TooLong(u32),
     OverBudget(Spent),
@@ -127,23 +130,24 @@ impl Call<'_> {
             tokens: tokens.map(|tokens| (tokens.input, tokens.output)),
             cost_usd: dollars(charge.nanodollars),
         });
-        // Side by side, so that the ledger's work is done while the reply waits for the disk.
-        let (settled, answer) = tokio::join!(reservation.settle(result, tokens, charge), self.store(sent));
-        settled?;
+        let answer = sent.map(|completion| self.store(completion));
+        reservation.settle(result, tokens, charge).await?;
         self.tally.requests += 1;
         self.tally.nanodollars += charge.nanodollars;
-        answer
+        Ok(answer)
     }
 
-    async fn store(&self, sent: Result<Completion, Failure>) -> Result<Result<Answer, Failure>> {
-        Ok(match sent.map(|completion| completion.text) {
-            Ok(Ok(text)) => {
-                let holds_an_object = holds_an_object(&text);
-                Ok(Answer::Reply { text: self.artifacts.put_ahead(text.into_bytes()).await?, holds_an_object })
+    /// In the background, so that the database's work is done while the reply waits for the disk.
+    fn store(&self, completion: Completion) -> Answer {
+        match completion.text {
+            Ok(text) => {
+                let (digest, holds_an_object) = (Digest::of(&text), holds_an_object(&text));
+                let artifacts = self.artifacts.clone();
+                let storing = tokio::spawn(async move { artifacts.put_ahead(text.into_bytes()).await });
+                Answer::Reply { text: digest, holds_an_object, storing }
             }
-            Ok(Err(reason)) => Ok(Answer::Failed(LlmFailure::Incomplete, reason.to_owned())),
-            Err(failure) => Err(failure),
-        })
+            Err(reason) => Answer::Failed(LlmFailure::Incomplete, reason.to_owned()),
+        }
     }
 }
 

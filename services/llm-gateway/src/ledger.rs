@@ -8,11 +8,10 @@ use std::sync::{Arc, Mutex, Weak};
 use std::time::Duration;
 
 use anyhow::Result;
-use assay_bus::now;
 use assay_contracts::CallId;
 use assay_contracts::budget::Spent;
-use assay_db::Database;
 use assay_db::entities::ledger::{ActiveModel, Column, Entity};
+use assay_db::{Database, LEASE_RENEWAL, lease_end};
 use sea_orm::{ColumnTrait, ConnectionTrait, EntityTrait, QueryFilter, QuerySelect, Set};
 use tokio::sync::Notify;
 
@@ -20,9 +19,6 @@ use crate::accounts::{Payer, Verdict};
 use crate::prices::{Charge, Tokens, dollars, nanodollars};
 use crate::target::Target;
 
-/// A reservation that is not renewed for this long belongs to a dead worker, and nobody waits for it.
-const HELD_FOR: Duration = Duration::from_secs(9);
-const RENEWAL: Duration = Duration::from_secs(3);
 /// Another replica's settlements are not announced.
 const POLL: Duration = Duration::from_millis(100);
 
@@ -114,7 +110,7 @@ fn entry(payer: &Payer<'_>, target: &Target, charge: Charge) -> ActiveModel {
         model: Set(target.name.clone()),
         at: Set(payer.at.timestamp_millis()),
         outcome: Set("reserved".to_owned()),
-        held_until: Set(Some(hold_end())),
+        held_until: Set(Some(lease_end())),
         cost_usd: Set(dollars(charge.nanodollars)),
         charged_tokens: Set(charge.tokens),
         input_usd_per_million: Set(target.prices.map(|prices| prices.input)),
@@ -125,23 +121,19 @@ fn entry(payer: &Payer<'_>, target: &Target, charge: Charge) -> ActiveModel {
     }
 }
 
-fn hold_end() -> i64 {
-    now() + HELD_FOR.as_millis() as i64
-}
-
 impl Reservation<'_> {
-    /// Keeps the reservation alive during `request`. The first renewal also flushes it to the disk, so that a power
-    /// cut cannot lose it, and the wait for the disk is spent while the provider works.
+    /// Keeps the reservation alive during `request`: nobody waits for a dead worker's. The first renewal also
+    /// flushes it, so that a power cut cannot lose it, and the wait for the disk is spent while the provider works.
     pub async fn held_during<T>(&self, request: impl Future<Output = T>) -> T {
         let ended = Notify::new();
         let renew = async {
             loop {
-                let (outcome, held_until) = (Set("sent".to_owned()), Set(Some(hold_end())));
+                let (outcome, held_until) = (Set("sent".to_owned()), Set(Some(lease_end())));
                 let changes = ActiveModel { outcome, held_until, ..Default::default() };
                 if let Err(error) = self.update(changes, &*self.ledger.synced).await {
                     tracing::warn!("a reservation was not renewed: {error:#}");
                 }
-                if tokio::time::timeout(RENEWAL, ended.notified()).await.is_ok() {
+                if tokio::time::timeout(LEASE_RENEWAL, ended.notified()).await.is_ok() {
                     return;
                 }
             }

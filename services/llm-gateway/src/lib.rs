@@ -10,6 +10,7 @@ mod exchange;
 mod fault;
 mod ledger;
 mod lessons;
+mod opening;
 mod policy;
 mod prices;
 mod privacy;
@@ -35,6 +36,7 @@ use crate::breaker::Breakers;
 use crate::call::Call;
 use crate::ledger::{Ledger, Tally};
 use crate::lessons::Lessons;
+use crate::opening::Opening;
 pub use crate::settings::GatewaySettings;
 use crate::throttle::Throttles;
 use crate::transport::Transport;
@@ -84,6 +86,8 @@ impl Handler<LlmRequest> for Gateway {
         let tenant = self.throttles.tenant(&envelope.context.tenant, policy.rate());
         // The rest of a tenant's backlog waits with its callers, who ask again when they hear nothing.
         let Ok(_in_hand) = tenant.in_hand.try_acquire() else { return Ok(None) };
+        let artifacts = &self.store.tenant(&envelope.context.tenant);
+        let opening = Opening::prepare(self, envelope, self.settings.policy(&envelope.context.tenant), artifacts);
         let call = Call {
             gateway: self,
             context: &envelope.context,
@@ -91,9 +95,11 @@ impl Handler<LlmRequest> for Gateway {
             request: &envelope.payload,
             policy,
             throttle: &tenant.throttle,
-            artifacts: &self.store.tenant(&envelope.context.tenant),
+            artifacts,
             tally: Tally::default(),
         };
-        self.calls.once(envelope, Box::pin(call.answer())).await
+        self.calls
+            .once_prepared(envelope, Box::pin(opening), |opening, turn| Box::pin(call.answer(opening, turn)))
+            .await
     }
 }

@@ -12,8 +12,17 @@ use sea_orm::{ColumnTrait, Condition, EntityTrait, QueryFilter, Set, TryInsertRe
 use crate::entities::call::{ActiveModel, Column, Entity};
 use crate::{Database, Scope};
 
+/// What is not renewed for this long belongs to a dead worker.
 const LEASE: Duration = Duration::from_secs(9);
-const RENEWAL: Duration = Duration::from_secs(3);
+pub const LEASE_RENEWAL: Duration = Duration::from_secs(3);
+
+/// How a worker came by a call.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Turn {
+    First,
+    /// An earlier worker failed or died, and may have done some of the work.
+    TakenOver,
+}
 
 pub struct Calls {
     database: Database,
@@ -35,10 +44,21 @@ impl Calls {
         envelope: &Envelope<P>,
         work: impl Future<Output = Result<P::Reply>>,
     ) -> Result<Option<P::Reply>> {
+        self.once_prepared(envelope, async {}, |(), _| work).await
+    }
+
+    /// The same, but `prepare` runs while the lease is being taken, so it must be harmless to repeat.
+    pub async fn once_prepared<P: Payload, T, Work: Future<Output = Result<P::Reply>>>(
+        &self,
+        envelope: &Envelope<P>,
+        prepare: impl Future<Output = T>,
+        work: impl FnOnce(T, Turn) -> Work,
+    ) -> Result<Option<P::Reply>> {
         let id = envelope.call.as_ref().context("the request has no call id")?.as_str();
-        if self.lease(id, envelope).await? {
+        let (turn, prepared) = tokio::join!(self.lease(id, envelope), prepare);
+        if let Some(turn) = turn? {
             let outcome = tokio::select! {
-                outcome = work => outcome,
+                outcome = work(prepared, turn) => outcome,
                 () = self.keep_leased(id) => unreachable!("renewal never ends"),
             };
             match outcome {
@@ -59,7 +79,7 @@ impl Calls {
         Ok(record.map(|reply| serde_json::from_str(&reply)).transpose()?)
     }
 
-    async fn lease<P: Payload>(&self, id: &str, envelope: &Envelope<P>) -> Result<bool> {
+    async fn lease<P: Payload>(&self, id: &str, envelope: &Envelope<P>) -> Result<Option<Turn>> {
         let row = ActiveModel {
             id: Set(id.to_owned()),
             queue: Set(envelope.payload.queue().name().to_owned()),
@@ -72,7 +92,7 @@ impl Calls {
         if let TryInsertResult::Inserted(1) =
             Entity::insert(row).on_conflict_do_nothing().exec_without_returning(&*self.database).await?
         {
-            return Ok(true);
+            return Ok(Some(Turn::First));
         }
         let abandoned = Condition::any()
             .add(Column::LeasedUntil.lt(now()))
@@ -83,12 +103,12 @@ impl Calls {
             .col_expr(Column::LeasedUntil, Expr::value(lease_end()))
             .exec(&*self.database)
             .await?;
-        Ok(taken.rows_affected == 1)
+        Ok((taken.rows_affected == 1).then_some(Turn::TakenOver))
     }
 
     async fn keep_leased(&self, id: &str) {
         loop {
-            tokio::time::sleep(RENEWAL).await;
+            tokio::time::sleep(LEASE_RENEWAL).await;
             if let Err(error) = self.extend(id, lease_end()).await {
                 tracing::warn!("a lease was not renewed: {error:#}");
             }
@@ -109,6 +129,7 @@ fn unfinished(id: &str) -> UpdateMany<Entity> {
     Entity::update_many().filter(Column::Id.eq(id)).filter(Column::Reply.is_null())
 }
 
-fn lease_end() -> i64 {
+/// When a lease that is taken or renewed now runs out.
+pub fn lease_end() -> i64 {
     now() + LEASE.as_millis() as i64
 }

@@ -20,7 +20,7 @@ mod sealing;
 mod sql;
 pub mod tenancy;
 
-pub use calls::Calls;
+pub use calls::{Calls, LEASE_RENEWAL, Turn, lease_end};
 pub use database::Database;
 pub use scope::Scope;
 pub use sealing::Sealer;
