@@ -22,7 +22,7 @@ fn due(now: Millis) -> Select<Entity> {
 
 impl Desk {
     pub(crate) async fn watch_deadlines(&self, shutdown: &Shutdown) {
-        while shutdown.pause(PERIOD, std::future::pending()).await {
+        loop {
             match due(now()).all(&*self.database).await {
                 Ok(requests) => {
                     for request in requests.iter().take_while(|_| !shutdown.is_draining()) {
@@ -32,6 +32,9 @@ impl Desk {
                     }
                 }
                 Err(error) => tracing::warn!("deadlines will be looked for again: {error:#}"),
+            }
+            if !shutdown.pause(PERIOD, std::future::pending()).await {
+                return;
             }
         }
     }

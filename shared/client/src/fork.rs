@@ -43,6 +43,8 @@ pub(crate) async fn prepare(client: &dyn Client, spec: &mut RunSpec) -> Result<O
     let changes = changes(&before, spec, has_several);
     let unfinished =
         Stage::ALL.into_iter().find(|stage| *stage < Stage::Publish && !parent.outputs.contains_key(stage));
+    // A draft that expired unsigned is written again, for a new request.
+    let unfinished = unfinished.or((parent.status == RunStatus::Expired).then_some(Stage::Interpret));
     let Some(from) = changes.iter().map(|(_, stage)| *stage).chain(unfinished).min() else {
         return Err(Refusal::Invalid(format!("nothing differs from run {run}; say what to correct")).into());
     };

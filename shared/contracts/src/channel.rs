@@ -20,9 +20,9 @@ pub enum ChannelKind {
 #[serde(deny_unknown_fields)]
 pub struct NewChannel {
     pub kind: ChannelKind,
-    /// A URL, or an e-mail address. Default for e-mail: the user's own.
+    /// A URL, or an e-mail address. Default for e-mail: the user's own or, with no user, every approver's.
     pub address: Option<String>,
-    /// The user in whose name its one-time links decide. Without one, it carries no such link.
+    /// The user in whose name its one-time links decide. An address with no user gets no such link.
     pub user: Option<String>,
     /// It hears only of requests that have escalated or expired.
     #[serde(default)]
@@ -33,7 +33,7 @@ pub struct NewChannel {
 pub struct Channel {
     pub id: String,
     pub kind: ChannelKind,
-    /// A URL is cut after its host, because its path can be a secret. Null for e-mail to the user's own address.
+    /// A URL is cut after its host, because its path can be a secret. Null for e-mail to users' own addresses.
     pub address: Option<String>,
     pub user: Option<String>,
     pub escalations_only: bool,

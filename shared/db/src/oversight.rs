@@ -6,10 +6,12 @@ use anyhow::Result;
 use assay_bus::now;
 use assay_contracts::channel::{ChannelKind, Happening};
 use assay_contracts::oversight::{ApprovalPolicy, Retraction, RetractionKind};
+use assay_contracts::team::Role;
 use assay_contracts::{MessageId, RunId, TenantId};
 use sea_orm::{ColumnTrait, ConnectionTrait, DatabaseTransaction, EntityTrait, IntoActiveModel, QueryFilter};
 
 use crate::entities::{channel, delivery, policy, retraction};
+use crate::people;
 
 /// The state of a delivery that is still to be sent.
 pub const PENDING: &str = "pending";
@@ -62,27 +64,37 @@ pub async fn announce(
     Ok(())
 }
 
+/// One delivery, or for a channel to every approver, one for each who has an address.
 pub async fn enqueue(
     transaction: &DatabaseTransaction,
     channel: &channel::Model,
     happening: Happening,
     run: Option<&RunId>,
     request: Option<i64>,
-) -> Result<delivery::Model> {
-    let created_at = now();
-    let row = delivery::Model {
-        id: format!("msg_{}", MessageId::random()),
-        tenant: channel.tenant.clone(),
-        channel: channel.id.clone(),
-        happening: serde_json::to_string(&happening)?,
-        run: run.map(RunId::to_string),
-        request,
-        created_at,
-        state: PENDING.to_owned(),
-        attempts: 0,
-        due_at: Some(created_at),
-        error: None,
-    };
-    delivery::Entity::insert(row.clone().into_active_model()).exec_without_returning(transaction).await?;
-    Ok(row)
+) -> Result<Vec<delivery::Model>> {
+    let mut recipients = vec![channel.user_name.clone()];
+    if channel.address.is_none() && channel.user_name.is_none() {
+        let approvers = people::with_role(transaction, &channel.tenant.parse()?, Role::Approver).await?;
+        recipients = approvers.into_iter().filter(|user| user.email.is_some()).map(|user| Some(user.name)).collect();
+    }
+    let (created_at, mut rows) = (now(), Vec::new());
+    for user_name in recipients {
+        let row = delivery::Model {
+            id: format!("msg_{}", MessageId::random()),
+            tenant: channel.tenant.clone(),
+            channel: channel.id.clone(),
+            user_name,
+            happening: serde_json::to_string(&happening)?,
+            run: run.map(RunId::to_string),
+            request,
+            created_at,
+            state: PENDING.to_owned(),
+            attempts: 0,
+            due_at: Some(created_at),
+            error: None,
+        };
+        delivery::Entity::insert(row.clone().into_active_model()).exec_without_returning(transaction).await?;
+        rows.push(row);
+    }
+    Ok(rows)
 }

@@ -39,8 +39,10 @@ pub async fn add(caller: &Caller, new: NewChannel) -> Reply<Channel> {
     match &new.address {
         Some(address) => check_address(new.kind, address).map_err(invalid)?,
         None if new.kind != ChannelKind::Email => return Err(invalid("a webhook needs its URL as the address")),
-        None if user.as_ref().is_some_and(|user| user.email.is_some()) => {}
-        None => return Err(invalid("e-mail needs an address, or a user who has one")),
+        None if user.as_ref().is_none_or(|user| user.email.is_some()) => {}
+        None => {
+            return Err(invalid("that user has no e-mail address; give one here, or with `assay users set --email`"));
+        }
     }
     let row = Model {
         id: RunId::random().to_string(),
@@ -106,7 +108,10 @@ pub async fn test(caller: &Caller, id: &str) -> Reply<Delivery> {
     let row = find(&transaction, caller, id).await?;
     let enabled = ActiveModel { disabled_at: Set(None), ..Default::default() };
     Entity::update_many().set(enabled).filter(Column::Id.eq(id)).exec(&transaction).await?;
-    let queued = oversight::enqueue(&transaction, &row, Happening::Test, None, None).await?;
+    let queued = oversight::enqueue(&transaction, &row, Happening::Test, None, None).await?.pop();
+    let queued = queued.ok_or_else(|| {
+        Kind::Conflict.because("no approver has an e-mail address; `assay users set --email` gives one")
+    })?;
     commit(transaction, caller, "channel_tested", id).await?;
     describe_delivery(queued)
 }

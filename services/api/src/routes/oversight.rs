@@ -209,7 +209,8 @@ fn channels(routes: Routes) -> Routes {
         )
         .add(
             Operation::post(Admin, "/v1/channels/{channel}/test", "testChannel", test)
-                .gives::<Delivery>(202, "The message"),
+                .gives::<Delivery>(202, "The message")
+                .may(Kind::Conflict),
             async |caller: Caller, Ids(id): Ids<String>| {
                 channels::test(&caller, &id).await.map(|queued| (StatusCode::ACCEPTED, Json(queued)))
             },

@@ -140,7 +140,7 @@ impl Notifier {
         let is_wanted = |channel: &channel::Model| channel.disabled_at.is_none() && now() < delivery.created_at + STALE;
         let Some(channel) = channel.filter(is_wanted) else { return Ok(Err(Setback::Moot)) };
         let mut user = None;
-        if let Some(name) = &channel.user_name {
+        if let Some(name) = &delivery.user_name {
             user = people::find(&*self.database, &channel.tenant.parse()?, name).await?;
             if user.is_none() {
                 return Ok(Err(Setback::Final("its user is disabled".to_owned())));

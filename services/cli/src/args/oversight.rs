@@ -211,7 +211,7 @@ pub enum ChannelsCommand {
         /// webhook, slack or email
         #[arg(value_parser = word::<ChannelKind>)]
         kind: ChannelKind,
-        /// A URL, or an e-mail address [default for email: the user's own]
+        /// A URL, or an e-mail address [default for email: the user's own; with no --user, every approver's]
         address: Option<String>,
         /// Carry one-time links that decide in this user's name
         #[arg(long, value_name = "NAME")]

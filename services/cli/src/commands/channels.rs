@@ -89,7 +89,9 @@ async fn list(settings: &Settings, office: &Office) -> Result<()> {
             Some(at) => format!("nothing: disabled {}", minute(at)),
             None => if channel.escalations_only { "escalations" } else { "everything" }.to_owned(),
         };
-        let address = channel.address.unwrap_or_else(|| "the user's".to_owned());
+        let address = channel
+            .address
+            .unwrap_or_else(|| if channel.user.is_some() { "the user's" } else { "every approver's" }.to_owned());
         [channel.id, word(&channel.kind), address, channel.user.unwrap_or_default(), hears]
     };
     terminal::print_table(["Channel", "Kind", "Address", "Links for", "Hears"], all.into_iter().map(row))

@@ -68,6 +68,11 @@ async fn decide(session: &Session<'_>, run: RunView, args: &DecisionArgs, action
     take(session, &run).await?;
 
     let follower = Follower::new(session, folder, args.by.clone(), yes);
+    if last_action.as_deref() == Some("expired") {
+        // The run hears of it only while a command has it.
+        let decided = Some(run.sequence);
+        return Err(waits_for_nobody(&follower.unattended().follow(run, decided).await?).into());
+    }
     match run.waiting_on.clone() {
         Some(subject) if !is_decided => {
             let response = Response { subject, action: action.clone(), by: follower.by.clone(), automatic: false };

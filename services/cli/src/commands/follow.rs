@@ -156,6 +156,10 @@ impl<'a> Follower<'a> {
     /// False if the run is left waiting.
     async fn decide(&self, run: &RunView, subject: &Digest) -> Result<bool> {
         let client = self.session.client();
+        // It was decided or has expired, and the news is on its way to the run.
+        if !self.yes && client.approval_request(&run.id, &self.by).await?.is_none() {
+            return Ok(true);
+        }
         let question = client.question(run).await?;
         loop {
             let action = match &question {

@@ -19,6 +19,7 @@ mod gateway;
 mod joins;
 mod model;
 mod on_servers;
+mod oversight;
 mod personal;
 mod pipeline;
 mod recovery;

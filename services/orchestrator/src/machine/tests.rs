@@ -1,6 +1,8 @@
 use assay_contracts::approval::Ruling;
 use assay_contracts::control::Submission;
 use assay_contracts::feedback::FeedbackKind;
+use assay_contracts::fork::Inheritance;
+use assay_contracts::oversight::Pause;
 
 use super::*;
 
@@ -76,6 +78,17 @@ impl Driver {
         let Phase::Working { stage, .. } = self.run.phase else { panic!("nothing is in flight") };
         self.send(finished(stage, self.run.attempt(stage), outcome));
         assignment(self.send(Event::Dispatch))
+    }
+
+    /// Settles the open request, and returns the stage whose output it was about.
+    fn decide(&mut self, ruling: Ruling) -> Stage {
+        let Phase::Waiting { request, subject, stage, .. } = self.run.phase.clone() else { panic!("not waiting") };
+        self.send(Event::Signal(Signal::Decided { request, subject, ruling })).expect("it is obeyed");
+        stage
+    }
+
+    fn dispatched(&mut self) -> (Stage, u32) {
+        assignment(self.send(Event::Dispatch)).map(|(attempt, task)| (task.stage, attempt)).expect("work is queued")
     }
 }
 
@@ -182,4 +195,52 @@ fn a_waiting_run_is_never_due_and_accepts_only_the_draft_it_showed() {
     driver.send(approve(subject));
     assert_eq!(driver.send(Event::Cancel), None);
     assert_eq!(assignment(driver.send(Event::Dispatch)).unwrap().1.stage, Stage::Publish);
+}
+
+#[test]
+fn an_approved_stage_pauses_again_only_when_its_output_changes() {
+    let mut driver = Driver::at(Stage::Plan);
+    driver.run.pauses.extend([Pause::Plan, Pause::Cleaning]);
+    for (stage, next) in [(Stage::Plan, Stage::Clean), (Stage::Clean, Stage::Explore)] {
+        assert_eq!(driver.end_attempt(passed(stage, 1)), None);
+        assert_eq!((driver.decide(Ruling::Approved), driver.dispatched()), (stage, (next, 1)));
+    }
+    driver.end_attempt(sent_back(FeedbackKind::WrongType));
+    assert_eq!(driver.end_attempt(passed(Stage::Clean, 1)).unwrap().1.stage, Stage::Explore);
+    driver.end_attempt(sent_back(FeedbackKind::Leak));
+    assert_eq!(driver.end_attempt(passed(Stage::Clean, 3)), None);
+    // It was no signature, so the run can still be cancelled.
+    assert_eq!((driver.decide(Ruling::Approved), driver.run.approved.clone()), (Stage::Clean, None));
+    assert!(driver.send(Event::Cancel).is_some());
+}
+
+#[test]
+fn a_fork_keeps_its_parents_approvals_and_stops_at_every_other_pause() {
+    let mut parent = Driver::at(Stage::Plan);
+    parent.run.pauses.insert(Pause::Plan);
+    parent.end_attempt(passed(Stage::Plan, 1));
+    parent.decide(Ruling::Approved);
+    parent.dispatched();
+    for stage in [Stage::Clean, Stage::Explore, Stage::Model] {
+        parent.end_attempt(passed(stage, 1));
+    }
+    let mut fork = Driver { run: new_run(), now: 0 };
+    let run = "parent".parse().unwrap();
+    fork.run.inherit(&parent.run, &Inheritance { run, from: Stage::Interpret, keeps_split: true, answers: Vec::new() });
+    fork.run.pauses.extend(Pause::ALL);
+    fork.send(Event::Dispatch);
+    assert_eq!([Ruling::Approved, Ruling::Approved].map(|ruling| fork.decide(ruling)), [Stage::Clean, Stage::Model]);
+    assert_eq!(fork.dispatched(), (Stage::Interpret, 1));
+}
+
+#[test]
+fn a_note_goes_back_to_its_stage_and_never_ahead() {
+    for (wanted, reached) in [(Stage::Plan, Stage::Plan), (Stage::Clean, Stage::Clean), (Stage::Publish, Stage::Clean)]
+    {
+        let mut driver = Driver::at(Stage::Clean);
+        driver.run.pauses.insert(Pause::Cleaning);
+        driver.end_attempt(passed(Stage::Clean, 1));
+        driver.decide(Ruling::ChangesRequested { feedback: Digest::of("note"), stage: wanted });
+        assert_eq!((driver.dispatched(), driver.run.reroutes), ((reached, 2), 0));
+    }
 }

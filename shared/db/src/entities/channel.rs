@@ -10,7 +10,7 @@ pub struct Model {
     pub tenant: String,
     /// JSON.
     pub kind: String,
-    /// None for e-mail to the user's own address.
+    /// None for e-mail to the user's own address or, with no user either, to every approver's.
     pub address: Option<String>,
     pub user_name: Option<String>,
     pub escalations_only: bool,

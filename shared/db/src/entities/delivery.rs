@@ -1,4 +1,4 @@
-//! The approval service's: each notification, until it has arrived and for a while after. It holds no text.
+//! The approval service's: each notification, until it has arrived and for a while after. It holds no text of the run's.
 
 use sea_orm::entity::prelude::*;
 
@@ -9,6 +9,8 @@ pub struct Model {
     pub id: String,
     pub tenant: String,
     pub channel: String,
+    /// Whom it is for, if its channel is for one person or for every approver.
+    pub user_name: Option<String>,
     /// JSON.
     pub happening: String,
     pub run: Option<String>,

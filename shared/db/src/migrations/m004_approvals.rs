@@ -152,6 +152,7 @@ fn tables() -> [TableCreateStatement; 8] {
                 text("id"),
                 text("tenant"),
                 text("channel"),
+                text_null("user_name"),
                 text("happening"),
                 text_null("run"),
                 big_integer_null("request"),
