@@ -108,26 +108,6 @@ fn keys_are_hashed_revocable_and_bound_to_one_tenant() {
     assert!(own.until(&run, "failed")["error"].as_str().unwrap().contains("no rows"));
     assert!(own.all(&format!("{run}/logs"))[0]["text"].as_str().unwrap().contains("no rows"));
 
-    let document = http().get(format!("{}/v1/openapi.json", own.url)).gives(200);
-    for (pattern, methods) in document["paths"].as_object().unwrap() {
-        let path = ["{dataset}", "{digest}"]
-            .iter()
-            .fold(pattern.clone(), |path, name| path.replace(name, dataset.as_str().unwrap()));
-        let path = path.replace("/v1/runs/{run}", &run).replace("{name}", "report.md");
-        let body = match pattern.rsplit('/').next().unwrap() {
-            "answer" => json!({"subject": dataset, "choice": "1"}),
-            "request-changes" => json!({"subject": dataset, "note": "More."}),
-            _ => json!({"subject": dataset}),
-        };
-        for method in methods.as_object().unwrap().keys() {
-            let send = |api: &Api| if method == "get" { api.get(&path) } else { api.post(&path).json(&body) };
-            send(&Api::new(&own.url, "assay_guess")).refuses(401, "unknown or revoked");
-            if pattern.contains('{') {
-                send(&rival).refuses(404, "there is no");
-            }
-        }
-    }
-    http().get(format!("{}/v1/runs", own.url)).refuses(401, "Authorization");
     rival.post("/v1/runs").json(&Api::new_run(&dataset, GOAL)).refuses(422, "there is no dataset");
     assert!(rival.all("/v1/runs").is_empty() && rival.all("/v1/datasets").is_empty());
 

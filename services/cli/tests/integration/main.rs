@@ -27,6 +27,7 @@ mod sandbox;
 mod search;
 mod segments;
 mod support;
+mod teams;
 mod telemetry;
 mod transport;
 mod trust;

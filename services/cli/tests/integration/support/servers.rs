@@ -95,6 +95,19 @@ impl RawBucket {
         (objects.contents().len(), uploads.uploads().len())
     }
 
+    pub async fn contents(&self) -> Vec<Vec<u8>> {
+        let listed = self.client.list_objects_v2().bucket(BUCKET).prefix(&self.prefix).send().await.unwrap();
+        assert_ne!(listed.is_truncated, Some(true));
+        let mut contents = Vec::new();
+        for object in listed.contents() {
+            match self.client.get_object().bucket(BUCKET).set_key(object.key.clone()).send().await {
+                Ok(object) => contents.push(object.body.collect().await.unwrap().to_vec()),
+                Err(error) => assert!(error.into_service_error().is_no_such_key()),
+            }
+        }
+        contents
+    }
+
     pub async fn overwrite(&self, name: &str, content: &[u8]) {
         let put = self.client.put_object().bucket(BUCKET).key(format!("{}{name}", self.prefix));
         put.body(content.to_vec().into()).send().await.unwrap();

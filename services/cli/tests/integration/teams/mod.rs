@@ -1,0 +1,86 @@
+//! Tenants: who may do what, quotas, erasure, and the routes that serve a finished run.
+
+mod access;
+mod erasure;
+mod people;
+mod quotas;
+mod retention;
+mod serving;
+mod traces;
+
+use std::net::TcpListener;
+
+use assay_db::Database;
+use reqwest::Method;
+use reqwest::blocking::RequestBuilder;
+use sea_orm::{ConnectionTrait, Statement};
+use serde_json::{Value, json};
+
+use crate::support::{Api, Expect, Nats, Running, Site, http};
+
+const GOAL: &str = "Which accounts lapsed, and why?";
+/// Erasures settle in a second, and late writes are looked for as often.
+const BRISK: &str = "[api]\nsettle_seconds = 1\nsweep_seconds = 12\n";
+
+/// A new key for `user`, who is made with this role if they are missing.
+fn key(site: &Site, url: &str, tenant: &str, user: &str, role: &str) -> Api {
+    Api::new(url, site.assay(&["keys", "create", user, "--tenant", tenant, "--role", role]).succeeds().stdout.trim())
+}
+
+fn request(api: &Api, method: &str, path: &str) -> RequestBuilder {
+    let method = Method::from_bytes(method.to_uppercase().as_bytes()).unwrap();
+    http().request(method, format!("{}{path}", api.url)).bearer_auth(&api.key)
+}
+
+fn text(value: &Value) -> &str {
+    value.as_str().unwrap_or_else(|| panic!("{value} is not text"))
+}
+
+/// A run that needs no Python. Returns its path.
+fn profile(api: &Api, dataset: &Value) -> String {
+    let run = api.start(&json!({"dataset": dataset, "goal": GOAL, "stop_after": "profile"}));
+    api.until(&run, "completed");
+    run
+}
+
+/// Some services in one process, and the API's address.
+fn serve(site: &mut Site, nats: &Nats, services: &[&str]) -> (Running, String) {
+    site.set("ASSAY_NATS_URL", &nats.url);
+    site.set("ASSAY_ALLOW_WEAK_SANDBOX", true);
+    let mut process = site.spawn(&[&["serve"], services, &["--listen", "127.0.0.1:0"]].concat());
+    let url = process.address_of("api");
+    (process, url)
+}
+
+/// The first column of each row, which must be text.
+fn query(site: &Site, sql: &str) -> Vec<String> {
+    tokio::runtime::Runtime::new().unwrap().block_on(async {
+        let database = match site.variables.get("ASSAY_DATABASE_URL") {
+            Some(url) => Database::postgres(url).await.unwrap(),
+            None => Database::sqlite(&site.path("home/assay.db")).await.unwrap(),
+        };
+        let rows = database.query_all_raw(Statement::from_string(database.get_database_backend(), sql)).await.unwrap();
+        database.close_by_ref().await.unwrap();
+        rows.iter().map(|row| row.try_get_by_index(0).unwrap()).collect()
+    })
+}
+
+/// The only places that a request's `address` may name, so that a test never has the server reach anything else.
+struct Addresses {
+    /// By the collection that takes it.
+    by_path: Value,
+    _receiver: TcpListener,
+}
+
+impl Addresses {
+    /// Also returns the settings that allow them.
+    fn of(_site: &Site) -> (Self, String) {
+        let receiver = TcpListener::bind("127.0.0.1:0").unwrap();
+        let by_path = json!({"/v1/channels": format!("http://{}/hook", receiver.local_addr().unwrap())});
+        (Self { by_path, _receiver: receiver }, String::new())
+    }
+}
+
+fn document(url: &str) -> Value {
+    http().get(format!("{url}/v1/openapi.json")).gives(200)
+}
