@@ -17,9 +17,10 @@ use super::{Team, Tenants, users};
 pub struct Keys<'a>(pub &'a Database);
 
 impl Keys<'_> {
-    /// Returns the record, and the key itself. The tenant and the user are made if they are missing.
+    /// For the owner of the machine, who is made an admin if they are missing. Returns the record, and the key itself.
     pub async fn create(&self, tenant: &TenantId, name: &str) -> Result<(Key, String)> {
-        let request = NewKey { user: name.to_owned(), role: None, label: None };
+        let role = people::find(&**self.0, tenant, name).await?.map_or(Role::Admin, |user| user.role);
+        let request = NewKey { user: name.to_owned(), role: Some(role), label: None };
         let CreatedKey { record, key } = Team { database: self.0, tenant, by: name }.enrol(&request).await?;
         Ok((record, key))
     }
