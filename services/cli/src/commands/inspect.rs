@@ -22,7 +22,15 @@ pub async fn find(client: &dyn Client, prefix: &str) -> Result<RunView> {
     match (matches.pop(), matches.is_empty()) {
         (Some(run), true) => Ok(run),
         (Some(_), false) => Err(unusable(format!("several runs start with {prefix:?}; type more of the id"))),
-        (None, _) => Err(Refusal::NotFound(format!("there is no run {prefix:?}; `assay runs` lists them")).into()),
+        (None, _) => {
+            if let Ok(id) = prefix.parse()
+                && let Err(error) = client.run(&id).await
+                && matches!(error.downcast_ref(), Some(Refusal::Gone(_)))
+            {
+                return Err(error);
+            }
+            Err(Refusal::NotFound(format!("there is no run {prefix:?}; `assay runs` lists them")).into())
+        }
     }
 }
 

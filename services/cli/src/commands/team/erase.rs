@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 use assay_api::routes::erasures;
 use assay_api::{Collected, Janitor, Tenants};
+use assay_client::Refusal;
 use assay_contracts::erasure::{Erasable, Tombstone};
 use assay_contracts::usage::Resource;
 use assay_contracts::wording::counted;
@@ -100,7 +101,7 @@ async fn identify(office: &Office, kind: Erased, which: &str) -> Result<(String,
         Erased::Run => match (inspect::find(office.client(), which).await, which.parse::<RunId>()) {
             (Ok(run), _) => run.id.to_string(),
             // It may be a conversation, or erased already.
-            (Err(error), Ok(_)) if matches!(error.downcast_ref(), Some(assay_client::Refusal::NotFound(_))) => {
+            (Err(error), Ok(_)) if matches!(error.downcast_ref(), Some(Refusal::NotFound(_) | Refusal::Gone(_))) => {
                 which.to_owned()
             }
             (Err(error), _) => return Err(error),
