@@ -17,7 +17,7 @@ OWN_KEY = GIVEN["key"].split("_")[1]
 def before_call(context: Any, case: Any, kwargs: Any) -> None:
     # The server may connect to an address, so it is never a generated one.
     if isinstance(case.body, dict) and isinstance(case.body.get("address"), str):
-        case.body["address"] = GIVEN["addresses"][case.operation.path]
+        case.body.update(GIVEN["addresses"][case.operation.path])
 
     # A generated id names nothing, so most requests get real ones. What the test itself relies on is never removed.
     parameters = case.path_parameters or {}

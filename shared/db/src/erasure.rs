@@ -12,9 +12,10 @@ use assay_contracts::{Millis, TenantId};
 use sea_orm::sea_query::{Expr, OnConflict};
 use sea_orm::{
     ColumnTrait, ConnectionTrait, DatabaseTransaction, DbBackend, EntityTrait, QueryFilter, QueryOrder, Select, Set,
-    Statement,
+    Statement, TryInsertResult,
 };
 
+use crate::audit::{self, Act};
 use crate::entities::tombstone::{ActiveModel, Column, Entity, Model};
 use crate::entities::{dataset, tenant};
 use crate::registry::{TABLES, Table};
@@ -76,7 +77,10 @@ impl Subject {
             let erased = tenant::Entity::update_many().col_expr(tenant::Column::ErasedAt, Expr::value(now()));
             erased.filter(tenant::Column::Tenant.eq(&self.id)).exec(transaction).await?;
         }
-        Ok(())
+        let run = if self.kind == Erasable::Run { Some(self.id.parse()?) } else { None };
+        let act = Act::new(if by.is_some() { "erased" } else { "erased_by_retention" }).about(&self.id);
+        audit::append(transaction, &self.tenant, Act { run: run.as_ref(), ..act.detail(self.kind.name()).by_any(by) })
+            .await
     }
 
     fn stone(&self, kind: Erasable, id: &str, by: Option<&str>) -> ActiveModel {
@@ -143,7 +147,13 @@ impl Pending {
         let owners = subject.owners(transaction).await?;
         for owner in &owners {
             let stone = Entity::insert(subject.stone(Erasable::Run, owner, self.by.as_deref()));
-            stone.on_conflict_do_nothing().exec_without_returning(transaction).await?;
+            let is_new = stone.on_conflict_do_nothing().exec_without_returning(transaction).await?;
+            // So that a published run's own trail says what became of it.
+            if matches!(is_new, TryInsertResult::Inserted(1)) && subject.kind == Erasable::Dataset {
+                let run = owner.parse()?;
+                let act = Act::new("erased").of(&run).about(&subject.id).detail("derived").by_any(self.by.as_deref());
+                audit::append(transaction, &subject.tenant, act).await?;
+            }
         }
         if subject.kind == Erasable::Dataset {
             dataset::Entity::delete_by_id((subject.tenant.to_string(), subject.id.clone())).exec(transaction).await?;

@@ -6,6 +6,7 @@ use assay_client::{Refusal, checks};
 use assay_contracts::api::Identity;
 use assay_contracts::team::{CreatedKey, Key, NewKey, NewUser, Role, TenantLimits};
 use assay_contracts::{Digest, TenantId};
+use assay_db::audit::Act;
 use assay_db::entities::api_key::{ActiveModel, Column, Entity, Model};
 use assay_db::{Database, people};
 use sea_orm::sea_query::Expr;
@@ -90,6 +91,7 @@ impl Team<'_> {
             revoked_at: Set(None),
         };
         let record = describe(Entity::insert(row).exec_with_returning(&transaction).await?)?;
+        self.record(&transaction, Act::new("key_created").about(&record.id).detail(role.name())).await?;
         transaction.commit().await?;
         Ok(CreatedKey { record, key })
     }
@@ -117,7 +119,9 @@ impl Team<'_> {
         let mut key = self.keys().await?.into_iter().find(|key| key.id == id).ok_or_else(unknown)?;
         let (transaction, time) = (self.change().await?, now());
         let live = Entity::update_many().filter(Column::Id.eq(id)).filter(Column::RevokedAt.is_null());
-        live.col_expr(Column::RevokedAt, Expr::value(time)).exec(&transaction).await?;
+        if live.col_expr(Column::RevokedAt, Expr::value(time)).exec(&transaction).await?.rows_affected == 1 {
+            self.record(&transaction, Act::new("key_revoked").about(id)).await?;
+        }
         transaction.commit().await?;
         key.revoked_at.get_or_insert(time);
         Ok(key)

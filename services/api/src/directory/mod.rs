@@ -7,6 +7,8 @@ mod users;
 use anyhow::Result;
 use assay_client::Refusal;
 use assay_contracts::TenantId;
+use assay_contracts::team::User;
+use assay_db::audit::{self, Act};
 use assay_db::entities::tenant;
 use assay_db::{Database, tenancy};
 use sea_orm::{DatabaseTransaction, EntityTrait};
@@ -30,6 +32,15 @@ impl Team<'_> {
             Some(row) if row.erased_at.is_none() => Ok(transaction),
             row => Err(absent(self.tenant, row.is_some()).into()),
         }
+    }
+
+    async fn record(&self, transaction: &DatabaseTransaction, act: Act<'_>) -> Result<()> {
+        audit::append(transaction, self.tenant, act.by(self.by)).await
+    }
+
+    async fn record_about(&self, transaction: &DatabaseTransaction, action: &'static str, user: &User) -> Result<()> {
+        let person = audit::person(transaction, self.tenant, &user.name).await?;
+        self.record(transaction, Act::new(action).about(&person).detail(user.role.name())).await
     }
 }
 

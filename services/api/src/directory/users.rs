@@ -44,6 +44,7 @@ impl Team<'_> {
             disabled_at: Set(None),
         };
         let user = people::describe(Entity::insert(row).exec_with_returning(&transaction).await?)?;
+        self.record_about(&transaction, "user_added", &user).await?;
         transaction.commit().await?;
         Ok(user)
     }
@@ -72,6 +73,14 @@ impl Team<'_> {
         }
         let row = Entity::update_many().filter(Column::Tenant.eq(self.tenant.as_str())).filter(Column::Name.eq(name));
         row.set(changes).exec(&transaction).await?;
+        let acts = [
+            (after.role != before.role, "role_changed"),
+            (after.email != before.email, "address_changed"),
+            (after.disabled != before.disabled, if after.disabled { "user_disabled" } else { "user_enabled" }),
+        ];
+        for (_, action) in acts.into_iter().filter(|(happened, _)| *happened) {
+            self.record_about(&transaction, action, &after).await?;
+        }
         transaction.commit().await?;
         Ok(after)
     }

@@ -66,8 +66,9 @@ impl Owner {
         let example = content.get("example").cloned().unwrap_or_else(|| self.least(&content["schema"])).to_string();
         let filled = self.known.iter().fold(example, |body, (name, id)| body.replace(&format!("{{{name}}}"), id));
         let mut body: Value = serde_json::from_str(&filled).unwrap();
-        if let Some(address) = body.get_mut("address") {
-            *address = self.addresses.by_path.get(pattern).expect("no address of the test's own for it").clone();
+        if body.get("address").is_some() {
+            let own = self.addresses.by_path[pattern].as_object().expect("no address of the test's own for it");
+            body.as_object_mut().unwrap().extend(own.clone());
         }
         request.json(&body)
     }

@@ -93,6 +93,9 @@ fn a_planted_value_is_nowhere_after_its_dataset_is_erased() {
     eventually("the late artifact is gone", || places_with(&site, PLANTED).is_empty().then_some(()));
 
     assert_whole(&api, &survivor);
+    assert_eq!(api.get("/v1/audit/check").gives(200)["intact"], true);
+    let erased = api.all("/v1/audit").into_iter().filter(|entry| entry["action"] == "erased" && entry["by"] == "=ada");
+    assert_eq!(Vec::from_iter(erased.map(|mut entry| entry["detail"].take())), ["dataset", "derived", "derived"]);
     assert_eq!(api.all("/v1/runs").len(), 1);
     assert_usage_survives(&api, &usage, erased_run);
     // The file itself may come back.

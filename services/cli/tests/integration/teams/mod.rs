@@ -67,7 +67,7 @@ fn query(site: &Site, sql: &str) -> Vec<String> {
 
 /// The only places that a request's `address` may name, so that a test never has the server reach anything else.
 struct Addresses {
-    /// By the collection that takes it.
+    /// The fields to set, by the collection that takes them.
     by_path: Value,
     _receiver: TcpListener,
 }
@@ -76,7 +76,7 @@ impl Addresses {
     /// Also returns the settings that allow them.
     fn of(_site: &Site) -> (Self, String) {
         let receiver = TcpListener::bind("127.0.0.1:0").unwrap();
-        let by_path = json!({"/v1/channels": format!("http://{}/hook", receiver.local_addr().unwrap())});
+        let by_path = json!({"/v1/channels": {"kind": "webhook", "address": format!("http://{}/hook", receiver.local_addr().unwrap())}});
         (Self { by_path, _receiver: receiver }, String::new())
     }
 }

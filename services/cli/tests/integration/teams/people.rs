@@ -43,6 +43,10 @@ fn an_admin_manages_users_and_a_change_takes_effect_at_once() {
     kim.get("/v1/me").responds(200);
     assert_eq!((admin.all("/v1/keys").len(), admin.all("/v1/users").len()), (3, 2));
 
+    let acts = Vec::from_iter(admin.all("/v1/audit").into_iter().skip(2).map(|mut entry| entry["action"].take()));
+    let expected = "user_added key_created key_created role_changed user_disabled user_enabled key_revoked";
+    assert_eq!(acts, Vec::from_iter(expected.split(' ')));
+
     laptop.assay(&["users", "disable", "ada"]).fails(2, "last admin");
     laptop.set("ASSAY_API_KEY", &kim.key);
     laptop.assay(&["users", "list"]).fails(2, "needs the role admin");

@@ -32,6 +32,9 @@ fn a_published_run_is_served_and_schemathesis_finds_no_fault() {
     finds_steps(&api, &laptop);
     forks_and_compares(&api, &run);
     fuzz(&site, &api, &addresses);
+
+    api.post(&format!("{run}/withdraw")).json(&json!({"reason": "It is out of date."})).responds(200);
+    predict().json(&json!({"rows": [{"tier": "paid"}]})).refuses(409, "withdrawn");
 }
 
 fn predicts_as_the_folder_does(api: &Api, laptop: &Site, run: &str) {
