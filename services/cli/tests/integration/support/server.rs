@@ -59,6 +59,10 @@ impl Api {
         self.http.post(format!("{}{path}", self.url)).bearer_auth(&self.key)
     }
 
+    pub fn request(&self, method: &str, path: &str) -> RequestBuilder {
+        self.http.request(method.to_uppercase().parse().unwrap(), format!("{}{path}", self.url)).bearer_auth(&self.key)
+    }
+
     pub fn upload(&self, table: impl Into<reqwest::blocking::Body>) -> Value {
         self.post("/v1/datasets?name=table.csv").body(table).gives(201)["id"].take()
     }

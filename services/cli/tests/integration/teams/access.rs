@@ -10,8 +10,8 @@ use assay_contracts::{Digest, RunId};
 use reqwest::blocking::RequestBuilder;
 use serde_json::{Value, json};
 
-use super::{Addresses, document, key, profile, request, text};
-use crate::support::{Api, Expect, Server, Site, http, tables};
+use super::{Addresses, document, key, profile, text};
+use crate::support::{Api, Expect, Server, Site, tables};
 
 struct Owner {
     api: Api,
@@ -56,7 +56,7 @@ impl Owner {
 
     /// A well-formed request, so that any refusal is about who sends it.
     fn send(&self, api: &Api, method: &str, pattern: &str, path: &str) -> RequestBuilder {
-        let (operation, mut request) = (&self.document["paths"][pattern][method], request(api, method, path));
+        let (operation, mut request) = (&self.document["paths"][pattern][method], api.request(method, path));
         for parameter in operation["parameters"].as_array().into_iter().flatten() {
             if parameter["in"] == "query" && parameter["required"] == true {
                 request = request.query(&[(text(&parameter["name"]), self.least(&parameter["schema"]))]);
@@ -128,7 +128,7 @@ fn every_route_refuses_no_key_too_low_a_role_and_another_tenants_ids() {
             readable.map(|(pattern, (path, _))| owner.send(&owner.api, "get", pattern, path).send().unwrap().status()),
         )
     };
-    let (before, mut checked) = (owners_view(), 0);
+    let (before, guesser, mut checked) = (owners_view(), Api::new(url, "assay_guess"), 0);
 
     for (pattern, (path, id)) in &filled {
         for (method, operation) in paths[*pattern].as_object().unwrap() {
@@ -136,10 +136,11 @@ fn every_route_refuses_no_key_too_low_a_role_and_another_tenants_ids() {
             let least: Role = text(&operation["x-role"]).parse().unwrap();
             assert!(method == "get" || least > Role::Viewer, "a viewer may {route}");
 
-            let mut keyless = send(&owner.api).build().unwrap();
+            let (client, keyless) = send(&owner.api).build_split();
+            let mut keyless = keyless.unwrap();
             keyless.headers_mut().remove("authorization");
-            RequestBuilder::from_parts(http(), keyless).refuses(401, "Authorization");
-            send(&Api::new(url, "assay_guess")).refuses(401, "unknown or revoked");
+            RequestBuilder::from_parts(client, keyless).refuses(401, "Authorization");
+            send(&guesser).refuses(401, "unknown or revoked");
             for (_, lower) in colleagues.iter().filter(|(role, _)| *role < least) {
                 send(lower).refuses(403, &format!("needs the role {least}"));
             }

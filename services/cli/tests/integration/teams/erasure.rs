@@ -8,7 +8,7 @@ use assay_contracts::envelope::{Context, Envelope};
 use serde_json::{Value, json};
 
 use super::traces::{places_with, write_artifact};
-use super::{BRISK, GOAL, key, profile, query, request, serve, text};
+use super::{BRISK, GOAL, key, profile, query, serve, text};
 use crate::support::{Api, Expect, Nats, Provider, Server, Site, eventually, tables};
 
 const PLANTED: &str = "Zq7marigold";
@@ -17,7 +17,7 @@ const SETTINGS: &str = "[gateway.models.\"openai/scripted\"]\ninput_usd_per_mill
 
 fn erase(api: &Api, path: &str) -> Value {
     eventually("the erasure has finished", || {
-        let response = request(api, "delete", path).send().unwrap();
+        let response = api.request("delete", path).send().unwrap();
         assert!(response.status().is_success(), "{}", response.text().unwrap());
         (response.status() == 200).then(|| response.json().unwrap())
     })
@@ -71,7 +71,7 @@ fn a_planted_value_is_nowhere_after_its_dataset_is_erased() {
     assert!(query(&site, records).iter().any(|id| run.ends_with(id)));
     let (usage, dataset) = (api.get("/v1/usage").gives(200), format!("/v1/datasets/{}", text(&branches)));
 
-    request(&api, "delete", &dataset).responds(202);
+    api.request("delete", &dataset).responds(202);
     for gone in [&dataset, &run, &fork, &format!("{run}/result"), &format!("/v1/artifacts/{}", text(&branches))] {
         api.get(gone).refuses(410, "erased");
     }
@@ -133,7 +133,7 @@ fn an_erasure_outlasts_a_crash_and_a_tenant_goes_whole() {
     let table = tables::accounts().replace("trial", PLANTED);
     let [dataset, _] = [&ours, &theirs].map(|api| api.upload(table.clone()));
     let [run, their_run] = [&ours, &theirs].map(|api| profile(api, &dataset));
-    request(&theirs, "patch", "/v1/users/bo").json(&json!({"email": format!("{PLANTED}@example.com")})).responds(200);
+    theirs.request("patch", "/v1/users/bo").json(&json!({"email": format!("{PLANTED}@example.com")})).responds(200);
 
     let runtime = tokio::runtime::Runtime::new().unwrap();
     let bus = runtime.block_on(nats.bus());
@@ -144,7 +144,7 @@ fn an_erasure_outlasts_a_crash_and_a_tenant_goes_whole() {
 
     // With the default of half a minute to settle, it cannot have finished.
     let path = format!("/v1/datasets/{}", text(&dataset));
-    request(&ours, "delete", &path).responds(202);
+    ours.request("delete", &path).responds(202);
     ours.post("/v1/datasets?name=again.csv").body(table).refuses(409, "being erased");
     drop(process);
     query(&site, "UPDATE tombstones SET quiet_at = requested_at");

@@ -11,8 +11,6 @@ mod traces;
 use std::net::TcpListener;
 
 use assay_db::Database;
-use reqwest::Method;
-use reqwest::blocking::RequestBuilder;
 use sea_orm::{ConnectionTrait, Statement};
 use serde_json::{Value, json};
 
@@ -25,11 +23,6 @@ const BRISK: &str = "[api]\nsettle_seconds = 1\nsweep_seconds = 12\n";
 /// A new key for `user`, who is made with this role if they are missing.
 fn key(site: &Site, url: &str, tenant: &str, user: &str, role: &str) -> Api {
     Api::new(url, site.assay(&["keys", "create", user, "--tenant", tenant, "--role", role]).succeeds().stdout.trim())
-}
-
-fn request(api: &Api, method: &str, path: &str) -> RequestBuilder {
-    let method = Method::from_bytes(method.to_uppercase().as_bytes()).unwrap();
-    http().request(method, format!("{}{path}", api.url)).bearer_auth(&api.key)
 }
 
 fn text(value: &Value) -> &str {

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{key, request, text};
+use super::{key, text};
 use crate::support::{Api, Expect, Server, Site};
 
 #[test]
@@ -60,13 +60,13 @@ fn two_admins_who_lower_each_other_leave_one() {
     for _ in 0..5 {
         let statuses = std::thread::scope(|scope| {
             let lower =
-                |api, other| request(api, "patch", &format!("/v1/users/{other}")).json(&json!({"role": "viewer"}));
+                |api: &Api, other| api.request("patch", &format!("/v1/users/{other}")).json(&json!({"role": "viewer"}));
             let requests = [lower(&admins[0], "two"), lower(&admins[1], "one")];
             requests.map(|it| scope.spawn(|| it.send().unwrap().status().as_u16())).map(|sent| sent.join().unwrap())
         });
         let winner = statuses.iter().position(|status| *status == 200).unwrap();
         assert!(matches!(statuses[1 - winner], 403 | 409), "{statuses:?}");
         let loser = format!("/v1/users/{}", ["two", "one"][winner]);
-        request(&admins[winner], "patch", &loser).json(&json!({"role": "admin"})).responds(200);
+        admins[winner].request("patch", &loser).json(&json!({"role": "admin"})).responds(200);
     }
 }

@@ -3,7 +3,7 @@
 use reqwest::blocking::RequestBuilder;
 use serde_json::Value;
 
-use super::{GOAL, key, request, serve, text};
+use super::{GOAL, key, serve, text};
 use crate::support::{Api, Expect, Nats, Site};
 
 /// Sends them all at once. Returns what was created, having checked that the rest were refused for `reason`.
@@ -50,7 +50,7 @@ fn storage_and_runs_are_limited_across_replicas_with_a_warning_first() {
     let shown = site.assay(&["quotas", "--tenant", "acme"]).succeeds();
     assert!(shown.stderr.contains("warning: Runs at once: 5 of 5") && shown.stdout.contains("1.0 MB"), "{shown:?}");
 
-    request(&first, "delete", &format!("/v1/datasets/{}", text(dataset))).responds(202);
+    first.request("delete", &format!("/v1/datasets/{}", text(dataset))).responds(202);
     first.start(&Api::new_run(&again["id"], GOAL));
     site.assay(&["tenants", "set", "acme", "--max-storage-mb", "none"]).succeeds();
     first.upload(file(9).repeat(5));

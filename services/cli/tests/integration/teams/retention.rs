@@ -6,7 +6,7 @@ use std::time::{Duration, SystemTime};
 use serde_json::json;
 
 use super::traces::write_artifact;
-use super::{BRISK, GOAL, key, profile, query, request, serve, text};
+use super::{BRISK, GOAL, key, profile, query, serve, text};
 use crate::support::{Api, Expect, Nats, Site, eventually, tables};
 
 const DAY: u64 = 24 * 3600;
@@ -37,7 +37,7 @@ fn retention_erases_only_what_is_old_and_has_nothing_newer_resting_on_it() {
     eventually("its dataset is too", || (status(&old) == 410).then_some(()));
     assert_eq!([&in_use, &reread, &fresh].map(status), [200; 3]);
     assert_eq!([live, recent].map(|run| api.get(&run).gives(200)["status"].take()), ["running", "completed"]);
-    assert_eq!(request(&api, "delete", &ended).send().unwrap().json::<serde_json::Value>().unwrap()["by"], json!(null));
+    assert_eq!(api.request("delete", &ended).send().unwrap().json::<serde_json::Value>().unwrap()["by"], json!(null));
 }
 
 #[test]
@@ -54,7 +54,7 @@ fn an_erasure_spares_what_a_stage_at_work_has_written_until_the_stage_is_over() 
     let live = stuck(&api, &other);
     let unnamed = write_artifact(&site, "acme", "half of an attempt");
 
-    let erase = || request(&api, "delete", &format!("/v1/datasets/{}", text(&doomed)));
+    let erase = || api.request("delete", &format!("/v1/datasets/{}", text(&doomed)));
     erase().responds(202);
     let quiet =
         "SELECT tenant FROM tenants WHERE swept_at > 1000 + (SELECT MAX(quiet_at) FROM tombstones) AND tenant = 'acme'";

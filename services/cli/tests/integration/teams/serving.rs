@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Addresses, BRISK, key, request, serve, text};
+use super::{Addresses, BRISK, key, serve, text};
 use crate::support::{Api, Expect, Nats, Running, Site, eventually, tables};
 
 #[test]
@@ -22,7 +22,7 @@ fn a_published_run_is_served_and_schemathesis_finds_no_fault() {
 
     // An erasure sweeps the whole tenant with no day of grace, and what follows shows that the run lost nothing.
     let unrelated = format!("/v1/datasets/{}", text(&api.upload("a,b\n1,2\n")));
-    eventually("it is erased", || (request(&api, "delete", &unrelated).send().unwrap().status() == 200).then_some(()));
+    eventually("it is erased", || (api.request("delete", &unrelated).send().unwrap().status() == 200).then_some(()));
     let mut laptop = Site::without_servers();
     laptop.set("ASSAY_SERVER", &url);
     laptop.set("ASSAY_API_KEY", &api.key);
