@@ -40,6 +40,7 @@ pub use janitor::{Collected, Janitor, SharedHome};
 pub use problem::ApiError;
 use problem::Kind;
 pub use routes::predictions::Scorer;
+pub use routes::sources::SourceRegistry;
 pub use settings::ApiSettings;
 pub use web::Sessions;
 
@@ -63,6 +64,7 @@ pub struct Api {
     pub models: Vec<String>,
     pub budgets: Budgets,
     pub scorer: Box<dyn Scorer>,
+    pub sources: Arc<dyn SourceRegistry>,
     pub home: Option<Box<dyn SharedHome>>,
     pub database: Database,
     pub bus: Bus,

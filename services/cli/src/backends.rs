@@ -1,10 +1,12 @@
 //! Where state is kept: in the home, or in the PostgreSQL and S3 servers that the settings name.
 
 use anyhow::{Context, Result};
+use assay_analyst::registry::Registry;
 use assay_artifacts::Store;
-use assay_db::Database;
+use assay_db::{Database, Sealer};
 use tokio::sync::OnceCell;
 
+use crate::failure::unusable;
 use crate::home::{Home, Scratch};
 use crate::settings::Settings;
 
@@ -52,6 +54,22 @@ impl<'a> Backends<'a> {
             None => Ok(Store::folder(&self.home.path().join("artifacts"))?),
         };
         self.store.get_or_try_init(open).await.cloned()
+    }
+
+    /// None when the state is shared and no key is set: a key generated here would be this machine's alone.
+    pub fn sealer(&self) -> Result<Option<Sealer>> {
+        match self.settings {
+            Some(Settings { secret_key: Some(keys), .. }) => {
+                Sealer::from_keys(keys).map(Some).map_err(|error| unusable(format!("ASSAY_SECRET_KEY: {error}")))
+            }
+            Some(Settings { database_url: Some(_), .. }) => Ok(None),
+            _ => Sealer::from_file(&self.home.path().join("secret.key")).map(Some),
+        }
+    }
+
+    pub async fn registry(&self) -> Result<Registry> {
+        let allowed = self.settings.map(|settings| settings.sources.clone()).unwrap_or_default();
+        Ok(Registry::new(self.database().await?, self.sealer()?, allowed, self.home.path().to_owned()))
     }
 
     /// Those that have been opened.

@@ -11,6 +11,7 @@ mod home;
 mod input;
 mod monitor;
 mod office;
+mod registrar;
 mod run_folder;
 mod scoring;
 mod services;

@@ -98,6 +98,7 @@ pub async fn api(settings: &Settings, backends: &Backends<'_>, bus: &Bus, serves
         models: settings.gateway.models.keys().cloned().collect(),
         budgets: Box::new(move |tenant, user| gateway.monthly_budgets(tenant, user)),
         scorer: Box::new(PoolScorer::new(bus.clone(), store.clone())),
+        sources: Arc::new(crate::registrar::ForAdmins(backends.registry().await?)),
         home: is_all_in_the_home.then(|| Box::new(Watch { home: backends.home.clone(), serves }) as _),
         database: backends.database().await?,
         bus: bus.clone(),

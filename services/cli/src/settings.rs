@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use anyhow::Result;
+use assay_analyst::registry::SourceSettings;
 use assay_api::ApiSettings;
 use assay_approval::ApprovalSettings;
 use assay_artifacts::S3Options;
@@ -40,6 +41,9 @@ pub struct Settings {
     pub sandbox: Option<Isolation>,
     pub sandbox_slots: usize,
     pub capacity: Capacity,
+    /// Encrypts stored credentials. Without it, a key that is generated in the home.
+    pub secret_key: Option<String>,
+    pub sources: SourceSettings,
     pub gateway: GatewaySettings,
     pub api: ApiSettings,
     pub approval: ApprovalSettings,
@@ -59,6 +63,7 @@ struct File {
     sandbox_slots: Option<NonZero<usize>>,
     stages_in_flight: Option<NonZero<u32>>,
     stages_per_tenant: Option<NonZero<u32>>,
+    sources: SourceSettings,
     gateway: GatewaySettings,
     api: ApiSettings,
     approval: ApprovalSettings,
@@ -111,6 +116,8 @@ impl Settings {
                 total: variable("ASSAY_STAGES_IN_FLIGHT")?.or(file.stages_in_flight).map_or(16, NonZero::get),
                 per_tenant: variable("ASSAY_STAGES_PER_TENANT")?.or(file.stages_per_tenant).map_or(4, NonZero::get),
             },
+            secret_key: variable("ASSAY_SECRET_KEY")?,
+            sources: file.sources,
             gateway: GatewaySettings { variables: environment(), ..file.gateway },
             api: file.api,
             approval: ApprovalSettings {

@@ -12,11 +12,12 @@ use anyhow::{Context, Result};
 use assay_client::Refusal;
 use assay_contracts::source::{NewSource, RegisteredSource};
 use assay_contracts::{Digest, SourceName, TenantId};
+use assay_db::audit::{self, Act};
 use assay_db::entities::source::{Column, Entity, Model};
 use assay_db::{Database, Sealer};
 use assay_sources::{Place, Source};
 use sea_orm::sea_query::OnConflict;
-use sea_orm::{ColumnTrait, EntityTrait, IntoActiveModel, QueryFilter};
+use sea_orm::{ColumnTrait, DatabaseTransaction, EntityTrait, IntoActiveModel, QueryFilter};
 
 pub use rules::SourceSettings;
 use rules::{Rules, invalid};
@@ -65,7 +66,7 @@ impl Registry {
         if insert.exec_without_returning(&transaction).await? == 0 {
             return Err(taken().into());
         }
-        transaction.commit().await?;
+        record(transaction, tenant, "source_added", &new.name, by).await?;
         describe(row)
     }
 
@@ -102,12 +103,14 @@ impl Registry {
     }
 
     /// Its conversations keep their answers, and can ask no more.
-    pub async fn remove(&self, tenant: &TenantId, name: &SourceName, _by: &str) -> Result<()> {
+    pub async fn remove(&self, tenant: &TenantId, name: &SourceName, by: &str) -> Result<RegisteredSource> {
+        let row = self.row(tenant, name).await?.ok_or_else(|| missing(name))?;
         let transaction = self.database.write().await?;
         if Entity::delete_by_id((tenant.to_string(), name.to_string())).exec(&transaction).await?.rows_affected == 0 {
             return Err(missing(name));
         }
-        Ok(transaction.commit().await?)
+        record(transaction, tenant, "source_removed", name, by).await?;
+        describe(row)
     }
 
     async fn row(&self, tenant: &TenantId, name: &SourceName) -> Result<Option<Model>> {
@@ -150,6 +153,19 @@ impl Registry {
             created_at: assay_bus::now(),
         })
     }
+}
+
+/// Commits, with an entry in the audit trail. The trail is never erased, so it gets only the name's digest.
+async fn record(
+    transaction: DatabaseTransaction,
+    tenant: &TenantId,
+    action: &'static str,
+    name: &SourceName,
+    by: &str,
+) -> Result<()> {
+    let subject = Digest::of(name.as_str());
+    audit::append(&transaction, tenant, Act::new(action).about(subject.as_str()).by(by)).await?;
+    Ok(transaction.commit().await?)
 }
 
 fn context<'a>(tenant: &'a TenantId, name: &'a SourceName, registrar: Registrar) -> [&'a str; 4] {

@@ -17,6 +17,7 @@ pub mod publications;
 pub mod quotas;
 pub mod runs;
 pub mod search;
+pub mod sources;
 pub mod tables;
 pub mod team;
 pub mod usage;
@@ -49,6 +50,7 @@ pub(crate) fn all() -> Routes {
         forks::routes,
         predictions::routes,
         search::routes,
+        sources::routes,
         erasures::routes,
         usage::routes,
         quotas::routes,

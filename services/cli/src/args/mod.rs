@@ -4,6 +4,7 @@ mod choices;
 mod oversight;
 mod reading;
 mod repeating;
+pub mod sources;
 pub mod team;
 
 use std::net::SocketAddr;
@@ -168,6 +169,8 @@ pub enum Command {
     },
     /// Run every service with the HTTP API, on loopback
     Up(Ports),
+    /// Manage the databases that questions can name
+    Sources(sources::SourcesArgs),
     #[command(flatten)]
     Team(team::TeamCommand),
     /// Run services of a deployment, on the broker that ASSAY_NATS_URL names

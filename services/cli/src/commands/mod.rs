@@ -17,6 +17,7 @@ mod predict;
 mod profile;
 mod replay;
 mod serve;
+mod sources;
 mod steps;
 mod team;
 mod verify;
@@ -56,6 +57,7 @@ pub async fn run(command: Command, settings: &Settings) -> Result<()> {
         Command::Doctor { fix } => doctor::run(settings, fix).await,
         Command::Python { arguments } => doctor::python(&arguments),
         Command::Up(ports) => serve::up(settings, ports).await,
+        Command::Sources(args) => sources::run(settings, args).await,
         Command::Team(command) => team::run(settings, command).await,
         Command::Serve(args) => serve::serve(settings, args).await,
         Command::Admin(command) => admin::run(settings, command).await,

@@ -4,7 +4,7 @@ mod joins;
 mod scope;
 mod spellings;
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;
 
 use crate::{Disclosure, Rows};
 
