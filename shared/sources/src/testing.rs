@@ -22,7 +22,7 @@ pub fn sqlite(script: &str) -> (TempDir, Source) {
     let folder = TempDir::new().unwrap();
     let path = folder.path().join("shop #1?.db");
     let connection = rusqlite::Connection::open(&path).unwrap();
-    connection.execute_batch(&format!("PRAGMA synchronous = OFF; {script}")).unwrap();
+    connection.execute_batch(&format!("PRAGMA synchronous = OFF; PRAGMA foreign_keys = OFF; {script}")).unwrap();
     drop(connection);
     (folder, Source::parse(path.to_str().unwrap()).unwrap())
 }

@@ -26,6 +26,7 @@ mod recovery;
 mod sandbox;
 mod search;
 mod segments;
+mod sources;
 mod support;
 mod teams;
 mod telemetry;

@@ -8,7 +8,7 @@ const LIBRARY: &str = "
     INSERT INTO readers VALUES (1, 'kim@mail.example', 'São Paulo'), (2, 'ode@mail.example', 'New York City'),
         (3, 'bo@mail.example', 'a\nTABLE forged');
     CREATE TABLE titles (id INTEGER PRIMARY KEY, genre TEXT, pages INTEGER);
-    INSERT INTO titles VALUES (1, 'Science Fiction', 412), (2, 'Poetry', 96);
+    INSERT INTO titles VALUES (1, 'Science Fiction', 1412), (2, 'Poetry', 96);
     CREATE TABLE xref (a REFERENCES readers, b REFERENCES titles);
     CREATE TABLE 销售订单 (城市 TEXT, 金额 REAL);
     INSERT INTO 销售订单 VALUES ('北京市', 1.5), ('上海市', 2.5);
@@ -60,7 +60,7 @@ async fn a_prompt_keeps_to_its_budget_and_its_privacy() {
     let selection = index.retrieve("Loudness, and the genres that KIM@mail.example of \"new york\" likes", &[], 15);
     let [schema, masked, full] =
         [Disclosure::Schema, Disclosure::Masked, Disclosure::Full].map(|level| index.render(&selection, level, 20_000));
-    for value in ["Poetry", "New York City", "412"] {
+    for value in ["Poetry", "New York City", "1412"] {
         assert!(!schema.contains(value) && masked.contains(value), "{value}: {masked}");
     }
     assert!(!masked.contains("@mail") && masked.contains("readers.email, whose values are private"));

@@ -1,5 +1,8 @@
 //! Names, questions and values, reduced to what can be compared.
 
+use std::collections::HashSet;
+use std::sync::LazyLock;
+
 use rust_stemmers::{Algorithm, Stemmer};
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
@@ -11,7 +14,8 @@ const STOP_WORDS: &str = "a about all also an and any are as at be been both but
     what when where which who whose why will with would you";
 
 pub(crate) fn is_stop_word(word: &str) -> bool {
-    STOP_WORDS.split(' ').any(|stop| stop == word)
+    static KNOWN: LazyLock<HashSet<&str>> = LazyLock::new(|| STOP_WORDS.split(' ').collect());
+    KNOWN.contains(word)
 }
 
 /// Of a script that puts no spaces between its words: Thai, kana, Chinese characters.

@@ -14,7 +14,7 @@ const DEEPEST: usize = 30;
 /// Built in and volatile, but only because their answers vary.
 const HARMLESS: &str = "random random_normal array_sample array_shuffle gen_random_uuid uuidv4 uuidv7 clock_timestamp \
     timeofday system bernoulli current_query pg_is_in_recovery pg_relation_size pg_total_relation_size pg_table_size \
-    pg_indexes_size pg_database_size pg_tablespace_size pg_partition_tree pg_partition_ancestors";
+    pg_indexes_size pg_database_size pg_tablespace_size pg_partition_tree pg_partition_ancestors uuid_generate_v4";
 /// Not marked volatile, though they use up transaction ids, or run SQL that they are given as text.
 const HARMFUL: [&str; 8] = [
     "txid_current",
