@@ -59,7 +59,8 @@ impl Source {
     }
 }
 
-fn unfenced(code: &str) -> &str {
+/// The code inside a Markdown fence, if it is in one.
+pub fn unfenced(code: &str) -> &str {
     let inner = code.trim().strip_prefix("```").and_then(|rest| rest.split_once('\n')?.1.strip_suffix("```"));
     inner.unwrap_or(code)
 }

@@ -84,6 +84,11 @@ pub struct JobError {
 }
 
 impl JobError {
+    /// The kind of error and its line, with nothing that the data could have put there.
+    pub fn without_values(&self) -> String {
+        format!("{}: {}", self.failure, crate::discretion::without_values(&self.log_tail))
+    }
+
     /// For a job that the stage cannot do without.
     pub fn fatal(self) -> StageError {
         let last_line = self.log_tail.lines().rfind(|line| !line.trim().is_empty()).unwrap_or_default();

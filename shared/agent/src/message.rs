@@ -22,7 +22,8 @@ pub struct Message<'a> {
 }
 
 impl Message<'_> {
-    pub(crate) fn fitted(&self, bytes: usize) -> String {
+    /// The document, within `bytes`.
+    pub fn fitted(&self, bytes: usize) -> String {
         // With columns, the context's share is fixed, so that a longer task does not change the cached prefix.
         let for_task = if self.columns.is_empty() { size(&self.task).min(bytes * 2 / 5) } else { bytes * 2 / 5 };
         let room = bytes - for_task;
@@ -75,7 +76,7 @@ fn cut(value: &Value, characters: usize, items: usize) -> Value {
 }
 
 /// A traceback says most at its end, and a script at its start.
-pub(crate) fn keep_ends(text: &str, characters: usize) -> String {
+pub fn keep_ends(text: &str, characters: usize) -> String {
     let all: Vec<char> = text.chars().collect();
     if all.len() <= characters {
         return text.to_owned();

@@ -6,13 +6,13 @@ use assay_contracts::Digest;
 use serde_json::Value;
 
 #[derive(Default)]
-pub(crate) struct Progress {
+pub struct Progress {
     tried: BTreeSet<Digest>,
     faults: BTreeMap<String, u32>,
 }
 
 #[derive(Debug, PartialEq)]
-pub(crate) enum Course {
+pub enum Course {
     Mend,
     /// Mending has failed the same way before, so the design is asked for again.
     Rethink,

@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::message::keep_ends;
-use crate::{Attempt, Job, Message, StageError};
+use crate::{Attempt, Job, Message, StageError, Workbench};
 
 pub(crate) const REVIEW_PROMPT: &str = include_str!("../prompts/review.md");
 const LONGEST_SOURCE: usize = 60_000;
@@ -35,9 +35,9 @@ pub(crate) struct Objection {
     pub in_design: bool,
 }
 
-impl Attempt {
+impl Workbench {
     /// Turns down code that cannot work, before any data is given to it. The sandbox is the defence, not this.
-    pub(crate) async fn check_statically(&self, step: &str, source: &str) -> Result<Result<(), String>, StageError> {
+    pub async fn check_statically(&self, step: &str, source: &str) -> Result<Result<(), String>, StageError> {
         if source.len() > LONGEST_SOURCE {
             return Ok(Err(format!("the code is longer than {LONGEST_SOURCE} bytes")));
         }
@@ -49,7 +49,9 @@ impl Attempt {
         };
         Ok(if faults.is_empty() { Ok(()) } else { Err(faults.join("\n")) })
     }
+}
 
+impl Attempt {
     /// A reviewer only advises: one that gives no usable reply objects to nothing, and the gates still decide.
     pub(crate) async fn ask_reviewer(
         &self,

@@ -118,6 +118,12 @@ fn check_words(text: &str) -> Result<(), String> {
 
 /// Refuses a cause, a promise, and words that speak for the gates.
 pub fn check_claims(text: &str) -> Result<(), String> {
+    check_causes(text)?;
+    check_reserved(text)
+}
+
+/// Refuses a cause and a promise.
+pub fn check_causes(text: &str) -> Result<(), String> {
     if let Some(phrase) = asserted(text, CAUSAL) {
         return Err(format!("{phrase:?} claims a cause; the evidence shows only what goes together"));
     }
@@ -127,6 +133,11 @@ pub fn check_claims(text: &str) -> Result<(), String> {
     if let Some(phrase) = asserted(text, &promises) {
         return Err(format!("{phrase:?} promises an effect; propose a trial to see whether it happens"));
     }
+    Ok(())
+}
+
+/// Refuses words that speak for the gates.
+pub fn check_reserved(text: &str) -> Result<(), String> {
     let is_reserved = |words: &[String], at: usize| !starts_with(&words[at..], "signed up");
     find(text, RESERVED, is_reserved).map_or(Ok(()), |phrase| {
         Err(format!("{phrase:?} is reserved; the report covers checks, scores and sign-off itself"))

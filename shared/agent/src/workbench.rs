@@ -7,6 +7,7 @@ use assay_contracts::job::{JobRequest, Trust};
 use assay_contracts::lineage::ArtifactKind;
 use assay_contracts::llm::{LlmRequest, LlmResult};
 use assay_contracts::notice::Notice;
+use assay_contracts::record::Usage;
 use assay_contracts::stage::Stage;
 use assay_contracts::{CallId, Digest};
 use tokio::sync::{RwLock, Semaphore};
@@ -34,7 +35,8 @@ pub struct Workbench {
     pub recorder: Recorder,
     pub(crate) callee: Callee,
     pub(crate) context: Context,
-    stage: Stage,
+    /// The stage's name, in call ids.
+    part: &'static str,
     job_slots: Semaphore,
     distrustful: bool,
     /// Failed jobs that hold a model's code say nothing of the data.
@@ -49,13 +51,22 @@ impl Workbench {
         Self::calling(Callee::Services(bus), artifacts, context, stage, max_jobs)
     }
 
+    /// For one turn of a conversation, whose number is the context's attempt.
+    pub fn for_turn(bus: Bus, artifacts: Artifacts, context: Context, max_jobs: u32) -> Self {
+        Self::named(Callee::Services(bus), artifacts, context, "turn", max_jobs)
+    }
+
     pub(crate) fn calling(callee: Callee, artifacts: Artifacts, context: Context, stage: Stage, max_jobs: u32) -> Self {
+        Self::named(callee, artifacts, context, stage.name(), max_jobs)
+    }
+
+    fn named(callee: Callee, artifacts: Artifacts, context: Context, part: &'static str, max_jobs: u32) -> Self {
         Self {
             recorder: Recorder::new(artifacts.clone()),
             artifacts,
             callee,
             context,
-            stage,
+            part,
             job_slots: Semaphore::new(max_jobs.max(1) as usize),
             distrustful: false,
             discreet: false,
@@ -67,6 +78,16 @@ impl Workbench {
     /// Treats every job as untrusted, whoever is said to have written it: for a run folder from elsewhere.
     pub fn distrustful(self) -> Self {
         Self { distrustful: true, ..self }
+    }
+
+    /// What the calls so far really took.
+    pub fn usage(&self) -> Usage {
+        let (jobs, model_calls) = self.answered.in_order();
+        Usage {
+            llm_calls: model_calls.iter().map(|call| call.result.requests).sum(),
+            executions: jobs.len() as u32,
+            cost_usd: model_calls.iter().fold(0.0, |sum, call| sum + call.result.cost_usd),
+        }
     }
 
     /// Runs a job, or replays its record. Jobs may be awaited together. `step` is fixed words, never text from the
@@ -124,7 +145,7 @@ impl Workbench {
     async fn call<P: Payload>(&self, bus: &Bus, step: &str, request: &P) -> Result<P::Reply, StageError> {
         let Context { tenant, run, attempt, .. } = &self.context;
         let (attempt, json) = (attempt.to_string(), serde_json::to_string(request)?);
-        let id = CallId::derive([tenant.as_str(), run.as_str(), self.stage.name(), &attempt, step, &json]);
+        let id = CallId::derive([tenant.as_str(), run.as_str(), self.part, &attempt, step, &json]);
         Ok(Box::pin(bus.call(&self.context, &id, request.clone())).await?)
     }
 
