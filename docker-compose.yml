@@ -25,6 +25,8 @@ x-bus: &bus
   ASSAY_LOG: ${ASSAY_LOG:-warn,assay=info}
 x-database: &database
   ASSAY_DATABASE_URL: postgres://assay:${POSTGRES_PASSWORD:?run scripts/make-env}@postgres:5432/assay
+x-sealing: &sealing
+  ASSAY_SECRET_KEY: ${SECRET_KEY:?run scripts/make-env}
 x-s3-keys: &s3-keys
   AWS_ACCESS_KEY_ID: assay
   AWS_SECRET_ACCESS_KEY: ${S3_SECRET:?run scripts/make-env}
@@ -72,8 +74,9 @@ services:
   api:
     <<: *service
     command: [serve, api]
+    networks: [backend, sources]
     environment:
-      <<: [*bus, *database, *store]
+      <<: [*bus, *database, *store, *sealing]
       ASSAY_MODEL:
 
   orchestrator:
@@ -132,6 +135,13 @@ services:
   interpretation:
     <<: *agent
     command: [serve, interpretation]
+
+  analyst:
+    <<: *service
+    command: [serve, analyst]
+    networks: [backend, sources]
+    environment:
+      <<: [*bus, *database, *store, *sealing]
 
   proxy:
     <<: *container
@@ -257,10 +267,12 @@ services:
       test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:3000/api/health"]
 
 networks:
-  # It has no route out, so of Assay's services only the gateway can reach the internet.
+  # It has no route out, so a service reaches the internet only if it is on another network too.
   backend:
     internal: true
   providers:
+  # For the databases that tenants register. The API connects only to check a new one.
+  sources:
   published:
 
 volumes:

@@ -5,8 +5,10 @@
 tethered=
 ports_given=" "
 
+# secret [BYTES]
+# shellcheck disable=SC2120
 secret() {
-  od -An -N24 -tx1 /dev/urandom | tr -d ' \n'
+  od -An -N"${1:-24}" -tx1 /dev/urandom | tr -d ' \n'
 }
 
 # pick_ports VARIABLE...: sets each to an unused port, below those that the kernel hands to clients.

@@ -1,7 +1,7 @@
 # shellcheck shell=bash disable=SC2154
 # Sourced by scripts/cluster: what docker-compose.yml describes, as processes on loopback with their data in $state.
 
-services=(api orchestrator approval llm-gateway sandbox-pool planning cleaning eda modeling interpretation)
+services=(api orchestrator approval llm-gateway sandbox-pool planning cleaning eda modeling interpretation analyst)
 # Where each process answers when it is ready.
 declare -A readiness=()
 
@@ -30,8 +30,11 @@ start_replica() {
   local service=$1 name=$1-$2 monitor port variable
   pick_ports monitor
   local -x ASSAY_HOME=$state/$name ASSAY_MONITOR=127.0.0.1:$monitor ASSAY_NATS_URL=$nats_url
-  case $service in api | orchestrator | approval | llm-gateway | sandbox-pool)
+  case $service in api | orchestrator | approval | llm-gateway | sandbox-pool | analyst)
     local -x ASSAY_DATABASE_URL=$postgres_url ;;
+  esac
+  case $service in api | analyst)
+    local -x ASSAY_SECRET_KEY=$secret_key ;;
   esac
   if [ "$service" != orchestrator ]; then
     local -x AWS_ENDPOINT_URL=$s3_endpoint AWS_ACCESS_KEY_ID=$s3_key AWS_SECRET_ACCESS_KEY=$s3_secret
@@ -53,7 +56,7 @@ start_replica() {
 # All at once, as Compose would, so that they race to migrate the database and to create the streams and the bucket.
 start_services() {
   local service
-  api_urls=()
+  api_urls=() secret_key=$(secret 32)
   ln -s "$root/infra/assay.toml" "$state/assay.toml"
   echo "backend api" >"$state/replicas.cfg"
   sed '/dns_sd_configs:/{s//static_configs:/;q}' "$root/infra/prometheus/prometheus.yml" >"$state/prometheus.yml"

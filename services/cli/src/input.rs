@@ -43,7 +43,7 @@ impl Input {
         paths.iter().map(|path| Self::open(path)).collect()
     }
 
-    fn copied(pipe: impl Read, name: String) -> Result<Self> {
+    pub fn copied(pipe: impl Read, name: String) -> Result<Self> {
         // One byte more than the reader takes, so that it refuses an endless pipe.
         let mut pipe = pipe.take(assay_table::MAX_FILE_BYTES + 1);
         let copy = tempfile::tempfile().and_then(|mut copy| io::copy(&mut pipe, &mut copy).map(|_| copy));

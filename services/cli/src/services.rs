@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use assay_agent::Agent;
+use assay_analyst::Analyst;
 use assay_api::{Api, Custody};
 use assay_approval::Notifier;
 use assay_artifacts::Store;
@@ -45,6 +46,7 @@ pub enum Service {
     Eda,
     Modeling,
     Interpretation,
+    Analyst,
 }
 
 impl Service {
@@ -54,7 +56,10 @@ impl Service {
 
     /// Stage agents have no database.
     pub fn has_tables(self) -> bool {
-        matches!(self, Self::Api | Self::Orchestrator | Self::Approval | Self::LlmGateway | Self::SandboxPool)
+        matches!(
+            self,
+            Self::Api | Self::Orchestrator | Self::Approval | Self::LlmGateway | Self::SandboxPool | Self::Analyst
+        )
     }
 
     pub fn label(services: &[Self]) -> String {
@@ -70,6 +75,8 @@ pub struct Parts<'a> {
     pub backends: &'a Backends<'a>,
     pub bus: &'a Bus,
     pub scope: &'a Scope,
+    /// False for a command's own services, which end with it.
+    pub is_server: bool,
     /// For the sandbox pool.
     pub pool: Option<Pool>,
     /// For the API.
@@ -190,6 +197,17 @@ impl Running {
                     calls,
                     shutdown,
                 ));
+            }
+            Service::Analyst => {
+                let analyst = Analyst {
+                    database: backends.database().await?,
+                    store: backends.store().await?,
+                    registry: backends.registry().await?,
+                    is_server: parts.is_server,
+                    bus,
+                    scope,
+                };
+                self.spawn(analyst.serve(shutdown));
             }
             Service::Planning => self.agent(assay_planning::Planner, parts).await?,
             Service::Cleaning => {

@@ -37,12 +37,17 @@ pub enum Needs {
     Desk,
     /// As far as the plan: no Python.
     Planning,
+    /// Conversations. Only files, runs and a model's code need Python.
+    Asking {
+        python: bool,
+    },
     Everything,
 }
 
 pub struct Session<'a> {
     pub settings: &'a Settings,
     pub home: &'a Home,
+    pub backends: &'a Backends<'a>,
     /// On a server, the name that decisions are made under.
     pub key_name: Option<String>,
     client: &'a dyn Client,
@@ -59,7 +64,16 @@ pub async fn with<T>(
 ) -> Result<T> {
     let backends = Backends::new(settings)?;
     let open = async |client: &dyn Client, key_name, private: Option<(&NatsClient, &Scope)>| {
-        work(&Session { settings, home: &backends.home, key_name, client, private, locks: Mutex::default() }).await
+        work(&Session {
+            settings,
+            home: &backends.home,
+            backends: &backends,
+            key_name,
+            client,
+            private,
+            locks: Mutex::default(),
+        })
+        .await
     };
     if let Some(server) = &settings.server {
         let key = settings.api_key.as_ref().ok_or_else(|| unusable("a server needs a key: set ASSAY_API_KEY"))?;
@@ -78,7 +92,15 @@ pub async fn with<T>(
     let services: Vec<Service> = match needs {
         Needs::Desk => vec![Service::Orchestrator, Service::Approval],
         Needs::Planning => vec![Service::Orchestrator, Service::Cleaning, Service::Planning, Service::LlmGateway],
-        Needs::Everything => Service::all().iter().copied().filter(|service| *service != Service::Api).collect(),
+        Needs::Asking { python: false } => vec![Service::Analyst],
+        Needs::Asking { python: true } => {
+            vec![Service::Analyst, Service::Orchestrator, Service::LlmGateway, Service::SandboxPool]
+        }
+        Needs::Everything => Service::all()
+            .iter()
+            .copied()
+            .filter(|service| ![Service::Api, Service::Analyst].contains(service))
+            .collect(),
     };
     privately(settings, &backends, &services, async |bus, scope| {
         let client = NatsClient::new(bus.clone(), artifacts);
@@ -122,7 +144,8 @@ pub async fn privately<T>(
     let pool = services.contains(&Service::SandboxPool).then(|| local_pool(settings)).transpose()?;
     let broker = Broker::start(&setup::NATS.ensure()?, backends.scratch.path())?;
     let (bus, scope) = (Bus::connect(&broker.options).await?, Scope::nothing_yet());
-    let parts = Parts { settings, backends, bus: &bus, scope: &scope, pool, listener: None, custody: None };
+    let parts =
+        Parts { settings, backends, bus: &bus, scope: &scope, is_server: false, pool, listener: None, custody: None };
     let mut running = Running::start(services, parts).await?;
     let outcome = tokio::select! {
         outcome = unless_interrupted(work(&bus, &scope)) => outcome,
@@ -169,6 +192,15 @@ pub async fn stop_signal() -> Result<()> {
 impl Session<'_> {
     pub fn client(&self) -> &dyn Client {
         self.client
+    }
+
+    /// Makes this command the one that answers in the conversation. False while another command is.
+    pub fn try_hold(&self, conversation: &RunId) -> Result<bool> {
+        let Some((_, scope)) = self.private else { return Ok(true) };
+        let Some(lock) = self.home.try_lock(conversation)? else { return Ok(false) };
+        self.locks.lock().expect("no holder panics").push(lock);
+        scope.own(conversation);
+        Ok(true)
     }
 
     /// Makes this command the one that drives the run. False while another command is.

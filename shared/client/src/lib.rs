@@ -3,6 +3,7 @@
 mod approvals;
 pub mod checks;
 mod comparison;
+mod conversing;
 mod correction;
 mod fork;
 mod over_http;
@@ -23,6 +24,7 @@ use futures::stream::BoxStream;
 
 pub use approvals::Approvals;
 pub use comparison::{Change, Comparison, Snapshot};
+pub use conversing::{Conversations, analysable, check_turn};
 pub use correction::corrected;
 pub use over_http::HttpClient;
 pub use over_nats::NatsClient;
@@ -51,7 +53,7 @@ pub enum Refusal {
 
 /// One tenant's view of Assay.
 #[async_trait]
-pub trait Client: Approvals {
+pub trait Client: Approvals + Conversations {
     async fn upload(&self, file: &Path, name: &str) -> Result<Digest>;
     async fn start(&self, request: &NewRun) -> Result<RunView>;
     async fn run(&self, run: &RunId) -> Result<RunView>;

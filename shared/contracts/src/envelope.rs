@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::approval::{Oversight, Review, ReviewReply};
 use crate::control::{Command, CommandReply, Signal, SignalReply};
+use crate::conversation::{Desk, DeskReply, TurnTask};
 use crate::job::{JobRequest, JobResult};
 use crate::llm::{LlmRequest, LlmResult};
 use crate::stage::{Stage, StageTask};
@@ -57,6 +58,8 @@ pub enum Queue {
     Commands,
     Signals,
     Stage(Stage),
+    Conversations,
+    Turns,
     Jobs,
     Llm,
     Oversight,
@@ -67,6 +70,7 @@ impl Queue {
     pub fn all() -> impl Iterator<Item = Self> {
         [Self::Commands, Self::Signals, Self::Jobs, Self::Llm, Self::Oversight, Self::Reviews]
             .into_iter()
+            .chain([Self::Conversations, Self::Turns])
             .chain(Stage::ALL.map(Self::Stage))
     }
 
@@ -75,6 +79,8 @@ impl Queue {
             Self::Commands => "commands",
             Self::Signals => "signals",
             Self::Stage(stage) => stage.name(),
+            Self::Conversations => "conversations",
+            Self::Turns => "turns",
             Self::Jobs => "jobs",
             Self::Llm => "llm",
             Self::Oversight => "oversight",
@@ -105,6 +111,8 @@ macro_rules! payloads {
 payloads! {
     Command => Commands, CommandReply;
     Signal => Signals, SignalReply;
+    Desk => Conversations, DeskReply;
+    TurnTask => Turns, ();
     JobRequest => Jobs, JobResult;
     LlmRequest => Llm, LlmResult;
     Oversight => Oversight, ();

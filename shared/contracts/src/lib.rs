@@ -3,6 +3,7 @@
 //! Messages ([`envelope`], [`stage`], [`job`], [`llm`], [`control`], [`approval`]) hold only ids and digests.
 //! Everything that may contain a user's data is an artifact: a JSON document in the store.
 
+pub mod answer;
 pub mod api;
 pub mod appraisal;
 pub mod approval;
@@ -14,6 +15,7 @@ pub mod channel;
 pub mod cleaning;
 pub mod condition;
 pub mod control;
+pub mod conversation;
 pub mod correction;
 pub mod envelope;
 pub mod erasure;

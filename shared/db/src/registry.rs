@@ -13,6 +13,10 @@ pub(crate) const TABLES: &[Table] = &[
     Table::of_run("calls").naming(&["reply"]),
     Table::of_run("replies").naming(&["outcome"]),
     Table::of_run("idempotency"),
+    Table::of_run("conversations").by("id").following(&["spec"]).expiring("asked_at"),
+    Table::of_run("conversation_origins").by("conversation").deriving_from("origin"),
+    Table::of_run("turns").by("conversation").naming(&["spec"]).following(&["answer"]),
+    Table::of_run("turn_steps").by("conversation").following(&["outcome"]),
     Table::of_tenant("datasets").naming(&["digest"]),
     Table::of_tenant("users"),
     Table::of_tenant("api_keys"),
@@ -98,7 +102,6 @@ impl Table {
     }
 
     /// The same, and so does each digest inside those artifacts, and inside those.
-    #[allow(dead_code, reason = "for tables whose documents name further artifacts")]
     const fn following(self, columns: &'static [&'static str]) -> Self {
         Self { following: columns, ..self }
     }

@@ -34,7 +34,7 @@ pub fn routes(routes: Routes) -> Routes {
         })
 }
 
-fn with_status(tombstone: Tombstone) -> (StatusCode, Json<Tombstone>) {
+pub(super) fn with_status(tombstone: Tombstone) -> (StatusCode, Json<Tombstone>) {
     (if tombstone.finished_at.is_some() { StatusCode::OK } else { StatusCode::ACCEPTED }, Json(tombstone))
 }
 

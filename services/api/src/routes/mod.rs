@@ -3,6 +3,7 @@
 pub mod approvals;
 mod audit;
 pub mod channels;
+pub mod conversations;
 pub mod datasets;
 pub mod decisions;
 pub mod erasures;
@@ -48,6 +49,7 @@ pub(crate) fn all() -> Routes {
         evidence,
         files,
         forks::routes,
+        conversations::routes,
         predictions::routes,
         search::routes,
         sources::routes,

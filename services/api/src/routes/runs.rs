@@ -112,7 +112,7 @@ pub(super) async fn submit_once(
 }
 
 /// The operator pays for models, so a client chooses only among theirs.
-fn offered(api: &Api, wanted: Option<&str>) -> Reply<Option<String>> {
+pub(super) fn offered(api: &Api, wanted: Option<&str>) -> Reply<Option<String>> {
     let offers: Vec<&str> = api.default_model.iter().chain(&api.models).map(String::as_str).chain([NO_MODEL]).collect();
     match wanted {
         None => Ok(api.default_model.clone()),

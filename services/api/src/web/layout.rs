@@ -14,6 +14,7 @@ use super::{Page, Visitor};
 #[derive(Clone, Copy, PartialEq)]
 pub enum Section {
     Home,
+    Ask,
     Inbox,
     Usage,
     Team,
@@ -23,6 +24,7 @@ pub enum Section {
 /// Each with the least role that is offered it.
 const NAVIGATION: &[(Section, &str, &str, Role)] = &[
     (Section::Home, "Home", "/", Role::Viewer),
+    (Section::Ask, "Ask", "/ask", Role::Viewer),
     (Section::Inbox, "Inbox", "/inbox", Role::Viewer),
     (Section::Usage, "Usage", "/usage", Role::Viewer),
     (Section::Team, "Team", "/team", Role::Admin),

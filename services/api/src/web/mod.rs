@@ -3,8 +3,10 @@
 
 #![allow(dead_code, unused_imports)]
 
+mod ask;
 mod assets;
 mod cookies;
+mod figure;
 mod guard;
 mod layout;
 mod sessions;
@@ -31,6 +33,7 @@ type Page<T = Response> = Reply<T>;
 pub fn routes(app: &Arc<App>) -> Router<Arc<App>> {
     Router::new()
         .route("/", axum::routing::get(async |_: Visitor| axum::response::Redirect::to(crate::reference::PATH)))
+        .merge(ask::routes())
         .merge(assets::routes())
         .merge(sign_in::routes())
         .method_not_allowed_fallback(async || Kind::MethodNotAllowed.because("there is no page at this address"))

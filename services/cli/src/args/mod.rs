@@ -1,5 +1,6 @@
 //! The command line.
 
+mod asking;
 mod choices;
 mod oversight;
 mod reading;
@@ -14,6 +15,7 @@ use assay_contracts::stage::Stage;
 use clap::{Args, Parser, Subcommand};
 use serde::de::DeserializeOwned;
 
+pub use self::asking::AskArgs;
 pub use self::choices::Choices;
 pub use self::oversight::{
     AuditCommand, ChannelsCommand, ClaimArgs, EditArgs, Grounds, OversightCommand, PolicyArgs, time_in_words,
@@ -65,6 +67,15 @@ pub enum Command {
         /// Where to write the table and the report
         #[arg(long, value_name = "DIR", default_value = "assay-out/demo")]
         out: PathBuf,
+    },
+    /// Ask questions about a file, a database or a run, in plain words or in SQL
+    Ask(Box<AskArgs>),
+    /// List conversations, newest first, or show one
+    Conversations {
+        /// A conversation's id, or its first characters
+        id: Option<String>,
+        #[arg(long, default_value_t = 20, value_parser = clap::value_parser!(u32).range(1..=100))]
+        limit: u32,
     },
     /// Show how a goal would be read, without analysing anything
     Plan(Analysis),

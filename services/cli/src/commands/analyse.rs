@@ -18,6 +18,7 @@ use assay_contracts::stage::Stage;
 use assay_contracts::wording::{counted, thousands};
 use serde_json::json;
 
+use super::ask::as_inputs;
 use super::follow::{Follower, SERVED, failure_of, login_name};
 use crate::args::{Analysis, RunArgs};
 use crate::failure::unusable;
@@ -46,7 +47,8 @@ pub struct Job<'a> {
 
 pub async fn run(settings: &Settings, RunArgs { analysis, out, yes, again }: RunArgs) -> Result<()> {
     let reuse = if again { Reuse::Unfinished } else { Reuse::Always };
-    let job = Job::new(settings, Input::open_all(&analysis.files)?, &analysis.goal, analysis.choices.options());
+    let job =
+        Job::new(settings, as_inputs(settings, &analysis.files).await?, &analysis.goal, analysis.choices.options());
     Job { reuse, ..job }.run_to_report(settings, out, yes).await
 }
 
@@ -67,7 +69,8 @@ pub async fn demo(settings: &Settings, out: &Path) -> Result<()> {
 }
 
 pub async fn plan(settings: &Settings, analysis: Analysis) -> Result<()> {
-    let job = Job::new(settings, Input::open_all(&analysis.files)?, &analysis.goal, analysis.choices.options());
+    let job =
+        Job::new(settings, as_inputs(settings, &analysis.files).await?, &analysis.goal, analysis.choices.options());
     let job = Job { stop_after: Some(Stage::Plan), ..job };
     job.check(settings)?;
     let (plan, question) = session::with(settings, Needs::Planning, async |session| {

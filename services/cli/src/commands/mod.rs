@@ -3,6 +3,7 @@
 mod admin;
 mod analyse;
 mod approvals;
+mod ask;
 mod audit;
 mod channels;
 mod clean;
@@ -33,6 +34,8 @@ pub async fn run(command: Command, settings: &Settings) -> Result<()> {
     match command {
         Command::Run(args) => analyse::run(settings, args).await,
         Command::Demo { out } => analyse::demo(settings, &out).await,
+        Command::Ask(args) => ask::ask(settings, *args).await,
+        Command::Conversations { id, limit } => ask::conversations(settings, id.as_deref(), limit).await,
         Command::Plan(analysis) => analyse::plan(settings, analysis).await,
         Command::Profile { file, reading } => profile::run(settings, &file, &reading.options()),
         Command::Clean(args) => clean::run(settings, args).await,

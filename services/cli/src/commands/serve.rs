@@ -55,8 +55,16 @@ pub async fn serve(settings: &Settings, args: ServeArgs) -> Result<()> {
     let listener =
         if args.services.contains(&Service::Api) { Some(listen(args.ports.listen, "--listen").await?) } else { None };
     let api = listener.as_ref().map(TcpListener::local_addr).transpose()?;
-    let parts =
-        Parts { settings, backends: &backends, bus: &bus, scope: &Scope::Everything, pool, listener, custody: None };
+    let parts = Parts {
+        settings,
+        backends: &backends,
+        bus: &bus,
+        scope: &Scope::Everything,
+        is_server: true,
+        pool,
+        listener,
+        custody: None,
+    };
     let (running, monitor) = start(&args.services, parts, &args.ports).await?;
     let [api, monitor] = [api, monitor].map(|address| address.map(|address| address.to_string()));
     tracing::info!(services = Service::label(&args.services), api, monitor, "serving");
@@ -93,6 +101,7 @@ pub async fn up(settings: &Settings, ports: Ports) -> Result<()> {
         backends: &backends,
         bus: &bus,
         scope: &scope,
+        is_server: true,
         pool: Some(pool),
         listener: Some(listener),
         custody,

@@ -1,5 +1,6 @@
 //! Everything that a person sees. Results go to standard output; progress and warnings to standard error.
 
+pub mod answer;
 mod live;
 pub mod summary;
 

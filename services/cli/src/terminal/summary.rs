@@ -92,7 +92,7 @@ pub fn standing(result: &RunResult) -> String {
     }
 }
 
-fn wrap(text: &str, indent: &str) -> String {
+pub(super) fn wrap(text: &str, indent: &str) -> String {
     wrap_after(String::new(), text, indent)
 }
 

@@ -5,6 +5,7 @@
 
 mod api;
 mod approval;
+mod asking;
 mod bad_input;
 mod breakdown;
 mod cleaning;

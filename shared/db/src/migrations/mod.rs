@@ -6,6 +6,7 @@ mod m003_tenants;
 mod m004_approvals;
 mod m005_sessions;
 mod m006_sources;
+mod m007_conversations;
 
 use sea_orm_migration::prelude::*;
 
@@ -20,6 +21,7 @@ impl MigratorTrait for Migrator {
             Box::new(m004_approvals::Migration),
             Box::new(m005_sessions::Migration),
             Box::new(m006_sources::Migration),
+            Box::new(m007_conversations::Migration),
         ]
     }
 }

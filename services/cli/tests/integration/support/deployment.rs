@@ -12,7 +12,7 @@ pub struct Deployment {
 }
 
 impl Deployment {
-    pub const SERVICES: [&str; 10] = [
+    pub const SERVICES: [&str; 11] = [
         "api",
         "orchestrator",
         "approval",
@@ -23,6 +23,7 @@ impl Deployment {
         "eda",
         "modeling",
         "interpretation",
+        "analyst",
     ];
 
     pub fn start(mut site: Site) -> Self {
