@@ -82,6 +82,9 @@ impl Team<'_> {
             self.record_about(&transaction, action, &after).await?;
         }
         transaction.commit().await?;
+        if after.disabled {
+            crate::Sessions(self.database).close_all(self.tenant, name).await?;
+        }
         Ok(after)
     }
 }

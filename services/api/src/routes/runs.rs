@@ -53,7 +53,7 @@ pub async fn start_as(caller: &Caller, id: &RunId, request: &CreateRun) -> Reply
 }
 
 /// `known` are files that may be used though they are not uploads, such as those of a local command's run.
-pub(super) async fn specify(caller: &Caller, request: &CreateRun, known: &[NamedDataset]) -> Reply<RunSpec> {
+pub(crate) async fn specify(caller: &Caller, request: &CreateRun, known: &[NamedDataset]) -> Reply<RunSpec> {
     caller.require(Role::Analyst)?;
     assay_client::checks::files(1 + request.related.len())?;
     let mut files = Vec::new();
@@ -84,7 +84,7 @@ pub(super) async fn specify(caller: &Caller, request: &CreateRun, known: &[Named
     Ok(spec)
 }
 
-pub(super) async fn submit(caller: &Caller, id: &RunId, request: &CreateRun, spec: RunSpec) -> Reply<Run> {
+pub(crate) async fn submit(caller: &Caller, id: &RunId, request: &CreateRun, spec: RunSpec) -> Reply<Run> {
     // A repeat starts nothing, so it needs no room.
     if let Err(full) = Storage::of(&**caller.database(), caller.tenant()).await?.ensure_room(1)
         && caller.client().run(id).await.is_err()

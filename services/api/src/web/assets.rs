@@ -15,7 +15,7 @@ macro_rules! joined {
 }
 
 const ASSETS: [(&str, &str, &str); 3] = [
-    ("/assets/assay.css", "text/css; charset=utf-8", joined!("base.css", "components.css", "pages.css")),
+    ("/assets/assay.css", "text/css; charset=utf-8", joined!("base.css", "components.css", "work.css", "pages.css")),
     ("/assets/assay.js", "text/javascript; charset=utf-8", joined!("assay.js")),
     ("/assets/icon.svg", "image/svg+xml", joined!("icon.svg")),
 ];

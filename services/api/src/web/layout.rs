@@ -1,15 +1,21 @@
 //! What surrounds every page: its title, the navigation, and who is signed in.
 
+use std::time::Duration;
+
 use askama::Template;
 use assay_contracts::Digest;
 use assay_contracts::api::Identity;
 use assay_contracts::team::Role;
 use axum::http::StatusCode;
 use axum::response::{Html, IntoResponse};
+use tokio::time::timeout;
 
 use super::visitor::TOKEN_FIELD;
 use super::words::Markup;
-use super::{Page, Visitor};
+use super::{Page, Visitor, inbox};
+use crate::routes::quotas;
+
+const EXTRAS_PATIENCE: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Section {
@@ -74,7 +80,17 @@ impl Frame {
 
 impl Visitor {
     pub async fn frame(&self, section: Section, title: impl Into<String>) -> Frame {
-        self.plain_frame(section, title)
+        let mut frame = self.plain_frame(section, title);
+        // A page is still worth showing without these.
+        let (waiting, quotas) =
+            tokio::join!(timeout(EXTRAS_PATIENCE, inbox::count(self)), quotas::standing(&self.caller));
+        if let Some(link) = frame.links.iter_mut().find(|link| link.address == "/inbox") {
+            link.count = waiting.ok().and_then(Result::ok).flatten();
+        }
+        if self.may(Role::Analyst) && section != Section::Usage {
+            frame.warnings = quotas.map(|quotas| quotas.warnings).unwrap_or_default();
+        }
+        frame
     }
 
     /// It asks no other service for anything.

@@ -1,16 +1,27 @@
 //! The web pages. They are drawn here, work without a script, and change things only through the functions that the
 //! API's routes call.
 
-#![allow(dead_code, unused_imports)]
-
 mod ask;
 mod assets;
+mod compare;
 mod cookies;
+mod erase;
 mod figure;
+mod file;
+mod form;
+mod goal;
 mod guard;
+mod home;
+mod inbox;
 mod layout;
+mod names;
+mod profile;
+mod run;
 mod sessions;
 mod sign_in;
+mod team;
+mod upload;
+mod usage;
 mod visitor;
 mod words;
 
@@ -32,10 +43,17 @@ type Page<T = Response> = Reply<T>;
 
 pub fn routes(app: &Arc<App>) -> Router<Arc<App>> {
     Router::new()
-        .route("/", axum::routing::get(async |_: Visitor| axum::response::Redirect::to(crate::reference::PATH)))
         .merge(ask::routes())
         .merge(assets::routes())
         .merge(sign_in::routes())
+        .merge(home::routes())
+        .merge(file::routes())
+        .merge(run::routes())
+        .merge(inbox::routes())
+        .merge(compare::routes())
+        .merge(usage::routes())
+        .merge(team::routes())
+        .merge(erase::routes())
         .method_not_allowed_fallback(async || Kind::MethodNotAllowed.because("there is no page at this address"))
         .route_layer(axum::middleware::from_fn_with_state(app.clone(), guard::guard))
 }
