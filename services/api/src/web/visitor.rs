@@ -1,6 +1,7 @@
 //! The signed-in person behind a request, and their forms.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use assay_contracts::Digest;
 use assay_contracts::team::Role;
@@ -20,6 +21,7 @@ use crate::problem::{ApiError, Kind};
 /// The field of every form that proves it came from one of these pages.
 pub const TOKEN_FIELD: &str = "csrf";
 const LONGEST_FORM: usize = 1 << 20;
+const SESSION_POLL: Duration = Duration::from_secs(5);
 
 pub struct Visitor {
     pub caller: Caller,
@@ -52,6 +54,13 @@ impl Visitor {
 
     pub fn must(&self, role: Role) -> Page<()> {
         self.caller.require(role)
+    }
+
+    /// Resolves once the session has ended.
+    pub async fn signed_out(self) {
+        while matches!(Sessions(self.caller.database()).find(&self.secret).await, Ok(Some(_))) {
+            tokio::time::sleep(SESSION_POLL).await;
+        }
     }
 
     /// Only whoever holds the cookie can work it out, and it does not give the cookie away.

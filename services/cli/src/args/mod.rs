@@ -178,7 +178,7 @@ pub enum Command {
         #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
         arguments: Vec<std::ffi::OsString>,
     },
-    /// Run every service with the HTTP API, on loopback
+    /// Run every service with the web pages and the HTTP API, on loopback
     Up(Ports),
     /// Manage the databases that questions can name
     Sources(sources::SourcesArgs),

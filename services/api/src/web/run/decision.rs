@@ -140,6 +140,13 @@ async fn open(opened: &Opened, mut request: ApprovalRequest, sent: &Sent) -> Pag
         Some((lease, false)) if lease.is_live(now()) => Claim::Another(lease.holder.clone(), words::when(lease.until)),
         _ => Claim::Nobody,
     };
+    // Facts in a row that share a label show it once.
+    let mut last = String::new();
+    for fact in &mut request.summary.facts {
+        if std::mem::replace(&mut last, fact.label.clone()) == fact.label {
+            fact.label.clear();
+        }
+    }
     for why in [&mut request.cannot_decide, &mut request.cannot_approve].into_iter().flatten() {
         *why = words::sentence(why);
     }

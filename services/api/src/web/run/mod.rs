@@ -24,23 +24,19 @@ use assay_contracts::stage::StageOutput;
 use assay_contracts::team::Role;
 use assay_contracts::{Digest, RunId};
 use axum::Router;
-use axum::http::HeaderMap;
 use axum::response::{IntoResponse, Redirect};
 use axum::routing::{get, post};
 use serde::de::DeserializeOwned;
 
 use super::words::{self, Markup};
-use super::{Frame, Ids, Link, Page, Section, Visitor, names};
+use super::{Frame, Link, Page, Section, Visitor, names};
 use crate::App;
-use crate::routes::{approvals, datasets, events};
+use crate::routes::{approvals, datasets};
 
 pub fn routes() -> Router<Arc<App>> {
-    let follow = async |visitor: Visitor, run: Ids<RunId>, headers: HeaderMap| {
-        events::follow(visitor.caller, run, headers).await
-    };
     Router::new()
         .route("/runs/{run}", get(overview::show))
-        .route("/runs/{run}/events", get(follow))
+        .route("/runs/{run}/events", get(overview::follow))
         .route("/runs/{run}/cancel", post(overview::cancel))
         .route("/runs/{run}/decision", get(decision::show).post(decision::decide))
         .route("/runs/{run}/report", get(report::show).post(report::retract))

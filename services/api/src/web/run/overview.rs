@@ -9,13 +9,16 @@ use assay_contracts::record::Usage;
 use assay_contracts::report::{Draft, Publication};
 use assay_contracts::result::FirstScreen;
 use assay_contracts::team::Role;
+use axum::body::Body;
+use axum::http::{HeaderMap, StatusCode};
+use futures::StreamExt;
 use serde::de::IgnoredAny;
 
 use super::decision::Asking;
 use super::history::{self, Entry};
 use super::stages::StageGraph;
 use super::{Heading, Opened, go_to};
-use crate::routes::{approvals, runs};
+use crate::routes::{approvals, events, runs};
 use crate::web::{Frame, Ids, Page, Posted, Visitor, names, render, words};
 
 #[derive(Template)]
@@ -139,6 +142,15 @@ fn spend(opened: &Opened, plan: Option<&Plan>) -> Vec<(&'static str, String)> {
     }
     facts.push(("Sandbox jobs", words::count(usage.executions.into())));
     facts
+}
+
+/// The API's event stream, which here also ends with the session.
+pub async fn follow(visitor: Visitor, run: Ids<RunId>, headers: HeaderMap) -> Page {
+    let stream = events::follow(visitor.caller.clone(), run, headers).await?;
+    if stream.status() == StatusCode::NO_CONTENT {
+        return Ok(stream);
+    }
+    Ok(stream.map(|body| Body::from_stream(body.into_data_stream().take_until(visitor.signed_out()))))
 }
 
 pub async fn cancel(Ids(id): Ids<RunId>, Posted(visitor, _): Posted<IgnoredAny>) -> Page {

@@ -35,7 +35,7 @@ impl Work {
         let mut work = Self::default();
         if let Some(record) = &attempt.record {
             for proposal in run.document::<AttemptRecord>(record).await?.steps {
-                work.step(&proposal.name.clone()).proposals.push(proposal);
+                work.step(&proposal.name).proposals.push(proposal);
             }
         }
         if let Some(journal) = &attempt.journal {
@@ -51,15 +51,14 @@ impl Work {
         let round = |call: &ModelCall| call.step.rsplit(' ').next().and_then(|number| number.parse::<u32>().ok());
         calls.sort_by_key(|call| (round(call), !call.step.contains(": design")));
         for call in calls {
-            self.step(stem(&call.step.clone())).calls.push(call);
+            self.step(stem(&call.step)).calls.push(call);
         }
         for job in jobs {
             let runs_its_code =
                 |step: &&Step| step.proposals.iter().any(|one| one.code.as_ref() == Some(&job.request.code));
             let named = self.steps.iter().find(|step| step.name == stem(&job.step));
-            let owner =
-                named.or_else(|| self.steps.iter().find(runs_its_code)).map_or(stem(&job.step), |step| &step.name);
-            self.step(&owner.to_owned()).jobs.push(job);
+            let owner = named.or_else(|| self.steps.iter().find(runs_its_code)).map(|step| step.name.clone());
+            self.step(owner.as_deref().unwrap_or(stem(&job.step))).jobs.push(job);
         }
     }
 
