@@ -78,7 +78,7 @@ async fn show(visitor: Visitor, Asked(Pair { mut before, after }): Asked<Pair>) 
     let pickers =
         vec![("From", "before", choices(before.as_ref().or(other))), ("To", "after", choices(after.as_ref()))];
     let mut page = ComparePage {
-        frame: visitor.frame(Section::Home, "Compare two runs").await,
+        frame: visitor.frame(Section::Other, "Compare two runs").await,
         pickers: if recent.len() > 1 { pickers } else { Vec::new() },
         sides: Vec::new(),
         parts: Vec::new(),

@@ -34,7 +34,7 @@ async fn ask_about_file(visitor: Visitor, Ids(id): Ids<Digest>) -> Page {
     visitor.must(Role::Admin)?;
     render(&ErasePage {
         name: file::find(&visitor, &id).await?.name,
-        frame: visitor.frame(Section::Home, "Delete this file?").await,
+        frame: visitor.frame(Section::Other, "Delete this file?").await,
         consequence: "Every run and conversation that used it is stopped and erased too, published reports included.",
         back: format!("/files/{id}"),
     })
@@ -46,7 +46,7 @@ async fn ask_about_run(visitor: Visitor, Ids(id): Ids<RunId>) -> Page {
     let spec: RunSpec = client.document(&client.run(&id).await?.spec).await?;
     render(&ErasePage {
         name: spec.goal,
-        frame: visitor.frame(Section::Home, "Delete this run?").await,
+        frame: visitor.frame(Section::Other, "Delete this run?").await,
         consequence: "Its report, model, prompts and logs are erased, with whatever derives from them. The file stays.",
         back: format!("/runs/{id}"),
     })

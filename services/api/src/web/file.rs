@@ -107,7 +107,7 @@ async fn show(visitor: &Visitor, id: &Digest, refused: Option<(&Entries, String)
     let (file, client) = (find(visitor, id).await?, visitor.caller.client());
     let (sent, fault) = refused.unzip();
     let (sent_goal, sent_reading) = if sent.is_some_and(is_goal) { (sent, None) } else { (None, sent) };
-    let mut frame = visitor.frame(Section::Home, &file.name).await;
+    let mut frame = visitor.frame(Section::Other, &file.name).await;
     let (mut state, mut options, mut joined) = (State::Unread, RunOptions::default(), Vec::new());
     if let Some(run) = client.runs(Some(&prefix(id)), 1).await?.pop() {
         let spec = blank_spec(visitor, &run).await?;
@@ -138,7 +138,8 @@ async fn show(visitor: &Visitor, id: &Digest, refused: Option<(&Entries, String)
         file,
         may_run: visitor.may(Role::Analyst),
         may_erase: visitor.may(Role::Admin),
-        is_rereading: sent_reading.is_some() || matches!(state, State::Unreadable(_)),
+        is_rereading: sent_reading.is_some()
+            || matches!(&state, State::Unreadable(cause) if !settings::legend(cause).is_empty()),
         reading: form::groups(&READING, &options, sent_reading, &[]),
         fault,
         state,

@@ -80,6 +80,12 @@ pub fn sentence(text: &str) -> String {
     format!("{}{stop}", if is_word { capital(text) } else { text.to_owned() })
 }
 
+/// For a page that has a form for what the closing flag would do.
+pub fn without_override(text: &str) -> String {
+    let is_closing = |(_, flag): &(&str, &str)| flag.trim_end_matches('.').ends_with(')') && !flag.contains(". ");
+    sentence(text.rsplit_once(" (override: --").filter(is_closing).map_or(text, |(before, _)| before))
+}
+
 /// The first `most` characters, with an ellipsis if there were more.
 pub fn clipped(text: &str, most: usize) -> String {
     match text.char_indices().nth(most) {
@@ -119,6 +125,13 @@ mod tests {
             ["The goal is empty.", "sales.csv is empty."]
         );
         assert_eq!([clipped("größer", 4), clipped("groß", 4)], ["größ…", "groß"]);
+    }
+
+    #[test]
+    fn only_a_closing_override_is_dropped() {
+        assert_eq!(without_override("It names rows (override: --include \"a (b)\")."), "It names rows.");
+        let longer = "It is a date (override: --time). It has gaps (many).";
+        assert_eq!(without_override(longer), longer);
     }
 
     #[test]

@@ -1,5 +1,6 @@
 """From an upload to a published report, as an analyst and an approver go."""
 
+import math
 import re
 from collections.abc import Iterator
 
@@ -218,7 +219,7 @@ def see_the_evidence(page: Page) -> None:
     follow(page, "Cleaning recipe")
     expect(page.locator(".proposals > li")).to_have_text([re.compile("turned down"), "Language model: passed."])
     expect(page.locator("details[open] pre").first).to_contain_text("<b>starting</b>")
-    page.get_by_text("Design 1").click()
+    page.locator("summary", has_text="Design 1").click()
     expect(page.locator("details[open]").first).to_contain_text("playbook_design")
     shoot(page, "step")
 
@@ -281,7 +282,9 @@ def run_out_of_budget(page: Page, run: str) -> None:
 
 
 def see_usage(page: Page, server: Server) -> None:
-    server.command("tenants", "set", "local", "--max-storage-mb", "1", "--max-runs", "4")
+    server.api("POST", "/v1/datasets?name=large.csv", b"0\n" * (3 << 20))
+    megabytes = math.ceil(server.api("GET", "/v1/quotas")["meters"][0]["used"] / 2**20)
+    server.command("tenants", "set", "local", "--max-storage-mb", str(megabytes), "--max-runs", "4")
     page.reload()
     page.get_by_role("link", name="See usage").click()
     spent = server.api("GET", "/v1/usage")["total"]["cost_usd"]

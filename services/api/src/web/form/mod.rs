@@ -214,6 +214,13 @@ mod tests {
     }
 
     #[test]
+    fn a_flag_is_explained_by_its_field_and_by_no_other() {
+        let legend = settings::legend("Raise --time-budget, or see --help.");
+        assert_eq!(legend, "Among the options, --time-budget is “Seconds to search for a model”.");
+        assert_eq!(settings::legend("The file is empty."), "");
+    }
+
+    #[test]
     fn an_emptied_field_goes_back_to_its_default() {
         let set = RunOptions { target: Some("a".into()), time_budget_seconds: 3, ..RunOptions::default() };
         assert_eq!(apply(&set, every_setting(), &Entries::default()).unwrap(), RunOptions::default());

@@ -107,6 +107,17 @@ pub const JOINING: &[Setting] = &[
     setting("/joining/on", "--join", "Join by", "table.column=table.column, one on each line.", Lines),
 ];
 
+/// Says which field each flag in `message` stands for. Empty if it names none.
+pub fn legend(message: &str) -> String {
+    let words = Vec::from_iter(message.split(|letter: char| !letter.is_ascii_alphabetic() && letter != '-'));
+    let all = [ANALYSIS, COLUMNS, LIMITS, LANGUAGE_MODEL, READING, JOINING].into_iter().flatten();
+    let named = all.filter(|setting| words.contains(&setting.flag));
+    match Vec::from_iter(named.map(|setting| format!("{} is “{}”", setting.flag, setting.label))) {
+        fields if fields.is_empty() => String::new(),
+        fields => format!("Among the options, {}.", fields.join("; ")),
+    }
+}
+
 /// Of one column's reading.
 pub const ONE_COLUMN: &[Setting] = &[
     setting("/type", "--type", "Read it as", "", OneOf(TYPES)),

@@ -52,7 +52,7 @@ impl Reference {
     fn of(run: &RunId, entry: &LineageEntry) -> Self {
         let name = match (entry.kind, entry.label.as_str()) {
             (ArtifactKind::Document, "run spec") => "goal and options",
-            (ArtifactKind::Document, "clean") => "cleaned data",
+            (ArtifactKind::Document, "clean") => "cleaning record",
             (ArtifactKind::Document, "explore") => "findings",
             (ArtifactKind::Document, "model") => "model's results",
             (ArtifactKind::Document, "interpret") => "draft report",

@@ -74,7 +74,7 @@ pub async fn of(opened: &Opened) -> Page<Vec<Column>> {
             rows: profile.rows,
             kind: names::column_type(clean.map_or(column.kind, |one| one.kind)),
             role: decided.map(|(role, _)| names::role(role)),
-            reason: decided.and_then(|(_, reason)| reason.as_deref()).map(words::sentence),
+            reason: decided.and_then(|(_, reason)| reason.as_deref()).map(words::without_override),
             missing: words::count(clean.map_or(column.missing, |one| one.missing)),
             profile: column,
         }

@@ -67,6 +67,8 @@ enum Claim {
 pub struct Asking {
     pub subject: Digest,
     pub text: String,
+    /// The fields that its flags stand for.
+    pub legend: String,
     /// Empty if they may give none.
     pub options: Vec<Choice>,
     /// Why some or all are not offered.
@@ -109,6 +111,7 @@ impl Asking {
         Some(Self {
             subject: request.pending.subject.clone(),
             text: question.text.clone(),
+            legend: settings::legend(&question.text),
             options: options.map(|(at, option)| Choice::new(option, words(option), at == 0)).collect(),
             limitation: why.map(|why| words::sentence(why)),
         })

@@ -60,7 +60,7 @@ async fn landmarks(opened: &Opened, lineage: &[LineageEntry]) -> Page<Vec<Landma
         let (name, about) = match stage {
             Stage::Profile => ("Profile", "what the file holds"),
             Stage::Plan => ("Plan", "how to answer"),
-            Stage::Clean => ("Cleaned data", "tables and repairs"),
+            Stage::Clean => ("Cleaning record", "tables and repairs"),
             Stage::Explore => ("Findings", "tested patterns"),
             Stage::Model => ("Model's results", "choice and scores"),
             Stage::Interpret => ("Draft report", "to be signed"),
@@ -75,10 +75,11 @@ async fn landmarks(opened: &Opened, lineage: &[LineageEntry]) -> Page<Vec<Landma
         if split.holdout_rows > 0 {
             add(&tables.holdout_inputs, "Held-back rows", &words::counted(split.holdout_rows, "row"), "made");
         }
+        add(&tables.labelled, "Labelled rows", "training and held-back", "made");
         add(&tables.export, "Cleaned table", "every row", "made");
     }
     if let Some(model) = opened.output().await?.and_then(Built::predictor) {
-        add(&model.saved_model, "Saved model", "for new rows", "made");
+        add(&model.saved_model, "Saved model", "refitted, for new rows", "made");
     }
     for entry in lineage.iter().filter(|entry| entry.kind == ArtifactKind::Document) {
         match entry.label.as_str() {
@@ -98,7 +99,9 @@ fn between(landmarks: &[Landmark], lineage: &[LineageEntry]) -> Parents {
     let positions = BTreeMap::from_iter(landmarks.iter().map(|landmark| &landmark.digest).zip(0..));
     let parents = BTreeMap::from_iter(lineage.iter().map(|entry| (&entry.digest, &entry.parents)));
     let nearest = |landmark: &Landmark| {
-        let (mut found, mut seen, mut pending) = (BTreeSet::new(), BTreeSet::new(), vec![&landmark.digest]);
+        // What a person gave is drawn as a start, though it is recorded after what they were looking at.
+        let mut pending = Vec::from_iter((landmark.class != "given").then_some(&landmark.digest));
+        let (mut found, mut seen) = (BTreeSet::new(), BTreeSet::new());
         while let Some(digest) = pending.pop() {
             for parent in
                 parents.get(digest).copied().into_iter().flatten().filter(|parent| seen.insert((*parent).clone()))

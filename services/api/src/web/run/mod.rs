@@ -128,7 +128,7 @@ impl Opened {
     async fn top(&self, tab: &str, title: &str) -> Page<(Frame, Heading)> {
         let (view, base) = (&self.view, format!("/runs/{}", self.view.id));
         let frame =
-            self.visitor.frame(Section::Home, format!("{title} · {}", words::clipped(&self.spec.goal, 60))).await;
+            self.visitor.frame(Section::Other, format!("{title} · {}", words::clipped(&self.spec.goal, 60))).await;
         let mut retracted = None;
         if let Some(retraction) = &view.retraction {
             let standing = approvals::standing(&self.visitor.caller, &view.id).await?;

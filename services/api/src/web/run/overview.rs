@@ -19,6 +19,7 @@ use super::history::{self, Entry};
 use super::stages::StageGraph;
 use super::{Heading, Opened, go_to};
 use crate::routes::{approvals, events, runs};
+use crate::web::form::settings;
 use crate::web::{Frame, Ids, Page, Posted, Visitor, names, render, words};
 
 #[derive(Template)]
@@ -48,7 +49,8 @@ enum State {
     Paused(Option<FirstScreen>, bool),
     /// With the answer, and who signed it.
     Published(Option<FirstScreen>, String),
-    Failed(String),
+    /// With the cause, and the fields that its flags stand for.
+    Failed(String, String),
     Replaced(RunId),
     Ended(&'static str),
 }
@@ -66,7 +68,7 @@ pub async fn show(visitor: Visitor, Ids(id): Ids<RunId>) -> Page {
         title,
         history: history::of(&opened).await?,
         spend: spend(&opened, plan.as_ref()),
-        assumptions: plan.map(|plan| plan.assumptions).unwrap_or_default(),
+        assumptions: plan.iter().flat_map(|plan| &plan.assumptions).map(|text| words::without_override(text)).collect(),
         has_ended: view.status.has_ended(),
         has_report: matches!(state, State::Published(..) | State::Paused(Some(_), _)),
         may_correct: opened.may_correct(),
@@ -106,7 +108,7 @@ async fn state(opened: &Opened) -> Page<(String, State)> {
         }
         (RunStatus::Failed, _) => {
             let cause = caller.client().error(view).await?.unwrap_or_default();
-            ("The run could not finish".to_owned(), State::Failed(words::sentence(&cause)))
+            ("The run could not finish".to_owned(), State::Failed(words::sentence(&cause), settings::legend(&cause)))
         }
         (RunStatus::Replaced, _) => {
             let successor = view.replaced_by.clone().unwrap_or_else(|| view.id.clone());
