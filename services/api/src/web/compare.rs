@@ -40,8 +40,11 @@ struct ComparePage {
 struct Part {
     title: &'static str,
     /// What differs, before and after.
-    rows: Vec<(String, String, String)>,
+    rows: Vec<(String, [Marked; 2])>,
 }
+
+/// Pieces of a text, each saying whether the other side lacks it.
+type Marked = Vec<(bool, String)>;
 
 struct Patch {
     step: String,
@@ -103,7 +106,8 @@ impl ComparePage {
             ("Prompts", prompts),
         ];
         for (title, changes) in parts {
-            let row = |change: &Change| (label(&change.what), spelled(&change.before), spelled(&change.after));
+            let row =
+                |change: &Change| (label(&change.what), marked(&spelled(&change.before), &spelled(&change.after)));
             match Vec::from_iter(changes.iter().map(row)) {
                 rows if rows.is_empty() => self.same.push(title),
                 rows => self.parts.push(Part { title, rows }),
@@ -116,12 +120,16 @@ impl ComparePage {
 
 /// An option goes by the name of its field.
 fn label(what: &str) -> String {
+    if let Some(rest) = what.strip_prefix("caveat ") {
+        let (kind, columns) = rest.split_once(' ').unwrap_or((rest, ""));
+        return format!("Caveat: {}{}{columns}", kind.replace('_', " "), if columns.is_empty() { "" } else { ", " });
+    }
     let place = format!("/{}", what.replace(' ', "/"));
     let mut known = [settings::ANALYSIS, settings::COLUMNS, settings::LIMITS, settings::READING].into_iter().flatten();
     match (known.find(|setting| setting.place == place), what.strip_prefix("reading columns ")) {
         (Some(setting), _) => setting.label.to_owned(),
         (_, Some(rest)) => format!("Reading of {rest}"),
-        _ => what.to_owned(),
+        _ => words::capital(what),
     }
 }
 
@@ -139,6 +147,21 @@ fn spelled(value: &Value) -> String {
         }
         Value::Object(_) => value.to_string(),
     }
+}
+
+fn marked(before: &str, after: &str) -> [Marked; 2] {
+    let difference = TextDiff::from_words(before, after);
+    [ChangeTag::Insert, ChangeTag::Delete].map(|other_sides| {
+        let mut pieces = Marked::new();
+        for word in difference.iter_all_changes().filter(|word| word.tag() != other_sides) {
+            let differs = word.tag() != ChangeTag::Equal;
+            match pieces.last_mut().filter(|(last, _)| *last == differs) {
+                Some((_, text)) => text.push_str(word.value()),
+                None => pieces.push((differs, word.value().to_owned())),
+            }
+        }
+        pieces
+    })
 }
 
 fn patch(change: &Change) -> Patch {

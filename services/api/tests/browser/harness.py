@@ -18,7 +18,7 @@ PATIENCE_SECONDS = 180
 LAPTOP: ViewportSize = {"width": 1366, "height": 768}
 PHONE: ViewportSize = {"width": 390, "height": 844}
 AUDIT = Path(__file__).with_name("audit.js").read_text()
-# The servers that the tests run on, and where programs are kept. No other setting is inherited.
+# Where programs are kept, and how jobs are confined. No other setting is inherited.
 INHERITED = ("ASSAY_CACHE", "ASSAY_SANDBOX")
 
 
@@ -161,7 +161,7 @@ def offline(page: Page) -> Iterator[None]:
 
 
 def shoot(page: Page, name: str) -> None:
-    """Audits the page at both sizes, and saves its pictures if ASSAY_SCREENSHOTS names a folder."""
+    """Audits the page at both sizes and in both colour schemes, and pictures it if ASSAY_SCREENSHOTS names a folder."""
     folder = os.environ.get("ASSAY_SCREENSHOTS")
     page.wait_for_load_state()
     for device, size in (("phone", PHONE), ("laptop", LAPTOP)):
@@ -170,3 +170,7 @@ def shoot(page: Page, name: str) -> None:
             page.screenshot(path=Path(folder, f"{name}-{device}.png"), full_page=True)
         faults = page.evaluate(AUDIT)
         assert not faults, f"{name}, on a {device}: {faults}"
+    page.emulate_media(color_scheme="dark")
+    faults = page.evaluate(AUDIT)
+    page.emulate_media(color_scheme="light")
+    assert not faults, f"{name}, in the dark: {faults}"

@@ -21,6 +21,8 @@ DROP = """([name, text]) => {
 @pytest.fixture
 def model(server: Server) -> Iterator[ScriptedModel]:
     with ScriptedModel(server) as model:
+        # So that a run which the model holds up also holds up a profile.
+        server.environment["ASSAY_STAGES_PER_TENANT"] = "1"
         server.restart()
         yield model
         model.may_clean.set()
@@ -128,7 +130,11 @@ def answer_the_question(page: Page, model: ScriptedModel) -> str:
         follow(page, tab)
         shoot(page, f"{tab.lower()}-loading")
     heading(page, "The report is on its way")
-    follow(page, "Overview")
+    follow(page, "Home")
+    page.get_by_label("Choose a file").set_input_files(members("tiers.csv", plan="Tier"))
+    heading(page, "Reading the file")
+    shoot(page, "file-loading")
+    page.goto(run)
     page.evaluate("window.isSamePage = true")
     model.may_clean.set()
     heading(page, "The report is ready to be signed")
@@ -184,7 +190,7 @@ def ask_for_a_change(approver: Page, analyst: Page) -> None:
     # A page that still shows the first draft cannot sign the second.
     with expecting(stale, 422):
         press(stale, "Sign and publish")
-        expect(stale.get_by_role("alert")).to_be_visible()
+        expect(stale.get_by_role("alert")).to_contain_text("nothing was decided")
     shoot(stale, "decision-stale")
     stale.close()
 

@@ -22,6 +22,8 @@ use crate::web::form::{Choice, Words, settings};
 use crate::web::words::{self, Markup};
 use crate::web::{Frame, Ids, Page, Posted, Visitor, names, render_form};
 
+const STALE: &str =
+    "The run has moved on since that page was opened, so nothing was decided. This is how it stands now.";
 const CORRECTIONS: Words = &[
     ("exclude", "Leave it out"),
     ("include", "Use it anyway"),
@@ -129,6 +131,8 @@ async fn page(opened: &Opened, sent: Sent, fault: Option<String>) -> Page {
         }
         _ => None,
     };
+    let has_moved_on = sent.subject != opened.view.waiting_on;
+    let fault = fault.map(|fault| if has_moved_on { STALE.to_owned() } else { fault });
     let (frame, run) = opened.top("", open.as_ref().map_or("Decision", |open| open.title)).await?;
     let page = DecisionPage { frame, run, open, sent, fault };
     render_form(&page, page.fault.is_some())
@@ -143,6 +147,9 @@ async fn open(opened: &Opened, mut request: ApprovalRequest, sent: &Sent) -> Pag
         Some((lease, false)) if lease.is_live(now()) => Claim::Another(lease.holder.clone(), words::when(lease.until)),
         _ => Claim::Nobody,
     };
+    if matches!(claim, Claim::Another(..)) && visitor.may(Role::Approver) && request.cannot_decide.is_some() {
+        request.cannot_decide = Some("someone else is deciding".to_owned());
+    }
     // Facts in a row that share a label show it once.
     let mut last = String::new();
     for fact in &mut request.summary.facts {
