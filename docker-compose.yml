@@ -88,8 +88,14 @@ services:
   approval:
     <<: *service
     command: [serve, approval]
+    networks: [backend, notifications]
     environment:
-      <<: [*bus, *database, *store]
+      <<: [*bus, *database, *store, *sealing]
+      # Nothing is sent until the first is set.
+      ASSAY_PUBLIC_URL: ${ASSAY_PUBLIC_URL:-}
+      ASSAY_ALLOW_NETWORKS: ${ASSAY_ALLOW_NETWORKS:-}
+      ASSAY_SMTP_URL: ${ASSAY_SMTP_URL:-}
+      ASSAY_MAIL_FROM: ${ASSAY_MAIL_FROM:-}
 
   llm-gateway:
     <<: *service
@@ -274,6 +280,8 @@ networks:
   # For the databases that tenants register. The API connects only to check a new one.
   sources:
   published:
+  # For webhooks and e-mail.
+  notifications:
 
 volumes:
   nats-1:

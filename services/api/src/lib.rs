@@ -66,6 +66,8 @@ pub struct Api {
     pub scorer: Box<dyn Scorer>,
     pub sources: Arc<dyn SourceRegistry>,
     pub home: Option<Box<dyn SharedHome>>,
+    /// For channels' URLs and secrets. None if the operator has set no key.
+    pub sealer: Option<assay_db::Sealer>,
     pub database: Database,
     pub bus: Bus,
     pub store: Store,

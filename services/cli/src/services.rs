@@ -107,6 +107,7 @@ pub async fn api(settings: &Settings, backends: &Backends<'_>, bus: &Bus, serves
         scorer: Box::new(PoolScorer::new(bus.clone(), store.clone())),
         sources: Arc::new(crate::registrar::ForAdmins(backends.registry().await?)),
         home: is_all_in_the_home.then(|| Box::new(Watch { home: backends.home.clone(), serves }) as _),
+        sealer: backends.sealer()?,
         database: backends.database().await?,
         bus: bus.clone(),
         store,
@@ -145,7 +146,7 @@ impl Running {
         let is_server = services.contains(&Service::Api) || matches!(parts.scope, Scope::Everything);
         if is_server && services.contains(&Service::Approval) {
             let (database, store) = (parts.backends.database().await?, parts.backends.store().await?);
-            let notifier = Notifier::new(&parts.settings.approval, database, store);
+            let notifier = Notifier::new(&parts.settings.approval, database, store, parts.backends.sealer()?);
             if let Some(notifier) = notifier.map_err(|error| unusable(error.to_string()))? {
                 running.spawn(notifier.serve(running.shutdown.clone()));
             }

@@ -44,26 +44,31 @@ pub async fn add(caller: &Caller, new: NewChannel) -> Reply<Channel> {
             return Err(invalid("that user has no e-mail address; give one here, or with `assay users set --email`"));
         }
     }
-    let row = Model {
+    let secret = (new.kind == ChannelKind::Webhook).then(new_secret);
+    let url = new.address.clone().filter(|_| new.kind != ChannelKind::Email);
+    let origin = url.as_deref().map(Url::parse).transpose()?.map(|url| url.origin().ascii_serialization());
+    let mut row = Model {
         id: RunId::random().to_string(),
         tenant: caller.tenant().to_string(),
         kind: serde_json::to_string(&new.kind)?,
-        address: new.address,
+        address: origin.or(new.address),
         user_name: user.map(|user| user.name),
         escalations_only: new.escalations_only,
-        secret: (new.kind == ChannelKind::Webhook).then(new_secret),
+        url: None,
+        secret: None,
         old_secret: None,
         rotated_at: None,
         created_at: now(),
         disabled_at: None,
     };
+    (row.url, row.secret) = (seal(caller, &row, url.as_deref())?, seal(caller, &row, secret.as_deref())?);
     let transaction = audit::begin(caller.database(), caller.tenant()).await?;
     if Entity::find().filter(Column::Tenant.eq(&row.tenant)).count(&transaction).await? >= MOST_CHANNELS {
         return Err(Kind::Conflict.because(format!("a tenant may have {MOST_CHANNELS} channels; remove one first")));
     }
     Entity::insert(row.clone().into_active_model()).exec_without_returning(&transaction).await?;
     commit(transaction, caller, "channel_added", &row.id).await?;
-    Ok(Channel { secret: row.secret.clone(), ..describe(row)? })
+    Ok(Channel { secret, ..describe(row)? })
 }
 
 pub async fn all(caller: &Caller) -> Reply<Vec<Channel>> {
@@ -92,7 +97,7 @@ pub async fn rotate(caller: &Caller, id: &str) -> Reply<Channel> {
     }
     let secret = Some(new_secret());
     let changes = ActiveModel {
-        secret: Set(secret.clone()),
+        secret: Set(seal(caller, &row, secret.as_deref())?),
         old_secret: Set(row.secret.clone()),
         rotated_at: Set(Some(now())),
         ..Default::default()
@@ -156,6 +161,13 @@ async fn commit(transaction: DatabaseTransaction, caller: &Caller, action: &'sta
     Ok(transaction.commit().await?)
 }
 
+fn seal(caller: &Caller, row: &Model, secret: Option<&str>) -> Reply<Option<String>> {
+    let Some(secret) = secret else { return Ok(None) };
+    let no_key = "a webhook is kept encrypted, and there is no key: the operator must set ASSAY_SECRET_KEY";
+    let sealer = caller.app.api.sealer.as_ref().ok_or_else(|| Kind::Invalid.because(no_key))?;
+    Ok(Some(sealer.seal(&row.seal_context(), secret)?))
+}
+
 fn new_secret() -> String {
     format!("whsec_{}", BASE64_STANDARD.encode(rand::random::<[u8; 32]>()))
 }
@@ -178,13 +190,10 @@ fn check_address(kind: ChannelKind, address: &str) -> Result<(), &'static str> {
 }
 
 fn describe(row: Model) -> Reply<Channel> {
-    let kind = serde_json::from_str(&row.kind)?;
-    let origin =
-        |address: String| Url::parse(&address).map(|url| url.origin().ascii_serialization()).unwrap_or_default();
     Ok(Channel {
         id: row.id,
-        kind,
-        address: if kind == ChannelKind::Email { row.address } else { row.address.map(origin) },
+        kind: serde_json::from_str(&row.kind)?,
+        address: row.address,
         user: row.user_name,
         escalations_only: row.escalations_only,
         created_at: row.created_at,

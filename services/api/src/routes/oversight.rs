@@ -204,6 +204,7 @@ fn channels(routes: Routes) -> Routes {
         .add(
             Operation::post(Admin, "/v1/channels/{channel}/rotate", "rotateSecret", rotate)
                 .gives::<Channel>(200, "The channel, with its new secret")
+                .may(Kind::Invalid)
                 .may(Kind::Conflict),
             async |caller: Caller, Ids(id): Ids<String>| channels::rotate(&caller, &id).await.map(Json),
         )

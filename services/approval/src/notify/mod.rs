@@ -18,13 +18,14 @@ use assay_db::audit::{self, Act};
 use assay_db::entities::channel;
 use assay_db::entities::delivery::{ActiveModel, Column, Entity, Model};
 use assay_db::oversight::PENDING;
-use assay_db::{Database, people};
+use assay_db::{Database, Sealer, people};
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder, QuerySelect, Set};
 use tokio::task::JoinSet;
 use url::Url;
 
 use self::email::Mailer;
 use self::guard::Guard;
+use self::webhook::Endpoint;
 use crate::ApprovalSettings;
 
 const POLL: Duration = Duration::from_secs(1);
@@ -59,11 +60,17 @@ pub struct Notifier {
     public_url: String,
     guard: Guard,
     mailer: Option<Mailer>,
+    sealer: Option<Sealer>,
 }
 
 impl Notifier {
     /// None if the operator has not asked for notifications.
-    pub fn new(settings: &ApprovalSettings, database: Database, store: Store) -> Result<Option<Self>> {
+    pub fn new(
+        settings: &ApprovalSettings,
+        database: Database,
+        store: Store,
+        sealer: Option<Sealer>,
+    ) -> Result<Option<Self>> {
         let Some(public_url) = &settings.public_url else { return Ok(None) };
         let is_base = |url: Url| matches!(url.scheme(), "http" | "https") && url.query().or(url.fragment()).is_none();
         ensure!(
@@ -77,6 +84,7 @@ impl Notifier {
             public_url: public_url.trim_end_matches('/').to_owned(),
             guard: Guard::new(&settings.allow_networks)?,
             mailer: mailer.transpose()?,
+            sealer,
         }))
     }
 
@@ -159,7 +167,12 @@ impl Notifier {
                 });
             }
         };
-        Ok(webhook::post(&self.guard, &channel, &delivery.id, body, now()).await)
+        Ok(match Endpoint::of(&channel, self.sealer.as_ref(), now()) {
+            Some(endpoint) => endpoint.post(&self.guard, &delivery.id, body, now()).await,
+            None => {
+                Err(Setback::Passing("it cannot be decrypted; the operator should check ASSAY_SECRET_KEY".to_owned()))
+            }
+        })
     }
 
     async fn conclude(&self, delivery: &Model, outcome: Result<(), Setback>) -> Result<()> {

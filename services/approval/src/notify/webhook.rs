@@ -4,6 +4,7 @@ use std::net::SocketAddr;
 use std::time::Duration;
 
 use assay_contracts::Millis;
+use assay_db::Sealer;
 use assay_db::entities::channel;
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
@@ -19,40 +20,54 @@ use super::guard::Guard;
 const OVERLAP: Millis = 86_400_000;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 
-/// A URL can be a secret, so no error quotes it.
-pub async fn post(guard: &Guard, channel: &channel::Model, id: &str, body: String, now: Millis) -> Result<(), Setback> {
-    let url = channel.address.as_deref().and_then(|address| Url::parse(address).ok());
-    let url = url.ok_or_else(|| Setback::Final("its address is not a URL".to_owned()))?;
-    let addresses = resolve(&url).await?;
-    for address in &addresses {
-        guard.check(address.ip(), url.scheme() == "https").map_err(|why| Setback::Passing(why.to_owned()))?;
+pub struct Endpoint {
+    url: Url,
+    /// Those that sign now. Slack has none.
+    secrets: Vec<String>,
+}
+
+impl Endpoint {
+    /// None if the key does not open it.
+    pub fn of(channel: &channel::Model, sealer: Option<&Sealer>, now: Millis) -> Option<Self> {
+        let open = |sealed: &String| sealer?.open(&channel.seal_context(), sealed).ok();
+        let old = channel.old_secret.iter().filter(|_| channel.rotated_at.is_some_and(|at| now < at + OVERLAP));
+        let secrets = channel.secret.iter().chain(old).map(open).collect::<Option<_>>()?;
+        Some(Self { url: Url::parse(&open(channel.url.as_ref()?)?).ok()?, secrets })
     }
-    // The connection goes to the addresses that were checked: no second look-up, proxy or redirect can move it.
-    let client = reqwest::Client::builder()
-        .resolve_to_addrs(url.host_str().unwrap_or_default(), &addresses)
-        .no_proxy()
-        .redirect(redirect::Policy::none())
-        .connect_timeout(CONNECT_TIMEOUT)
-        .user_agent(concat!("Assay/", env!("CARGO_PKG_VERSION")))
-        .build();
-    let failed =
-        |error: reqwest::Error| Setback::Passing(anyhow::Error::from(error.without_url()).root_cause().to_string());
-    let mut request = client.map_err(failed)?.post(url).header(CONTENT_TYPE, "application/json");
-    if let Some(secret) = &channel.secret {
-        let old = channel.old_secret.as_ref().filter(|_| channel.rotated_at.is_some_and(|at| now < at + OVERLAP));
-        let signatures = [secret].into_iter().chain(old).filter_map(|secret| sign(secret, id, now / 1000, &body));
-        request = request
-            .header("webhook-id", id)
-            .header("webhook-timestamp", now / 1000)
-            .header("webhook-signature", Vec::from_iter(signatures).join(" "));
-    }
-    match request.body(body).send().await.map_err(failed)?.status() {
-        status if status.is_success() => Ok(()),
-        StatusCode::GONE => Err(Setback::Gone),
-        status if status.is_redirection() => {
-            Err(Setback::Passing(format!("it answered {status}, and redirects are not followed")))
+
+    /// A URL can be a secret, so no error quotes it.
+    pub async fn post(self, guard: &Guard, id: &str, body: String, now: Millis) -> Result<(), Setback> {
+        let Self { url, secrets } = self;
+        let addresses = resolve(&url).await?;
+        for address in &addresses {
+            guard.check(address.ip(), url.scheme() == "https").map_err(|why| Setback::Passing(why.to_owned()))?;
         }
-        status => Err(Setback::Passing(format!("it answered {status}"))),
+        // The connection goes to the addresses that were checked: no second look-up, proxy or redirect can move it.
+        let client = reqwest::Client::builder()
+            .resolve_to_addrs(url.host_str().unwrap_or_default(), &addresses)
+            .no_proxy()
+            .redirect(redirect::Policy::none())
+            .connect_timeout(CONNECT_TIMEOUT)
+            .user_agent(concat!("Assay/", env!("CARGO_PKG_VERSION")))
+            .build();
+        let failed =
+            |error: reqwest::Error| Setback::Passing(anyhow::Error::from(error.without_url()).root_cause().to_string());
+        let mut request = client.map_err(failed)?.post(url).header(CONTENT_TYPE, "application/json");
+        if !secrets.is_empty() {
+            let signatures = secrets.iter().filter_map(|secret| sign(secret, id, now / 1000, &body));
+            request = request
+                .header("webhook-id", id)
+                .header("webhook-timestamp", now / 1000)
+                .header("webhook-signature", Vec::from_iter(signatures).join(" "));
+        }
+        match request.body(body).send().await.map_err(failed)?.status() {
+            status if status.is_success() => Ok(()),
+            StatusCode::GONE => Err(Setback::Gone),
+            status if status.is_redirection() => {
+                Err(Setback::Passing(format!("it answered {status}, and redirects are not followed")))
+            }
+            status => Err(Setback::Passing(format!("it answered {status}"))),
+        }
     }
 }
 

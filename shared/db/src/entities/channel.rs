@@ -10,10 +10,12 @@ pub struct Model {
     pub tenant: String,
     /// JSON.
     pub kind: String,
-    /// None for e-mail to the user's own address or, with no user either, to every approver's.
+    /// An e-mail address, or a URL's origin. None for e-mail to the user's own address or, with no user either, to every approver's.
     pub address: Option<String>,
     pub user_name: Option<String>,
     pub escalations_only: bool,
+    /// Sealed, as are both secrets: a URL's path can be a credential.
+    pub url: Option<String>,
     pub secret: Option<String>,
     /// It signs too, for a while after `rotated_at`.
     pub old_secret: Option<String>,
@@ -23,3 +25,10 @@ pub struct Model {
 }
 
 standalone_table!();
+
+impl Model {
+    /// What its sealed values are bound to.
+    pub fn seal_context(&self) -> [&str; 3] {
+        ["channels", &self.tenant, &self.id]
+    }
+}

@@ -138,6 +138,7 @@ fn tables() -> [TableCreateStatement; 8] {
                 text_null("address"),
                 text_null("user_name"),
                 boolean("escalations_only"),
+                text_null("url"),
                 text_null("secret"),
                 text_null("old_secret"),
                 big_integer_null("rotated_at"),

@@ -16,6 +16,7 @@ const PUBLIC_URL: &str = "https://assay.example";
 fn notifying() -> Site {
     let mut site = Site::new();
     site.set("ASSAY_PUBLIC_URL", PUBLIC_URL);
+    site.set("ASSAY_SECRET_KEY", "7a".repeat(32));
     site
 }
 
@@ -33,7 +34,7 @@ impl Team {
     }
 
     fn hurry_retries(&self) {
-        sql(&self.site, "UPDATE deliveries SET due_at = 0 WHERE attempts = 1 AND due_at IS NOT NULL").unwrap();
+        sql(&self.site, "UPDATE deliveries SET due_at = 0 WHERE due_at IS NOT NULL").unwrap();
     }
 }
 
@@ -62,14 +63,17 @@ fn webhooks_are_guarded_signed_retried_across_a_restart_and_never_redirected() {
     assert!(receiver.all().is_empty());
     let listed = team.ada.get("/v1/channels").gives(200).to_string();
     assert!(!listed.contains("whsec_") && !listed.contains("flaky"), "{listed}");
+    let in_the_clear =
+        "UPDATE channels SET id = id WHERE address || url || secret LIKE '%flaky%' OR secret LIKE 'whsec%'";
+    assert_eq!(sql(&team.site, in_the_clear).unwrap(), 0);
     team.site.assay(&["channels", "remove", by_name["id"].as_str().unwrap()]).succeeds();
 
     team.restart(|team| {
         team.site.set("ASSAY_ALLOW_NETWORKS", "127.0.0.1");
         team.hurry_retries();
     });
-    assert_eq!(team.setback(&flaky, "500")["attempts"], 2);
-    sql(&team.site, "UPDATE deliveries SET due_at = 0 WHERE attempts = 2").unwrap();
+    assert_eq!(team.setback(&flaky, "500")["state"], "pending");
+    team.hurry_retries();
     let [first, second] = [0, 1].map(|earlier| receiver.nth("/flaky", earlier));
     assert!(is_signed(&first, &flaky) && is_signed(&second, &flaky) && !is_signed(&second, &by_name));
     assert_eq!(first.headers["webhook-id"], second.headers["webhook-id"]);
