@@ -1,5 +1,6 @@
 //! Foreign keys: those that are declared, and those that names and values suggest.
 
+use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 
 use crate::index::words::stems;
@@ -31,7 +32,7 @@ struct Identifier<'a> {
     table: &'a Table,
     column: &'a Column,
     /// How surely it is the home of its name, when several tables have it.
-    standing: (bool, bool, bool, usize),
+    standing: (bool, bool, Reverse<usize>, bool),
 }
 
 pub(super) fn infer(tables: &mut [Table]) {
@@ -39,9 +40,9 @@ pub(super) fn infer(tables: &mut [Table]) {
     for table in tables.iter().filter(|table| !table.is_view) {
         for (place, column) in table.columns.iter().enumerate().filter(|(_, column)| is_unique(table, column)) {
             let (own, things) = (stems(&column.name), stems(&table.name));
-            let is_named_for_table = things.last().is_some_and(|thing| own.contains(thing));
+            let is_named_for_table = own == ["id"] || things.last().is_some_and(|thing| own.contains(thing));
             let is_key = table.key == [column.name.as_str()];
-            let standing = (is_named_for_table, is_key, place == 0, usize::MAX - things.len());
+            let standing = (is_named_for_table, is_key, Reverse(things.len()), place == 0);
             for name in referring_names(&own, &things, is_key || place == 0) {
                 by_name.entry(name).or_default().push(Identifier { table, column, standing });
             }

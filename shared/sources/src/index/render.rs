@@ -195,10 +195,7 @@ fn statistics(table: &Table, column: &Column, dialect: Dialect, disclosure: Disc
     if column.distinct == 0 {
         return facts;
     }
-    // SQLite holds any value in any column, and text sorts after every number.
-    let is_numeric_text =
-        column.kind == Kind::Text && column.values.iter().all(|(text, _)| text.parse::<f64>().is_ok());
-    facts.extend(is_numeric_text.then(|| "numbers stored as text".to_owned()));
+    facts.extend(numbers_as_text(column, dialect, disclosure));
     facts.extend((column.kind == Kind::Mixed).then(|| "cells of several types".to_owned()));
     let count =
         if column.distinct == rows && rows > 1 { "unique".to_owned() } else { format!("{} distinct", column.distinct) };
@@ -222,6 +219,21 @@ fn statistics(table: &Table, column: &Column, dialect: Dialect, disclosure: Disc
         _ => format!("{count}, e.g. {}", listed(3)),
     });
     facts
+}
+
+/// Such a column sorts wrongly, and a cast turns its few words into zeros or errors.
+fn numbers_as_text(column: &Column, dialect: Dialect, disclosure: Disclosure) -> Option<String> {
+    let texts = column.values.iter().map(|(text, _)| text);
+    let words: Vec<_> = texts.filter(|text| !text.trim().parse().is_ok_and(f64::is_finite)).collect();
+    if column.kind != Kind::Text || words.len() * 5 > column.values.len() {
+        return None;
+    }
+    let shown: Vec<_> = words.iter().take(3).map(|text| example(text, column, dialect, LONGEST_EXAMPLE)).collect();
+    Some(match words.len() {
+        0 => "numbers stored as text".to_owned(),
+        _ if disclosure.shows(column) => format!("mostly numbers stored as text, but also {}", shown.join(", ")),
+        _ => "mostly numbers stored as text".to_owned(),
+    })
 }
 
 fn example(text: &str, column: &Column, dialect: Dialect, longest: usize) -> String {

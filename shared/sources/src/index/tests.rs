@@ -1,7 +1,10 @@
 use std::time::Duration;
 
+use serde_json::json;
+
 use super::*;
-use crate::testing::sqlite;
+use crate::testing::{rows, sqlite};
+use crate::{Kind, Table};
 
 const LIBRARY: &str = "
     CREATE TABLE readers (id INTEGER PRIMARY KEY, email TEXT, homeTown TEXT);
@@ -24,7 +27,7 @@ async fn catalogue() -> Catalogue {
     let (_folder, source) = sqlite(&format!("BEGIN; {LIBRARY} {} {wide} COMMIT;", String::from_iter(filler)));
     let mut catalogue = source.catalogue(Duration::from_secs(600)).await.unwrap();
     catalogue.screen(|name, _, _| name == "email");
-    serde_json::from_value(serde_json::json!(catalogue)).unwrap()
+    serde_json::from_value(json!(catalogue)).unwrap()
 }
 
 #[tokio::test]
@@ -75,4 +78,19 @@ async fn a_prompt_keeps_to_its_budget_and_its_privacy() {
 
     catalogue.tables.iter_mut().flat_map(|table| &mut table.columns).for_each(|column| column.personal = None);
     assert!(!Index::new(&catalogue).render(&selection, Disclosure::Masked, 20_000).contains("Poetry"));
+}
+
+#[test]
+fn a_prompt_points_out_undeclared_keys_and_words_among_numbers() {
+    let table = |name, fields: &[_], cells| Table::of_rows(name, &rows(fields, cells));
+    let fields = [("shop_id", Kind::Integer), ("area", Kind::Text)];
+    let sites = table("sites", &fields, json!([[1, "7"], [2, "8"], [3, "9.5"], [4, "10"], [5, "n/a"]]));
+    let shops = table("shops", &[("id", Kind::Integer)], json!([[1], [2], [3], [4], [5]]));
+    let catalogue = Catalogue::of_files(vec![sites, shops]);
+    let index = Index::new(&catalogue);
+    let render = |level| index.render(&index.retrieve("", &[], 2), level, 1000);
+
+    let (full, schema) = (render(Disclosure::Full), render(Disclosure::Schema));
+    assert!(full.contains("shop_id integer -> shops.id (inferred)") && full.matches("->").count() == 1, "{full}");
+    assert!(full.contains("mostly numbers stored as text, but also 'n/a'") && !schema.contains("n/a"), "{full}");
 }
