@@ -181,8 +181,11 @@ fn typed(path: &Path, name: &str, options: &ReadOptions, scratch: &Path) -> assa
     Ok((table, notes))
 }
 
-/// A run's types serve modelling. Here "yes" stays "yes", and a code such as 3 stays a number, as a person would ask.
+/// A run's types serve modelling. Here "yes" stays "yes", and a code or a Unix time stays a number.
 fn kind_as_written(raw: &Column, found: &ColumnProfile) -> assay_table::Result<ColumnType> {
+    if found.format.numeric_dates && raw.texts()?.iter().flatten().all(|text| text.trim().parse::<f64>().is_ok()) {
+        return Ok(ColumnType::Integer);
+    }
     if found.kind != ColumnType::Boolean && !found.format.numeric_codes {
         return Ok(found.kind);
     }
@@ -204,6 +207,10 @@ fn typed_column(raw: &Column, found: &ColumnProfile, is_chosen: bool) -> assay_t
     let (name, kind) = (&found.name, if is_chosen { found.kind } else { kind_as_written(raw, found)? });
     let converted = convert(raw, kind, &found.format)?;
     let (mut about, mut caveats) = (Vec::new(), found.assumptions.clone());
+    if found.kind.is_date() && !kind.is_date() {
+        caveats.clear();
+        about.push("the numbers seem to stand for dates: Unix times, yyyymmdd or spreadsheet serials".to_owned());
+    }
     about.extend(found.unit.as_ref().map(|unit| format!("in {unit}, which the file wrote beside each number")));
 
     let blanked =

@@ -100,7 +100,8 @@ impl Inquiry<'_> {
         let mut told = json!({"question": question});
         match (answer.status, &answer.clarification) {
             (TurnStatus::Answered, _) => {
-                let columns = table.columns.iter().zip(&table.types).map(|(name, kind)| format!("{name}: {kind}"));
+                let names = self.veil.names(&answer.code, &table.columns);
+                let columns = names.iter().zip(&table.types).map(|(name, kind)| format!("{name}: {kind}"));
                 told["result"] = json!(turn.name);
                 told["columns"] = columns.collect();
                 told["row_count"] = json!(table.row_count);

@@ -62,6 +62,7 @@ struct Written {
 impl Inquiry<'_> {
     pub(super) async fn compute(&self, code: &Code) -> Outcome<Verdict> {
         let (said, mut rows, mut suspicions, mut is_empty) = (self.work.said(), None, Vec::new(), false);
+        let mut warnings = Vec::new();
         if let Some(sql) = &code.sql {
             let queried = match self.data.query(sql, &self.work.limits()).await? {
                 Ok(rows) => rows,
@@ -78,6 +79,8 @@ impl Inquiry<'_> {
                 suspicions.extend(self.data.probe(self.index.spelling_probes(sql)).await?);
             }
             is_empty = queried.rows.is_empty();
+            // An engine's warnings hold no cell, and the reader gets them with the rows.
+            warnings = queried.warnings.clone();
             rows = Some(queried);
         }
         if let Some(script) = &code.python {
@@ -94,7 +97,7 @@ impl Inquiry<'_> {
 
         let (caveats, reasons): (Vec<_>, Vec<_>) =
             suspicions.into_iter().map(|found| (found.for_reader, found.for_model)).unzip();
-        let reasons = Vec::from_iter(is_empty.then(|| EMPTY.to_owned()).into_iter().chain(reasons));
+        let reasons = Vec::from_iter(is_empty.then(|| EMPTY.to_owned()).into_iter().chain(warnings).chain(reasons));
         let computed =
             Computed { sql: code.sql.clone(), python: code.python.clone(), rows, caveats, assumptions: Vec::new() };
         Ok(if reasons.is_empty() { Verdict::Sound(computed) } else { Verdict::Suspicious(computed, reasons.join(" ")) })

@@ -20,6 +20,7 @@ const MOST_FOLLOW_UPS: usize = 3;
 const SHOWN_ROWS: usize = 30;
 const SHOWN_CELLS: usize = 400;
 const NAMED_COLUMNS: usize = 40;
+const COLUMNS_WITH_EXTREMES: usize = 3;
 const RECENT_QUESTIONS: usize = 3;
 const LONGEST_REASON: usize = 1000;
 const PLAINLY: &str = "The answer is in built-in words, and may not have the form that you asked for";
@@ -46,7 +47,8 @@ pub enum Told {
 impl Inquiry<'_> {
     pub(super) async fn tell(&self, computed: &Computed, may_redo: bool) -> Outcome<Told> {
         // As in a run: a writer who may see no value cannot say what the values show.
-        if self.terms.privacy == Privacy::Schema {
+        let columns = computed.rows.unique_names();
+        if self.terms.privacy == Privacy::Schema || self.veil.names(&computed.code(), &columns) != columns {
             return Ok(Told::Nothing(None));
         }
         self.work.is_now(Activity::Writing).await?;
@@ -113,7 +115,7 @@ impl Inquiry<'_> {
         if shown.len() < count {
             let numeric =
                 rows.unique_names().into_iter().enumerate().filter(|(at, _)| rows.columns[*at].kind.is_number());
-            for (column, name) in numeric.take(RECENT_QUESTIONS) {
+            for (column, name) in numeric.take(COLUMNS_WITH_EXTREMES) {
                 let values = || (0..count).filter_map(|row| Some((rows.number(row, column)?, row)));
                 let by_value = |one: &(f64, usize), other: &(f64, usize)| one.0.total_cmp(&other.0);
                 let Some(((_, least), (_, greatest))) = values().min_by(by_value).zip(values().max_by(by_value)) else {

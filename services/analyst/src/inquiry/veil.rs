@@ -114,12 +114,21 @@ impl<'a> Veil<'a> {
 
     pub fn preview(&self, code: &str, rows: &Rows, most: usize) -> Value {
         let first = self.rows(code, rows.rows.iter().take(most));
-        json!({"columns": self.columns(rows), "row_count": rows.rows.len(), "has_more_rows": rows.truncated.is_some(), "first_rows": first})
+        json!({"columns": self.names(code, &rows.unique_names()), "row_count": rows.rows.len(), "has_more_rows": rows.truncated.is_some(), "first_rows": first})
     }
 
-    /// A pivot names its columns after values, so where no value may be seen they are only counted.
-    fn columns(&self, rows: &Rows) -> Value {
-        if self.privacy == Privacy::Schema { json!(rows.columns.len()) } else { json!(rows.unique_names()) }
+    /// A pivot names its columns after values, so a name too can be one that the model may not see.
+    pub fn names(&self, code: &str, names: &[String]) -> Vec<String> {
+        let columns = || self.catalogue.tables.iter().flat_map(|table| &table.columns);
+        let private = columns().filter(|column| column.personal != Some(false)).flat_map(|column| &column.values);
+        let private = BTreeSet::from_iter(private.map(|(value, _)| value.to_lowercase()));
+        let is_shown = |name: &String| match self.privacy {
+            _ if has_word(code, name) || columns().any(|column| column.name == *name) => true,
+            Privacy::Schema => false,
+            Privacy::Masked => self.exposure(code) == Exposure::None || !private.contains(&name.to_lowercase()),
+            Privacy::Full => true,
+        };
+        names.iter().map(|name| if is_shown(name) { name.clone() } else { "[hidden]".to_owned() }).collect()
     }
 
     fn is_discreet(&self, code: &str) -> bool {
@@ -176,6 +185,14 @@ mod tests {
             assert_eq!((shown(Privacy::Full, code), shown(Privacy::Schema, code)), (json!(rows), Value::Null));
         }
         assert_eq!(shown(Privacy::Masked, "SELECT upper(town), count(*) FROM people"), json!(rows));
+    }
+
+    #[test]
+    fn a_column_that_is_named_after_a_hidden_value_is_hidden_too() {
+        let (catalogue, names) = (people(), ["town", "Leeds", "Ode Quill"].map(String::from));
+        let shown = |privacy| Veil::over(&catalogue, privacy, String::new()).names("load('people').pivot()", &names);
+        assert_eq!(shown(Privacy::Masked), ["town", "Leeds", "[hidden]"]);
+        assert_eq!(shown(Privacy::Schema), ["town", "[hidden]", "[hidden]"]);
     }
 
     #[test]

@@ -156,7 +156,7 @@ impl Reference {
         };
         let is_zero = !text.contains(|digit: char| ('1'..='9').contains(&digit));
         let text = if self.is_absolute || is_zero { text.trim_start_matches('-') } else { &text };
-        let is_long = number.abs() >= LEAST_GROUPED || number.fract() != 0.0;
+        let is_long = number.abs() >= LEAST_GROUPED || number.fract() != 0.0 || cell.is_f64();
         if self.format.map_or(may_group && is_long, |format| format.is_grouped) {
             grouped(text)
         } else {

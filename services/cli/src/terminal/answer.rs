@@ -37,7 +37,7 @@ pub fn render(turn: &Turn) -> String {
     let warn =
         |caveat: &String| wrap(&format!("! {caveat}"), "  ").replacen('!', &style('!').yellow().bold().to_string(), 1);
     parts.push(joined(answer.caveats.iter().map(warn)));
-    parts.extend(answer.chart.as_ref().map(|drawn| chart(drawn, width())));
+    parts.extend(answer.chart.as_ref().map(|drawn| chart(drawn, !text.contains(&drawn.title), width())));
     parts.extend(answer.table.name.as_ref().map(|name| table(&answer.table, name, width())));
     parts.push(joined(answer.assumptions.iter().map(|text| wrap(&format!("Assumed: {text}"), "  "))));
     // A person's own SQL is on their screen already.
@@ -76,7 +76,7 @@ fn widest<'a>(texts: impl Iterator<Item = &'a String>) -> usize {
 fn table(table: &ResultTable, name: &str, width: usize) -> String {
     let cell = |cell: &serde_json::Value| if cell.is_null() { "·".to_owned() } else { cell_shown(cell) };
     let body = table.rows.iter().take(SHOWN_ROWS).map(|row| Vec::from_iter(row.iter().map(cell)));
-    let most = WIDEST_CELL.max(width / table.columns.len().max(1) - 2.min(width / table.columns.len().max(1)));
+    let most = WIDEST_CELL.max((width / table.columns.len().max(1)).saturating_sub(2));
     let clip = |row: Vec<String>| Vec::from_iter(row.iter().map(|text| clipped(text, most)));
     let rows = Vec::from_iter([table.columns.clone()].into_iter().chain(body).map(clip));
     let (mut widths, mut used) = (Vec::new(), 0);
@@ -111,7 +111,7 @@ fn table(table: &ResultTable, name: &str, width: usize) -> String {
     lines.join("\n")
 }
 
-fn chart(chart: &Chart, width: usize) -> String {
+fn chart(chart: &Chart, with_title: bool, width: usize) -> String {
     let rows = match chart.kind {
         ChartKind::Bars => bars(chart, width),
         ChartKind::Lines => lines(chart),
@@ -119,7 +119,7 @@ fn chart(chart: &Chart, width: usize) -> String {
         ChartKind::Dots => return String::new(),
     };
     let note = chart.note.iter().map(|note| style(note).dim().to_string());
-    joined([inert(&chart.title)].into_iter().chain(rows).chain(note).map(|line| format!("  {line}")))
+    joined(with_title.then(|| inert(&chart.title)).into_iter().chain(rows).chain(note).map(|line| format!("  {line}")))
 }
 
 fn bars(chart: &Chart, width: usize) -> Vec<String> {

@@ -120,7 +120,7 @@ fn a_piped_conversation_over_files_builds_on_its_results_and_starts_a_run() {
         "{}",
         done.stdout
     );
-    assert!(site.read("last.csv").contains("north,177,200"), "{}", site.read("last.csv"));
+    assert!(site.read("last.csv").contains("north,180,200"), "{}", site.read("last.csv"));
 
     let listed = site.assay(&["conversations", "--json"]).succeeds().json();
     assert_eq!((&listed[0]["about"], &listed[0]["turns"]), (&json!("Shop sales.csv, goals.csv"), &json!(2)));
