@@ -8,7 +8,7 @@ use super::words::clipped;
 
 const TICKS: f64 = 4.0;
 const LONGEST_LABEL: usize = 60;
-const LONGEST_NAME: usize = 14;
+const LONGEST_NAME: usize = 10;
 /// With more points than this, a line has no marks.
 const MOST_MARKS: usize = 40;
 /// The least distance between two lines' names, as a percentage of the height.

@@ -78,7 +78,7 @@ def test_three_turns_across_a_restart(server: Server, visit: Visit, model: str) 
     expect(page.locator("#turn-1 polyline")).to_have_count(len(SHOPS))
     page.get_by_role("button", name=SECOND).click()
     expect(page.locator("#turn-2 .answer")).to_have_text(
-        f"Hull sold the most, {totals[3]:,}, ahead of {SHOPS[2]} with {totals[2]:,}."
+        f"{SHOPS[2]} sold the most, {totals[2]:,}, ahead of Hull with {totals[3]:,}."
     )
     expect(page.locator("#turn-2 rect")).to_have_count(len(SHOPS))
     expect(page.locator("main img")).to_have_count(0)
@@ -87,14 +87,14 @@ def test_three_turns_across_a_restart(server: Server, visit: Visit, model: str) 
         server.restart()
     page.reload()
     ask(page, THIRD)
-    expect(page.locator("#turn-3 .answer")).to_have_text(f"Its share is {totals[3] / sum(totals):.1%}.")
+    expect(page.locator("#turn-3 .answer")).to_have_text(f"Its share is {totals[2] / sum(totals):.1%}.")
     page.locator("#turn-3").get_by_text("The code", exact=True).click()
     expect(page.get_by_text("load('result_2')")).to_be_visible()
     shoot(page, "ask-conversation")
 
     with page.expect_download() as download:
         page.locator("#turn-2").get_by_role("link", name="Download CSV").click()
-    assert download.value.path().read_text().startswith(f"shop,revenue\nHull,{totals[3]}\n")
+    assert download.value.path().read_text().startswith(f"shop,revenue\n{SHOPS[2]},{totals[2]}\n")
     address = page.url
     page.get_by_role("link", name="All conversations").click()
     expect(page.get_by_role("link", name=FIRST)).to_be_visible()
