@@ -191,6 +191,12 @@ impl<'a> Data<'a> {
         Ok(found)
     }
 
+    /// False too if the probe fails.
+    pub async fn finds_a_row(&self, probe: &str) -> Outcome<bool> {
+        let limits = Limits { seconds: PROBE_SECONDS, rows: 1, ..Limits::default() };
+        Ok(self.query(probe, &limits).await?.is_ok_and(|found| !found.rows.is_empty()))
+    }
+
     /// What a reader of this code's result must know about the source.
     pub async fn caveats(&self, code: &str) -> Outcome<Vec<String>> {
         match &self.place {

@@ -5,7 +5,7 @@ use assay_contracts::record::Proposer;
 use assay_sources::Rows;
 use serde::Deserialize;
 
-use super::{Inquiry, evidence};
+use super::{Inquiry, evidence, ties};
 use crate::data::mount;
 use crate::result::{Computed, code_of, has_word};
 use crate::work::Outcome;
@@ -89,9 +89,15 @@ impl Inquiry<'_> {
                 Err(verdict) => return Ok(*verdict),
             }
         }
-        let Some(rows) = rows else { return Ok(fault("to compute, give `sql` or `python`")) };
+        let Some(mut rows) = rows else { return Ok(fault("to compute, give `sql` or `python`")) };
         if let Err(reason) = evidence::check_literals(&code.text(), &rows, &said) {
             return Ok(fault(reason));
+        }
+        if let Some(sql) = code.sql.as_deref().filter(|_| code.python.is_none())
+            && let Some(probe) = ties::probe(sql, self.data.dialect(), rows.columns.len())
+            && self.data.finds_a_row(&probe).await?
+        {
+            rows.warnings.push(ties::CAVEAT.to_owned());
         }
         is_empty |= rows.rows.iter().flatten().all(|cell| cell.is_null());
 

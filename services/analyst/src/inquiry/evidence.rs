@@ -20,7 +20,7 @@ const NO_TABLE: &str = "the query reads no table, so its result is no evidence; 
                         the data cannot answer";
 
 #[derive(Default)]
-struct Survey {
+pub(super) struct Survey {
     tables: BTreeSet<String>,
     defined: BTreeSet<String>,
     /// The numbers in select items and VALUES that depend on no row.
@@ -88,7 +88,7 @@ fn constant(expr: &Expr) -> Option<Vec<f64>> {
     reads.is_continue().then_some(numbers)
 }
 
-fn parse(sql: &str, dialect: Dialect) -> Option<(Statement, Survey)> {
+pub(super) fn parse(sql: &str, dialect: Dialect) -> Option<(Statement, Survey)> {
     let parsed = match dialect {
         Dialect::Sqlite => Parser::parse_sql(&SQLiteDialect {}, sql),
         Dialect::Postgres => Parser::parse_sql(&PostgreSqlDialect {}, sql),

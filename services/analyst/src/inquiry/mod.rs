@@ -10,6 +10,7 @@ mod briefing;
 mod compute;
 mod evidence;
 mod telling;
+mod ties;
 mod veil;
 
 use assay_agent::{Consulted, Progress, StageError, Terms, Unanswered, unfenced};

@@ -9,7 +9,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use super::briefing::{Notebook, without_nulls};
-use super::{Inquiry, out_of_budget};
+use super::{Inquiry, out_of_budget, ties};
 use crate::narrative::{Gate, Narrative};
 use crate::result::Computed;
 use crate::work::Outcome;
@@ -64,6 +64,8 @@ impl Inquiry<'_> {
             "earlier_questions": (!self.work.earlier.is_empty()).then(|| Vec::from_iter(recent)),
             "question": self.question,
             "code": code,
+            "assumptions": computed.assumptions,
+            "ends_in_a_tie": computed.rows.warnings.iter().any(|warning| warning == ties::CAVEAT),
             "result": self.sample(&code, &computed.rows),
             "may_redo": may_redo,
         });
@@ -115,12 +117,16 @@ impl Inquiry<'_> {
         if shown.len() < count {
             let numeric =
                 rows.unique_names().into_iter().enumerate().filter(|(at, _)| rows.columns[*at].kind.is_number());
-            for (column, name) in numeric.take(COLUMNS_WITH_EXTREMES) {
+            // What the code derives usually comes last.
+            for (column, name) in numeric.rev().take(COLUMNS_WITH_EXTREMES) {
                 let values = || (0..count).filter_map(|row| Some((rows.number(row, column)?, row)));
                 let by_value = |one: &(f64, usize), other: &(f64, usize)| one.0.total_cmp(&other.0);
                 let Some(((_, least), (_, greatest))) = values().min_by(by_value).zip(values().max_by(by_value)) else {
                     continue;
                 };
+                if rows.number(least, column) == rows.number(greatest, column) {
+                    continue;
+                }
                 extremes.insert(name, json!({"least_in_row": least + 1, "greatest_in_row": greatest + 1}));
                 shown.extend([least, greatest]);
             }

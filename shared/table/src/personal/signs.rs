@@ -123,7 +123,7 @@ impl Signs {
         let names_people = named(NAME_COLUMNS) || (named("name") && (words.len() == 1 || named(PEOPLE)));
         let is_national = named(NATIONAL_COLUMNS) || (named("national social") && named("id security insurance"));
         [
-            (Personal::NationalId, is_national && most(self.many_digits)),
+            (Personal::NationalId, is_national && self.many_digits > 0),
             (Personal::Phone, named(PHONE_COLUMNS) && most(self.many_digits)),
             (Personal::Address, named(ADDRESS_COLUMNS) && most(self.street_like)),
             (Personal::Name, names_people && kind.is_text() && most(self.wordy)),
@@ -169,6 +169,8 @@ mod tests {
         assert_eq!(verdict("x", &["14 Elm Street, Northfield, MN 55057"]), Some((Address, false)));
         assert_eq!(verdict("x", &["Maria Voss", "Tarn Okoro", "VOSS, PETER"]), Some((Name, false)));
         assert_eq!(verdict("clientName", &["Tarn Okoro"]), Some((Name, false)));
+        assert_eq!(verdict("ssn", &["none", "412", "555010020"]), Some((NationalId, false)));
+        assert_eq!(verdict("passport", &["yes", "no"]), None);
         assert_eq!(verdict("Mobile", &["5550100200"]), Some((Phone, false)));
     }
 

@@ -120,3 +120,16 @@ fn the_reader_sees_names_that_the_model_never_does() {
         sent.iter().all(|prompt| !["wrenfield", "okoro", "mail.example"].iter().any(|value| prompt.contains(value)))
     );
 }
+
+#[test]
+fn a_ranking_that_ends_in_a_tie_says_so() {
+    let mut site = shop();
+    let top = |rows| {
+        let counts = "SELECT customer_id, count(*) AS n FROM orders GROUP BY customer_id";
+        [sql(&format!("WITH c AS ({counts}) SELECT * FROM c ORDER BY n DESC LIMIT {rows};")), say("It is {n[1]}.")]
+    };
+    let provider = scripted(&mut site, [top(1), top(2)].concat());
+    assert_holds(&ask(&site, &["shop.sqlite", "Who ordered most often?"])["caveats"], "ends in a tie");
+    assert_eq!(provider.requests()[1].task["ends_in_a_tie"], true);
+    assert_eq!(ask(&site, &["shop.sqlite", "Which pair ordered most often?"])["caveats"], json!([]));
+}
