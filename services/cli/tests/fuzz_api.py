@@ -21,11 +21,11 @@ def before_call(context: Any, case: Any, kwargs: Any) -> None:
 
     # A generated id names nothing, so most requests get real ones. What the test itself relies on is never removed.
     parameters = case.path_parameters or {}
-    spared = {OWN_KEY, "ada", *GIVEN["ids"].values()}
-    removes = case.method.upper() in ("DELETE", "PATCH") or case.operation.path.endswith(("/withdraw", "/supersede"))
+    removes = case.method.upper() == "DELETE" or case.operation.path.endswith(("/withdraw", "/supersede"))
+    spared = [OWN_KEY, "ada", *(GIVEN["ids"].values() if removes else [])]
     draw = zlib.crc32(repr((parameters, case.query, case.body)).encode(errors="replace"))
     for name, value in parameters.items():
-        if removes and value in spared:
+        if value in spared:
             parameters[name] = "0" * 16
         elif not removes and name in GIVEN["ids"] and draw % 4:
             parameters[name] = GIVEN["ids"][name]
@@ -40,7 +40,7 @@ command(
         f"--header=Authorization: Bearer {GIVEN['key']}",
         f"--checks={CHECKS}",
         "--phases=examples,fuzzing",
-        "--max-examples=12",
+        "--max-examples=15",
         "--seed=1",
         "--generation-database=none",
         "--generation-with-security-parameters=false",

@@ -6,7 +6,6 @@
 use std::collections::BTreeMap;
 
 use assay_contracts::team::Role;
-use assay_contracts::{Digest, RunId};
 use reqwest::blocking::RequestBuilder;
 use serde_json::{Value, json};
 
@@ -50,7 +49,7 @@ impl Owner {
             assert!(response.status().is_success(), "POST {path}: {}", response.text().unwrap());
             response.json().ok()
         })?;
-        let id = ["number", "id", "name"].iter().find_map(|field| item.get(field))?;
+        let id = ["id", "name"].iter().find_map(|field| item.get(field))?;
         Some(id.as_str().map_or_else(|| id.to_string(), str::to_owned))
     }
 
@@ -104,8 +103,8 @@ fn answer(request: RequestBuilder, id: &str) -> (u16, String) {
 
 #[test]
 fn every_route_refuses_no_key_too_low_a_role_and_another_tenants_ids() {
-    let site = Site::new();
-    let (addresses, settings) = Addresses::of(&site);
+    let mut site = Site::new();
+    let (addresses, settings) = Addresses::of(&mut site);
     site.write("assay.toml", settings);
     let server = Server::start(&site);
     let url = &server.api.url;
@@ -122,13 +121,16 @@ fn every_route_refuses_no_key_too_low_a_role_and_another_tenants_ids() {
     let paths = owner.document["paths"].as_object().unwrap();
     let filled = Vec::from_iter(paths.keys().map(|pattern| (pattern, owner.fill(pattern))));
     let ids = Vec::from_iter(filled.iter().filter_map(|(_, (_, id))| id.as_deref()));
-    let owners_view = || {
+    let missing = || {
         let readable = filled.iter().filter(|(pattern, _)| paths[*pattern].get("get").is_some());
+        let status = |(pattern, (path, _)): &(&String, (String, _))| {
+            owner.send(&owner.api, "get", pattern, path).send().unwrap().status()
+        };
         Vec::from_iter(
-            readable.map(|(pattern, (path, _))| owner.send(&owner.api, "get", pattern, path).send().unwrap().status()),
+            readable.filter(|it| [401, 404, 410].contains(&status(it).as_u16())).map(|(pattern, _)| *pattern),
         )
     };
-    let (before, guesser, mut checked) = (owners_view(), Api::new(url, "assay_guess"), 0);
+    let (before, guesser, mut checked) = (missing(), Api::new(url, "assay_guess"), 0);
 
     for (pattern, (path, id)) in &filled {
         for (method, operation) in paths[*pattern].as_object().unwrap() {
@@ -148,8 +150,7 @@ fn every_route_refuses_no_key_too_low_a_role_and_another_tenants_ids() {
             for (_, rival) in rivals.iter().filter(|(role, _)| *role >= least) {
                 if let Some(id) = id {
                     // Word for word what they are told of an id that nobody has, so they cannot even learn that it exists.
-                    let unused =
-                        if id.len() == 64 { Digest::of("unused").to_string() } else { RunId::random().to_string() };
+                    let unused = format!("{}{}", &id[..id.len() - 1], if id.ends_with('0') { 1 } else { 0 });
                     let refusal = answer(send(rival), id);
                     assert_eq!(refusal.0, 404, "{route}: {}", refusal.1);
                     assert_eq!(
@@ -175,6 +176,6 @@ fn every_route_refuses_no_key_too_low_a_role_and_another_tenants_ids() {
             checked += 1;
         }
     }
-    assert!(checked >= 30, "only {checked} routes are documented");
-    assert_eq!(owners_view(), before, "a refused request changed something");
+    assert!(checked >= 60, "only {checked} routes are documented");
+    assert_eq!(missing(), before, "a refused request removed something");
 }

@@ -60,6 +60,13 @@ fn a_planted_value_is_nowhere_after_its_dataset_is_erased() {
     joined["options"] = json!({"target": "lapsed", "privacy": "full"});
     let run = api.start(&joined);
     api.until(&run, "completed");
+    let conversation = api.post("/v1/conversations").json(&json!({"datasets": [branches]})).gives(201)["id"].take();
+    let turns = format!("/v1/conversations/{}/turns", text(&conversation));
+    api.post(&turns).json(&json!({"sql": format!("SELECT DISTINCT branch FROM {PLANTED}")})).responds(202);
+    eventually("it is answered", || {
+        (api.get(&format!("{turns}/1?wait=5")).gives(200)["status"] != "working").then_some(())
+    });
+    let result = format!("/v1/datasets/{}", text(&api.post(&format!("{turns}/1/dataset")).gives(201)["id"]));
     stalls.store(true, SeqCst);
     let fork = api.post(&format!("{run}/fork")).json(&json!({"options": {"exclude": ["noise"]}})).gives(201);
     let fork = format!("/v1/runs/{}", text(&fork["id"]));
@@ -72,13 +79,22 @@ fn a_planted_value_is_nowhere_after_its_dataset_is_erased() {
     let (usage, dataset) = (api.get("/v1/usage").gives(200), format!("/v1/datasets/{}", text(&branches)));
 
     api.request("delete", &dataset).responds(202);
-    for gone in [&dataset, &run, &fork, &format!("{run}/result"), &format!("/v1/artifacts/{}", text(&branches))] {
+    for gone in [
+        &dataset,
+        &run,
+        &fork,
+        &turns,
+        &result,
+        &format!("{run}/result"),
+        &format!("/v1/artifacts/{}", text(&branches)),
+    ] {
         api.get(gone).refuses(410, "erased");
     }
     api.post("/v1/runs").json(&joined).refuses(422, "there is no dataset");
     drop(release);
     let tombstone = erase(&api, &dataset);
-    assert_eq!((&tombstone["by"], tombstone["derived"].as_array().unwrap().len()), (&json!("=ada"), 2));
+    assert_eq!((&tombstone["by"], tombstone["derived"].as_array().unwrap().len()), (&json!("=ada"), 3));
+    erase(&api, &result);
     assert_eq!(places_with(&site, PLANTED), [].into());
     assert!(query(&site, records).iter().all(|id| survivor.ends_with(id)));
 
@@ -95,7 +111,10 @@ fn a_planted_value_is_nowhere_after_its_dataset_is_erased() {
     assert_whole(&api, &survivor);
     assert_eq!(api.get("/v1/audit/check").gives(200)["intact"], true);
     let erased = api.all("/v1/audit").into_iter().filter(|entry| entry["action"] == "erased" && entry["by"] == "=ada");
-    assert_eq!(Vec::from_iter(erased.map(|mut entry| entry["detail"].take())), ["dataset", "derived", "derived"]);
+    assert_eq!(
+        Vec::from_iter(erased.map(|mut entry| entry["detail"].take())),
+        ["dataset", "dataset", "derived", "derived", "derived"]
+    );
     assert_eq!(api.all("/v1/runs").len(), 1);
     assert_usage_survives(&api, &usage, erased_run);
     // The file itself may come back.

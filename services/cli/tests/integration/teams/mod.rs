@@ -67,10 +67,17 @@ struct Addresses {
 
 impl Addresses {
     /// Also returns the settings that allow them.
-    fn of(_site: &Site) -> (Self, String) {
-        let receiver = TcpListener::bind("127.0.0.1:0").unwrap();
-        let by_path = json!({"/v1/channels": {"kind": "webhook", "address": format!("http://{}/hook", receiver.local_addr().unwrap())}});
-        (Self { by_path, _receiver: receiver }, String::new())
+    fn of(site: &mut Site) -> (Self, String) {
+        let (receiver, folder) = (TcpListener::bind("127.0.0.1:0").unwrap(), site.path("databases"));
+        std::fs::create_dir(&folder).unwrap();
+        // An empty file is a SQLite database with no tables.
+        site.write("databases/empty.db", "");
+        site.set("ASSAY_SECRET_KEY", "ab".repeat(32));
+        let by_path = json!({
+            "/v1/channels": {"kind": "webhook", "address": format!("http://{}/hook", receiver.local_addr().unwrap())},
+            "/v1/sources": {"address": folder.join("empty.db")},
+        });
+        (Self { by_path, _receiver: receiver }, format!("[sources]\nfolders = [{folder:?}]\n"))
     }
 }
 

@@ -8,11 +8,12 @@ use crate::support::{Api, Expect, Nats, Running, Site, eventually, tables};
 #[test]
 fn a_published_run_is_served_and_schemathesis_finds_no_fault() {
     let (mut site, nats) = (Site::with_table(tables::accounts()), Nats::start());
-    let (addresses, settings) = Addresses::of(&site);
+    let (addresses, settings) = Addresses::of(&mut site);
     site.write("assay.toml", format!("{BRISK}{settings}"));
     site.analyse(&[]).succeeds();
     // With no stage's worker, the runs that are started from here on cost nothing.
-    let (_process, url) = serve(&mut site, &nats, &["api", "orchestrator", "approval", "llm-gateway", "sandbox-pool"]);
+    let (_process, url) =
+        serve(&mut site, &nats, &["api", "orchestrator", "approval", "llm-gateway", "sandbox-pool", "analyst"]);
     let (api, run) = (key(&site, &url, "local", "ada", "admin"), format!("/v1/runs/{}", site.run_id()));
     let predict = || api.post(&format!("{run}/predictions"));
     predict().json(&json!({"rows": [{"tier": "paid"}]})).refuses(409, "not published");
@@ -84,7 +85,16 @@ fn fuzz(site: &Site, api: &Api, addresses: &Addresses) {
         "TEST_PYTHON_TOOLS must name a folder that holds requirements-dev.txt's packages; scripts/test makes one",
     );
     let dataset = api.upload(tables::accounts());
-    let real = json!({"run": site.run_id(), "other_run": site.run_id(), "dataset": dataset, "digest": dataset, "name": "report.md"});
+    let create = |path: &str, body: &Value| {
+        api.post(path).json(body).send().unwrap().error_for_status().unwrap().json::<Value>().unwrap()["id"].take()
+    };
+    let conversation = create("/v1/conversations", &json!({"datasets": [dataset]}));
+    create(&format!("/v1/conversations/{}/turns", text(&conversation)), &json!({"sql": "SELECT 1 AS one"}));
+    create("/v1/users", &json!({"name": "bo", "role": "viewer"}));
+    let real = json!({
+        "run": site.run_id(), "other_run": site.run_id(), "dataset": dataset, "digest": dataset, "name": "report.md", "user": "bo",
+        "conversation": conversation, "turn": "1", "channel": create("/v1/channels", &addresses.by_path["/v1/channels"]),
+    });
     let mut command = site.command(env!("CARGO_BIN_EXE_assay"));
     command
         .args(["python", "--", concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fuzz_api.py"), &api.url])
