@@ -163,6 +163,18 @@ impl Pending {
         Ok(Some(owners))
     }
 
+    /// Goes back a step if something has come to derive from the subject: a request can be checked before the tombstone,
+    /// and stored after the rows went.
+    pub async fn reopen_if_overtaken(&mut self, connection: &impl ConnectionTrait) -> Result<()> {
+        let Subject { tenant, id, .. } = &self.subject;
+        if self.quiet_at.is_some() && self.subject.owners(connection).await?.iter().any(|owner| owner != id) {
+            let sql = "UPDATE tombstones SET quiet_at = NULL WHERE tenant = $1 AND id = $2 AND finished_at IS NULL";
+            execute(connection, sql, vec![tenant.as_str().into(), id.as_str().into()]).await?;
+            self.quiet_at = None;
+        }
+        Ok(())
+    }
+
     pub async fn finish(&self, connection: &impl ConnectionTrait) -> Result<()> {
         self.mark(connection, Column::FinishedAt, now()).await
     }

@@ -92,10 +92,13 @@ impl Janitor<'_> {
 
     pub(super) async fn sweep_and_finish(&self, tenant: &TenantId) -> Result<Collected> {
         let (database, started) = (&self.0.database, now());
-        let pending = self.pending(tenant).await?;
+        let mut pending = self.pending(tenant).await?;
         let is_erasing = !pending.is_empty() || self.has_erased_lately(tenant).await?;
         if is_erasing {
             erasure::remove_rows_of_the_erased(&**database, tenant).await?;
+        }
+        for erasure in &mut pending {
+            erasure.reopen_if_overtaken(&**database).await?;
         }
         let (collected, oldest_spared) = self.sweep(tenant, if is_erasing { self.settling() } else { DAY }).await?;
 

@@ -167,6 +167,15 @@ fn an_erasure_outlasts_a_crash_and_a_tenant_goes_whole() {
     ours.post("/v1/datasets?name=again.csv").body(table).refuses(409, "being erased");
     drop(process);
     query(&site, "UPDATE tombstones SET quiet_at = requested_at");
+    // A conversation that was checked before the tombstone, and stored after the rows went.
+    let id = text(&dataset);
+    let late = [
+        format!("conversation_origins (conversation, tenant, origin) VALUES ('late', 'acme', '{id}')"),
+        format!(
+            "conversations (id, tenant, user_name, spec, trace, created_at, asked_at) VALUES ('late', 'acme', 'ada', '{id}', '', 0, 0)"
+        ),
+    ];
+    late.iter().for_each(|row| drop(query(&site, &format!("INSERT INTO {row}"))));
     site.write("assay.toml", BRISK);
     let (_process, url) = serve(&mut site, &nats, &services);
     let [ours, theirs] = [ours, theirs].map(|api| Api::new(&url, &api.key));
