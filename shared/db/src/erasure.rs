@@ -18,7 +18,7 @@ use sea_orm::{
 use crate::audit::{self, Act};
 use crate::entities::tombstone::{ActiveModel, Column, Entity, Model};
 use crate::entities::{dataset, tenant};
-use crate::registry::{TABLES, Table};
+use crate::registry::{NAMES_IN_KEPT_ROWS, TABLES, Table};
 use crate::sql::{execute, texts};
 use crate::{Database, tenancy};
 
@@ -188,8 +188,9 @@ impl Pending {
     }
 }
 
-/// Also removes the rows that a late worker has added since the last time.
-pub async fn remove_rows_of_the_erased(connection: &impl ConnectionTrait, tenant: &TenantId) -> Result<()> {
+/// Also removes the rows that a late worker has added since the last time. The transaction must be from
+/// [`tenancy::alone`].
+pub async fn remove_rows_of_the_erased(connection: &DatabaseTransaction, tenant: &TenantId) -> Result<()> {
     let is_all = Subject::new(tenant, Erasable::Tenant, tenant).row().one(connection).await?.is_some();
     for table in Table::erasable() {
         let narrowed = match table.owner() {
@@ -199,6 +200,9 @@ pub async fn remove_rows_of_the_erased(connection: &impl ConnectionTrait, tenant
         };
         let sql = format!("DELETE FROM {} WHERE {} AND {narrowed}", table.name, table.in_tenant());
         execute(connection, &sql, vec![tenant.as_str().into()]).await?;
+    }
+    for sql in NAMES_IN_KEPT_ROWS.iter().filter(|_| is_all) {
+        execute(connection, sql, vec![tenant.as_str().into()]).await?;
     }
     Ok(())
 }

@@ -41,6 +41,18 @@ pub(crate) const TABLES: &[Table] = &[
     Table::kept("audit_heads"),
 ];
 
+/// Takes the users' names out of the rows that outlive the tenant `$1`.
+pub(crate) const NAMES_IN_KEPT_ROWS: &[&str] = &[
+    "UPDATE ledger SET user_name = NULL WHERE tenant = $1 AND user_name IS NOT NULL",
+    "DELETE FROM accounts WHERE id LIKE $1 || '/%'",
+    "UPDATE tombstones SET actor = '' WHERE tenant = $1 AND kind <> 'tenant' AND actor <> ''",
+    "INSERT INTO usage (tenant, month, run, user_name, runs, jobs, predictions) \
+     SELECT tenant, month, run, '', SUM(runs), SUM(jobs), SUM(predictions) FROM usage WHERE tenant = $1 \
+     GROUP BY tenant, month, run ON CONFLICT (tenant, month, run, user_name) DO UPDATE SET \
+     runs = excluded.runs, jobs = excluded.jobs, predictions = excluded.predictions",
+    "DELETE FROM usage WHERE tenant = $1 AND user_name <> ''",
+];
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Fate {
     /// A row is erased with the run, conversation or turn whose id is in this column.

@@ -95,7 +95,9 @@ impl Janitor<'_> {
         let mut pending = self.pending(tenant).await?;
         let is_erasing = !pending.is_empty() || self.has_erased_lately(tenant).await?;
         if is_erasing {
-            erasure::remove_rows_of_the_erased(&**database, tenant).await?;
+            let transaction = tenancy::alone(database, tenant).await?;
+            erasure::remove_rows_of_the_erased(&transaction, tenant).await?;
+            transaction.commit().await?;
         }
         for erasure in &mut pending {
             erasure.reopen_if_overtaken(&**database).await?;

@@ -148,11 +148,14 @@ fn an_erasure_outlasts_a_crash_and_a_tenant_goes_whole() {
     let (mut site, nats) = (Site::new(), Nats::start());
     let services = ["api", "orchestrator", "approval", "cleaning"];
     let (process, url) = serve(&mut site, &nats, &services);
-    let (ours, theirs) = (key(&site, &url, "acme", "ada", "admin"), key(&site, &url, "other", "bo", "admin"));
+    let (ours, theirs) = (key(&site, &url, "acme", "ada", "admin"), key(&site, &url, "other", PLANTED, "admin"));
     let table = tables::accounts().replace("trial", PLANTED);
     let [dataset, _] = [&ours, &theirs].map(|api| api.upload(table.clone()));
     let [run, their_run] = [&ours, &theirs].map(|api| profile(api, &dataset));
-    theirs.request("patch", "/v1/users/bo").json(&json!({"email": format!("{PLANTED}@example.com")})).responds(200);
+    theirs
+        .request("patch", &format!("/v1/users/{PLANTED}"))
+        .json(&json!({"email": format!("{PLANTED}@example.com")}))
+        .responds(200);
 
     let runtime = tokio::runtime::Runtime::new().unwrap();
     let bus = runtime.block_on(nats.bus());

@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::traces::write_artifact;
 use super::{BRISK, GOAL, key, profile, query, serve, text};
-use crate::support::{Api, Expect, Nats, Site, eventually, tables};
+use crate::support::{Api, Expect, Nats, Provider, Request, Site, eventually, tables};
 
 const DAY: u64 = 24 * 3600;
 const SERVICES: [&str; 4] = ["api", "orchestrator", "approval", "cleaning"];
@@ -65,6 +65,28 @@ fn an_erasure_spares_what_a_stage_at_work_has_written_until_the_stage_is_over() 
     api.post(&format!("{live}/cancel")).responds(200);
     eventually("the erasure finishes", || (erase().send().unwrap().status() == 200).then_some(()));
     eventually("its copy is dropped too", || (fetch(&unnamed) == 404).then_some(()));
+}
+
+#[test]
+fn a_fork_of_a_models_run_still_verifies_after_its_parent_is_erased() {
+    // Alone in its home, an erasure collects with no grace at all.
+    let mut site = Site::without_servers();
+    site.write("table.csv", tables::accounts());
+    let provider = Provider::serve(&mut site, Request::agreeable_reply);
+    site.assay(&["run", "table.csv", "--goal", "Predict it", "--out", "out", "--time-budget", "1", "--yes"]).succeeds();
+    let parent = site.run_id();
+    site.assay(&["fork", &parent, "--time-budget", "2", "--out", "out", "--yes"]).succeeds();
+    let (fork, manifest) = (site.run_id(), site.manifest("out"));
+    assert!(!provider.requests().is_empty() && manifest.artifacts.iter().any(|entry| entry.label == "answer"));
+
+    let stored = || site.files("home/artifacts/local").len();
+    let before = stored();
+    assert!(site.assay(&["erase", "run", &parent, "--yes"]).succeeds().stdout.starts_with("Erased run"));
+    assert!(stored() < before);
+    site.assay(&["show", &parent]).fails(2, "has been erased");
+    site.assay(&["show", &fork, "--out", "again"]).succeeds();
+    assert_eq!(site.manifest("again"), manifest);
+    site.assay(&["verify", "again"]).succeeds();
 }
 
 #[test]
