@@ -5,11 +5,15 @@
 
 use std::sync::Arc;
 
+use assay_contracts::RunId;
 use assay_contracts::api::Problem;
+use assay_contracts::erasure::Erasable;
 use assay_contracts::team::Role;
+use assay_db::erasure::Subject;
 use axum::Router;
 use axum::extract::{Request, State};
 use axum::handler::Handler;
+use axum::http::StatusCode;
 use axum::routing::{MethodFilter, on};
 use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, Schema, SchemaGenerator};
@@ -216,8 +220,16 @@ impl Routes {
         let guarded = move |State(app): State<Arc<App>>, mut request: Request| async move {
             let caller = Caller::for_bearer(&app, request.headers()).await?;
             caller.require(role)?;
-            request.extensions_mut().insert(caller);
-            Reply::Ok(handler.call(request, app).await)
+            let id = request.uri().path().split('/').nth(3).and_then(|id| id.parse::<RunId>().ok());
+            request.extensions_mut().insert(caller.clone());
+            let response = handler.call(request, app).await;
+            // Here, so that no service need know of tombstones for its routes to tell what is gone from what never was.
+            if let Some(id) = id.filter(|_| response.status() == StatusCode::NOT_FOUND)
+                && Subject::new(caller.tenant(), Erasable::Run, &id).tombstone(&**caller.database()).await?.is_some()
+            {
+                return Err(Kind::Gone.because(format!("{id} has been erased")));
+            }
+            Reply::Ok(response)
         };
         Self { router: self.router.route(operation.path, on(operation.method.1, guarded)), ..self }
     }
