@@ -4,6 +4,7 @@ use askama::Template;
 use assay_contracts::api::{CreateRun, NO_MODEL};
 use assay_contracts::request::Reuse;
 use assay_contracts::spec::RunSpec;
+use serde_json::json;
 
 use super::form::{self, Choice, Entries, Group, Setting, settings};
 use super::{Page, Visitor};
@@ -49,11 +50,14 @@ impl<'a> Goal<'a> {
         let none = (!offered.is_empty()).then(|| Choice::new(NO_MODEL, "No language model", chosen == NO_MODEL));
         // Listed first, so that a model which is no longer offered never turns into another.
         let models = none.into_iter().chain(offered.into_iter().map(|name| Choice::new(name, name, name == chosen)));
+        // Overrides that said how an earlier goal was meant must not apply unseen to a new one.
+        let options = json!(self.spec.options);
+        let is_set = |setting: &Setting| options.pointer(setting.place).is_some_and(|value| !value.is_null());
         GoalFields {
             goal: sent.map_or(self.spec.goal.as_str(), |sent| sent.one("goal")).to_owned(),
             groups: form::groups(&self.sections, &self.spec.options, sent, columns),
             models: models.collect(),
-            is_unfolded: sent.is_some(),
+            is_unfolded: sent.is_some() || settings::ANALYSIS.iter().any(is_set),
         }
     }
 

@@ -55,7 +55,7 @@ struct Row {
     name: String,
     address: Option<String>,
     /// Each with its column's heading.
-    cells: [(&'static str, String); 5],
+    cells: Vec<(&'static str, String)>,
 }
 
 #[derive(Deserialize)]
@@ -65,7 +65,7 @@ struct Period {
 
 impl Row {
     fn new(name: String, line: &UsageLine) -> Self {
-        let cells = [
+        let cells = vec![
             ("Runs", words::count(line.runs)),
             ("Jobs", words::count(line.jobs)),
             ("Requests", words::count(line.llm_calls)),
@@ -107,7 +107,12 @@ async fn run_row(visitor: &Visitor, line: &UsageLine) -> Row {
 
 async fn show(visitor: Visitor, Asked(Period { month }): Asked<Period>) -> Page {
     let (mut report, quotas) = (usage::report(&visitor.caller, month).await?, quotas::standing(&visitor.caller).await?);
-    let named = |name: &Option<String>, line| Some(Row::new(name.clone()?, line));
+    let of_model = |line: &UsageLine| {
+        let mut row = Row::new(line.model.clone()?, line);
+        // Runs and jobs belong to no model.
+        row.cells.drain(..2);
+        Some(row)
+    };
     report.by_run.sort_by(|one, other| other.cost_usd.total_cmp(&one.cost_usd).then(other.jobs.cmp(&one.jobs)));
     let by_run = match report.by_run.len() {
         0..=MOST_RUNS => "By run".to_owned(),
@@ -116,11 +121,7 @@ async fn show(visitor: Visitor, Asked(Period { month }): Asked<Period>) -> Page 
     let unnamed = |line: &UsageLine| Row::new(line.user.clone().unwrap_or_else(|| "No name".to_owned()), line);
     let mut tables = vec![
         ("By person".to_owned(), "Person", report.by_user.iter().map(unnamed).collect()),
-        (
-            "By language model".to_owned(),
-            "Model",
-            report.by_model.iter().filter_map(|line| named(&line.model, line)).collect(),
-        ),
+        ("By language model".to_owned(), "Model", report.by_model.iter().filter_map(of_model).collect()),
         (by_run, "Run", join_all(report.by_run.iter().take(MOST_RUNS).map(|line| run_row(&visitor, line))).await),
     ];
     tables.retain(|(.., rows): &(_, _, Vec<Row>)| !rows.is_empty());

@@ -160,6 +160,10 @@ def offline(page: Page) -> Iterator[None]:
         yield
 
 
+def press(page: Page, words: str) -> None:
+    page.get_by_role("button", name=words, exact=True).click()
+
+
 def shoot(page: Page, name: str) -> None:
     """Audits the page at both sizes and in both colour schemes, and pictures it if ASSAY_SCREENSHOTS names a folder."""
     folder = os.environ.get("ASSAY_SCREENSHOTS")

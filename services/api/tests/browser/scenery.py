@@ -62,9 +62,12 @@ class ScriptedModel(ThreadingHTTPServer):
             self.may_clean.wait(PATIENCE_SECONDS)
         if code := task.get("playbook_code"):
             return {"code": code + BROKEN_RECIPE if is_recipe and task["proposal_number"] == 1 else code}
-        design = task.get("playbook_design")
-        if design and task["context"].get("approver_notes"):
+        design = task.get("playbook_design") or {}
+        if task["context"].get("approver_notes") and "next_steps" in design:
             design["next_steps"] = design["next_steps"][:1]
+        # Work of its own would only make the run longer.
+        if task.get("step", "").startswith(("agenda", "portfolio")):
+            design = {name: [] for name in design}
         return design or {"faults": []}
 
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 import pytest
-from harness import Server, Visit, expecting, offline, shoot
+from harness import Server, Visit, expecting, offline, press, shoot
 from playwright.sync_api import Page, expect
 from scenery import ScriptedModel, members
 
@@ -31,10 +31,6 @@ def model(server: Server) -> Iterator[ScriptedModel]:
 
 def follow(page: Page, words: str) -> None:
     page.get_by_role("link", name=words, exact=True).first.click()
-
-
-def press(page: Page, words: str) -> None:
-    page.get_by_role("button", name=words, exact=True).click()
 
 
 def heading(page: Page, words: str) -> None:
@@ -66,6 +62,7 @@ def test_an_upload_becomes_a_published_report(server: Server, model: ScriptedMod
     read_the_report(page, server, run)
     see_the_evidence(page)
     correct_a_column(page, run)
+    edit_the_recipe(page, run)
     run_out_of_budget(page, run)
     see_usage(page, server)
     withdraw(approver, run)
@@ -264,6 +261,16 @@ def correct_a_column(page: Page, run: str) -> None:
     shoot(page, "compare")
 
 
+def edit_the_recipe(page: Page, run: str) -> None:
+    page.goto(f"{run}/steps")
+    follow(page, "Cleaning recipe")
+    page.get_by_text("Edit this code").click()
+    page.get_by_label("Your code").fill('raise ValueError("my own mistake")')
+    shoot(page, "step-editing")
+    press(page, "Re-run with this code")
+    expect(page.locator(".card.failed")).to_contain_text("my own mistake")
+
+
 def run_out_of_budget(page: Page, run: str) -> None:
     page.goto(f"{run}/again")
     page.get_by_label("What do you want to know?").fill("What drives the number of visits?")
@@ -283,8 +290,12 @@ def run_out_of_budget(page: Page, run: str) -> None:
     heading(page, "The report was not made")
     shoot(page, "report-absent")
     follow(page, "Home")
-    expect(page.locator("#runs tbody .badge")).to_have_text(["Cancelled", "Needs approval", "Published"])
+    expect(page.locator("#runs tbody .badge")).to_have_text(["Cancelled", "Failed", "Needs approval", "Published"])
     shoot(page, "home")
+    for name, rows in [("runs", 4), ("files", 2)]:
+        page.goto(f"/{name}")
+        expect(page.locator("tbody tr")).to_have_count(rows)
+        shoot(page, name)
 
 
 def see_usage(page: Page, server: Server) -> None:

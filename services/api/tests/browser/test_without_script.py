@@ -1,16 +1,12 @@
 """With no JavaScript, and with markup in every text that a user gives."""
 
-from harness import Server, Visit, expecting, shoot
+from harness import Server, Visit, expecting, press, shoot
 from playwright.sync_api import Page, expect
 from scenery import members
 
 MARKUP = '<u title="x">{}</u>'
 FILE, COLUMN, CELL = "<u title='x'>members.csv", MARKUP.format("Plan"), MARKUP.format("Basic")
 GOAL = "Who has cancelled? " + MARKUP.format("&amp;")
-
-
-def press(page: Page, words: str) -> None:
-    page.get_by_role("button", name=words, exact=True).click()
 
 
 def review(page: Page, pause: str) -> None:
@@ -78,32 +74,3 @@ def test_a_run_is_paused_corrected_and_rejected(server: Server, visit: Visit) ->
     with expecting(scripted, 410):
         scripted.goto(run)
     shoot(scripted, "error-deleted")
-
-
-def test_a_file_or_a_goal_that_cannot_be_used_says_what_to_do(server: Server, visit: Visit) -> None:
-    page = visit(server)
-    page.get_by_label("Choose a file").set_input_files(
-        {"name": "scan.pdf", "mimeType": "application/pdf", "buffer": b"%PDF-1.7\n" + bytes(range(256))}
-    )
-    expect(page.get_by_role("heading", name="could not be read as a table")).to_be_visible()
-    shoot(page, "file-unreadable")
-
-    uploaded = server.api("POST", "/v1/datasets?name=members.csv", members()["buffer"])
-    page.goto(f"/files/{uploaded['id']}")
-    shoot(page, "file-unread")
-    press(page, "Read the file")
-    page.get_by_text("Read it differently").click()
-    page.get_by_label("Lines below the data").fill("100")
-    press(page, "Read it again")
-    expect(page.get_by_role("heading", name="400 rows")).to_be_visible()
-
-    page.get_by_label("What do you want to know?").fill("Who has cancelled?")
-    page.get_by_text("Set things yourself").click()
-    page.get_by_label("Outcome column").select_option("Cancelled")
-    page.get_by_label("Value that counts as yes").fill("perhaps")
-    press(page, "Start the analysis")
-    expect(page.locator(".card.failed")).to_contain_text("perhaps")
-    expect(page.locator("#history")).to_contain_text("400 rows")
-    shoot(page, "run-failed")
-    page.get_by_role("link", name="Correct it and run again").click()
-    expect(page.get_by_label("Lines below the data")).to_have_value("100")

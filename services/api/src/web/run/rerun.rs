@@ -3,12 +3,14 @@
 use askama::Template;
 use assay_contracts::RunId;
 use assay_contracts::api::CreateRun;
+use assay_contracts::control::RunStatus;
+use assay_contracts::stage::Stage;
 use assay_contracts::team::Role;
 
 use super::{Heading, Opened, columns, go_to};
 use crate::routes::runs;
 use crate::web::form::Entries;
-use crate::web::goal::{Goal, GoalFields};
+use crate::web::goal::{self, Goal, GoalFields};
 use crate::web::{Frame, Ids, Page, Posted, Visitor, render_form};
 
 #[derive(Template)]
@@ -22,7 +24,10 @@ struct AgainPage {
 
 /// Starts `request` as a correction of the run, and goes to it.
 pub async fn fork(opened: &Opened, request: CreateRun) -> Page {
-    let request = CreateRun { supersedes: Some(opened.view.id.clone()), ..request };
+    submit(opened, CreateRun { supersedes: Some(opened.view.id.clone()), ..request }).await
+}
+
+async fn submit(opened: &Opened, request: CreateRun) -> Page {
     let caller = &opened.visitor.caller;
     let spec = runs::specify(caller, &request, &opened.spec.files()).await?;
     go_to(&runs::submit(caller, &RunId::random(), &request, spec).await?.view.id)
@@ -43,7 +48,17 @@ async fn page(opened: &Opened, refused: Option<(&Entries, String)>) -> Page {
 
 pub async fn start(Ids(id): Ids<RunId>, Posted(visitor, sent): Posted<Entries>) -> Page {
     let opened = Opened::load(visitor, &id).await?;
-    let started = async { fork(&opened, Goal::new(&opened.visitor, &opened.spec).with_reading().read(&sent)?).await };
+    let started = async {
+        let request = Goal::new(&opened.visitor, &opened.spec).with_reading().read(&sent)?;
+        let is_left_unsigned = matches!(opened.view.status, RunStatus::Expired | RunStatus::Cancelled)
+            && opened.view.outputs.contains_key(&Stage::Interpret);
+        // With nothing to correct and no stage left to finish, only a fresh run can ask for a signature again.
+        if is_left_unsigned && request.edits.is_empty() && request == goal::same_again(&opened.spec) {
+            submit(&opened, request).await
+        } else {
+            fork(&opened, request).await
+        }
+    };
     match started.await {
         Err(refusal) => page(&opened, Some((&sent, refusal.mendable()?))).await,
         started => started,

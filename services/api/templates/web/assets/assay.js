@@ -128,6 +128,7 @@ function keepFresh() {
   const listen = (address) => {
     events = new EventSource(address);
     events.addEventListener("transition", refresh);
+    events.addEventListener("error", refresh);
     events.addEventListener("progress", (event) => {
       const { stage, text } = JSON.parse(event.data);
       const line = document.querySelector(`[data-progress="${stage}"]`);
@@ -138,14 +139,15 @@ function keepFresh() {
   const plan = () => {
     clearTimeout(timer);
     const address = !document.hidden && document.querySelector("[data-events]")?.dataset.events;
-    if (events && (!address || events.readyState === EventSource.CLOSED)) {
+    if (events && !address) {
       events.close();
       events = null;
     }
     if (address && !events) listen(address);
     const isWatched = isBusy || document.querySelector("[data-watch]");
+    // A stream that was refused stays closed, and polling takes its place.
     const isTold = events?.readyState === EventSource.OPEN;
-    if (isWatched && !document.hidden) timer = setTimeout(refresh, isStale ? 200 : isBusy && !isTold ? BUSY_PAUSE : IDLE_PAUSE);
+    if (isWatched && !document.hidden) timer = setTimeout(refresh, isStale ? 200 : (isBusy && !isTold) || !byId("offline").hidden ? BUSY_PAUSE : IDLE_PAUSE);
   };
   if (!isBusy && !document.querySelector("[data-watch]")) return;
   document.addEventListener("visibilitychange", () => (document.hidden ? plan() : refresh()));
