@@ -77,7 +77,7 @@ class Caller:
         self.socket = socket.create_connection((host, int(port)), timeout=30)
         self.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self.lines = self.socket.makefile("rb")
-        self.socket.sendall(b'CONNECT {"verbose": false}\r\nSUB assay.reply.bench.* 1\r\n')
+        self.socket.sendall(b'CONNECT {"verbose": false}\r\nSUB assay.reply.llm.bench.* 1\r\n')
 
     def added_ms(self, run: str, prompt: str, is_cached: bool) -> float:
         request = {"model": "openai/m", "tier": "strong", "prompt": prompt, "budget": {}, "user": "bench"}

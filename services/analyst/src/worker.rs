@@ -77,8 +77,10 @@ impl Handler<TurnTask> for Worker {
             outcome = hold::during(&self.analyst.database, &context.tenant, finishing) => outcome.and_then(|inner| inner),
             () = self.until_lost(&context) => Ok(()),
         };
-        if outcome.is_err() {
+        if let Err(error) = &outcome {
+            let forgiven = i64::from(self.analyst.bus.is_outage(error));
             let released = self.held(&context).col_expr(Column::Holder, Expr::value(None::<String>));
+            let released = released.col_expr(Column::Pickups, Expr::col(Column::Pickups).sub(forgiven));
             let _ = released.exec(&*self.analyst.database).await;
         }
         outcome.map(|()| None)
@@ -142,7 +144,11 @@ impl Worker {
         };
         let outcome = AssertUnwindSafe(answering.boxed()).catch_unwind().await;
         let answer = match outcome.unwrap_or_else(|_| Err(anyhow!("the analyst hit a bug").into())) {
-            Err(StageError::Trouble(error)) if !is_last_chance || is_disk_full(&error) => return Err(error),
+            Err(StageError::Trouble(error))
+                if !is_last_chance || is_disk_full(&error) || self.analyst.bus.is_outage(&error) =>
+            {
+                return Err(error);
+            }
             outcome => outcome.unwrap_or_else(failed),
         };
         let digest = self.analyst.store.tenant(&context.tenant).put_json(&answer).await?;

@@ -11,8 +11,9 @@ use assay_db::Database;
 use axum::extract::FromRequestParts;
 use axum::http::request::Parts;
 use axum::http::{HeaderMap, header};
-use governor::clock::Clock;
+use tokio::sync::SemaphorePermit;
 
+use crate::pressure::Admission;
 use crate::problem::{ApiError, Kind, Reply};
 use crate::{App, Keys};
 
@@ -22,6 +23,7 @@ pub struct Caller {
     pub nats: NatsClient,
     pub artifacts: Artifacts,
     pub app: Arc<App>,
+    admission: Option<Arc<Admission>>,
 }
 
 /// Only a route that was added with its role has a caller, so no handler can get one unchecked.
@@ -57,16 +59,23 @@ impl Caller {
     }
 
     fn admit(app: &Arc<App>, identity: Identity) -> Reply<Self> {
-        if let Err(refused) = app.rate.check_key(&identity.tenant) {
-            let detail = format!("a tenant may send {} requests a second", app.api.settings.requests_per_second);
-            return Err(Kind::RateLimited.because(detail).retry_after(refused.wait_time_from(app.rate.clock().now())));
-        }
-        Ok(Self::new(app, identity))
+        let admission = Some(Arc::new(app.pressure.admit(&identity.tenant)?));
+        Ok(Self { admission, ..Self::new(app, identity) })
     }
 
     fn new(app: &Arc<App>, identity: Identity) -> Self {
         let artifacts = app.api.store.tenant(&identity.tenant);
-        Self { nats: NatsClient::new(app.api.bus.clone(), artifacts.clone()), artifacts, identity, app: app.clone() }
+        Self {
+            nats: NatsClient::new(app.api.bus.clone(), artifacts.clone()),
+            artifacts,
+            identity,
+            app: app.clone(),
+            admission: None,
+        }
+    }
+
+    pub(crate) async fn turn_to_submit(&self) -> Option<SemaphorePermit<'_>> {
+        Some(self.admission.as_ref()?.turn_to_submit().await)
     }
 
     pub fn require(&self, least: Role) -> Reply<()> {

@@ -7,6 +7,7 @@ mod idempotency;
 mod janitor;
 mod link;
 mod openapi;
+mod pressure;
 mod problem;
 mod reference;
 pub mod routes;
@@ -31,12 +32,12 @@ use axum::response::{Html, IntoResponse, Response};
 use axum::routing::get;
 use axum::serve::ListenerExt;
 use axum::{Json, Router};
-use governor::{DefaultKeyedRateLimiter, Quota, RateLimiter};
 use tokio::net::TcpListener;
 
 pub use auth::Caller;
 pub use directory::{Keys, Team, Tenants};
 pub use janitor::{Collected, Janitor, SharedHome};
+use pressure::Pressure;
 pub use problem::ApiError;
 use problem::Kind;
 pub use routes::predictions::Scorer;
@@ -77,15 +78,14 @@ pub struct Api {
 /// What every request shares.
 pub struct App {
     pub api: Api,
-    rate: DefaultKeyedRateLimiter<TenantId>,
+    pressure: Pressure,
     shutdown: Shutdown,
 }
 
 impl Api {
     /// Enough for a command to call the functions behind the routes.
     pub fn open(self, shutdown: Shutdown) -> Arc<App> {
-        let quota = Quota::per_second(self.settings.requests_per_second).allow_burst(self.settings.burst);
-        Arc::new(App { api: self, rate: RateLimiter::keyed(quota), shutdown })
+        Arc::new(App { pressure: Pressure::new(&self.settings), api: self, shutdown })
     }
 
     /// Serves until shutdown. Requests in hand may finish while it drains.
@@ -108,7 +108,7 @@ impl Api {
 
 async fn tidy(app: &App) {
     loop {
-        app.rate.retain_recent();
+        app.pressure.forget_idle_tenants();
         if let Err(error) = idempotency::forget_old(&app.api.database).await {
             tracing::warn!("old idempotency keys were not removed: {error:#}");
         }
@@ -132,6 +132,7 @@ fn router(app: Arc<App>) -> Router {
         .method_not_allowed_fallback(async || {
             Kind::MethodNotAllowed.because("the Allow header lists this route's methods")
         })
+        .layer(axum::middleware::from_fn_with_state(app.clone(), pressure::shed))
         .layer(axum::middleware::from_fn(observe))
         .with_state(app)
 }

@@ -107,6 +107,7 @@ impl<E: Into<anyhow::Error>> From<E> for ApiError {
             Some(Refusal::Conflict(why)) => Kind::Conflict.because(why),
             Some(Refusal::Forbidden(why)) => Kind::Forbidden.because(why),
             Some(Refusal::OverQuota(why)) => Kind::OverQuota.because(why),
+            Some(Refusal::Busy(why)) => Kind::RateLimited.because(why).retry_after(Duration::from_secs(5)),
             Some(Refusal::Gone(why)) => Kind::Gone.because(why),
             None => {
                 tracing::error!("a request failed: {error:#}");

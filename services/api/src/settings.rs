@@ -11,6 +11,8 @@ pub struct ApiSettings {
     /// For each tenant, on each replica.
     pub requests_per_second: NonZeroU32,
     pub burst: NonZeroU32,
+    /// On each replica. One tenant may hold half of them.
+    pub max_requests_in_flight: NonZeroU32,
     /// How long an erasure waits for cancelled workers to stop, and spares new artifacts that no row names yet.
     pub settle_seconds: NonZeroU32,
     /// Between garbage collections of one tenant.
@@ -24,6 +26,7 @@ impl Default for ApiSettings {
             max_upload_mb: 10_240,
             requests_per_second: count(200),
             burst: count(2000),
+            max_requests_in_flight: count(4000),
             settle_seconds: count(30),
             sweep_seconds: count(3600),
         }

@@ -44,8 +44,8 @@ pub async fn serve(database: Database, bus: Bus, store: Store, scope: Scope, shu
     assay_telemetry::measure::expect_decisions(&actions);
     let at_once = shutdown.without_grace();
     tokio::join!(
-        bus.consume::<Oversight>(Queue::Oversight, SLOTS, desk.clone(), &at_once),
-        bus.consume::<Review>(Queue::Reviews, SLOTS, desk.clone(), &shutdown),
+        bus.consume::<Oversight, _>(Queue::Oversight, SLOTS, desk.clone(), &at_once),
+        bus.consume::<Review, _>(Queue::Reviews, SLOTS, desk.clone(), &shutdown),
         desk.deliver_decisions(&shutdown),
         desk.watch_deadlines(&shutdown),
         shutdown.keep_measuring(|| desk.measure_waiting()),

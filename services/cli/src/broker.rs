@@ -49,7 +49,8 @@ impl Broker {
         }
         let mut child = command.spawn().with_context(|| format!("cannot start {}", program.display()))?;
         let mut log = BufReader::new(child.stderr.take().expect("piped")).lines().map_while(Result::ok);
-        let mut broker = Self { child, options: BusOptions { urls: String::new(), storage: Storage::Memory } };
+        let mut broker =
+            Self { child, options: BusOptions { urls: String::new(), authority: None, storage: Storage::Memory } };
 
         let mut last_line = String::new();
         while let Some(line) = log.next() {

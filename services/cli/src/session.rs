@@ -179,7 +179,9 @@ pub async fn deployment_bus(settings: &Settings) -> Result<Bus> {
         unusable("this command needs a NATS server with JetStream: set ASSAY_NATS_URL, such as nats://127.0.0.1:4222")
     };
     let urls = settings.nats_url.clone().ok_or_else(missing)?;
-    Bus::connect(&BusOptions { urls, storage: Storage::Disk { replicas: settings.nats_replicas } }).await
+    let storage = Storage::Disk { replicas: settings.nats_replicas };
+    let bus = Bus::connect(&BusOptions { urls, authority: settings.nats_authority()?, storage }).await?;
+    Ok(bus.waiting_out(|error| assay_db::is_outage(error) || assay_artifacts::is_outage(error.as_ref())))
 }
 
 pub async fn stop_signal() -> Result<()> {

@@ -15,6 +15,8 @@ use assay_contracts::api::NO_MODEL;
 use assay_llm_gateway::GatewaySettings;
 use assay_orchestrator::Capacity;
 use assay_sandbox_pool::Isolation;
+use rustls::pki_types::CertificateDer;
+use rustls::pki_types::pem::PemObject;
 use serde::Deserialize;
 
 use crate::args::Global;
@@ -36,6 +38,7 @@ pub struct Settings {
     artifact_cache_mb: u32,
     /// A shared broker. Without one, each command starts its own.
     pub nats_url: Option<String>,
+    nats_ca: Option<PathBuf>,
     pub nats_replicas: usize,
     /// None takes the strongest that works.
     pub sandbox: Option<Isolation>,
@@ -58,11 +61,13 @@ struct File {
     artifacts_url: Option<String>,
     artifact_cache_mb: Option<u32>,
     nats_url: Option<String>,
+    nats_ca: Option<PathBuf>,
     nats_replicas: Option<NonZero<usize>>,
     sandbox: Option<Isolation>,
     sandbox_slots: Option<NonZero<usize>>,
     stages_in_flight: Option<NonZero<u32>>,
     stages_per_tenant: Option<NonZero<u32>>,
+    queued_runs_per_tenant: Option<NonZero<u32>>,
     sources: SourceSettings,
     gateway: GatewaySettings,
     api: ApiSettings,
@@ -109,12 +114,16 @@ impl Settings {
             artifacts_url: variable("ASSAY_ARTIFACTS_URL")?.or(file.artifacts_url),
             artifact_cache_mb: variable("ASSAY_ARTIFACT_CACHE_MB")?.or(file.artifact_cache_mb).unwrap_or(2048),
             nats_url: variable("ASSAY_NATS_URL")?.or(file.nats_url),
+            nats_ca: variable("ASSAY_NATS_CA")?.or(file.nats_ca),
             nats_replicas: variable("ASSAY_NATS_REPLICAS")?.or(file.nats_replicas).map_or(1, NonZero::get),
             sandbox: sandbox.transpose().map_err(|error| unusable(format!("ASSAY_SANDBOX: {error}")))?.or(file.sandbox),
             sandbox_slots: variable("ASSAY_SANDBOX_SLOTS")?.or(file.sandbox_slots).unwrap_or(cores).get(),
             capacity: Capacity {
                 total: variable("ASSAY_STAGES_IN_FLIGHT")?.or(file.stages_in_flight).map_or(16, NonZero::get),
                 per_tenant: variable("ASSAY_STAGES_PER_TENANT")?.or(file.stages_per_tenant).map_or(4, NonZero::get),
+                queued_per_tenant: variable("ASSAY_QUEUED_RUNS_PER_TENANT")?
+                    .or(file.queued_runs_per_tenant)
+                    .map_or(10_000, NonZero::get),
             },
             secret_key: variable("ASSAY_SECRET_KEY")?,
             sources: file.sources,
@@ -132,6 +141,10 @@ impl Settings {
         })
     }
 
+    pub fn nats_authority(&self) -> Result<Option<PathBuf>> {
+        self.nats_ca.as_ref().map(|file| certificates("ASSAY_NATS_CA", file).map(|_| file.clone())).transpose()
+    }
+
     /// Keys come from the environment alone, so nothing is ever asked of a metadata service.
     pub fn s3(&self) -> Result<Option<S3Options>> {
         let Some(url) = &self.artifacts_url else { return Ok(None) };
@@ -145,6 +158,9 @@ impl Settings {
             bucket: bucket.to_owned(),
             prefix,
             endpoint: variable("AWS_ENDPOINT_URL")?,
+            authority: variable::<PathBuf>("AWS_CA_BUNDLE")?
+                .map(|file| certificates("AWS_CA_BUNDLE", &file))
+                .transpose()?,
             region: variable("AWS_REGION")?,
             access_key: required("AWS_ACCESS_KEY_ID")?,
             secret_key: required("AWS_SECRET_ACCESS_KEY")?,
@@ -157,6 +173,16 @@ impl Settings {
 fn variable<T: FromStr<Err: Display>>(name: &str) -> Result<Option<T>> {
     let value = std::env::var(name).ok().filter(|value| !value.is_empty());
     value.map(|value| value.parse().map_err(|error| unusable(format!("{name}: {error}")))).transpose()
+}
+
+/// Checked here, because the clients would fail later and less clearly.
+fn certificates(setting: &str, file: &Path) -> Result<Vec<u8>> {
+    let problem = |error: &dyn Display| unusable(format!("{setting}: cannot use {}: {error}", file.display()));
+    let (pem, mut roots) = (std::fs::read(file).map_err(|error| problem(&error))?, rustls::RootCertStore::empty());
+    for certificate in CertificateDer::pem_slice_iter(&pem) {
+        roots.add(certificate.map_err(|error| problem(&error))?).map_err(|error| problem(&error))?;
+    }
+    if roots.is_empty() { Err(problem(&"it holds no PEM certificate")) } else { Ok(pem) }
 }
 
 fn environment() -> BTreeMap<String, String> {

@@ -9,13 +9,13 @@ use assay_contracts::llm::{LlmFailure, LlmOutcome, LlmRequest, LlmResult, Price,
 use assay_db::Turn;
 use assay_telemetry::measure;
 
-use crate::Gateway;
 use crate::exchange::Answer;
 use crate::ledger::Tally;
 use crate::opening::Opening;
 use crate::policy::{Policy, ensure_price};
 use crate::prices::dollars;
 use crate::throttle::Throttle;
+use crate::{Gateway, patiently};
 
 pub struct Call<'a> {
     pub gateway: &'a Gateway,
@@ -59,12 +59,12 @@ impl Call<'_> {
                 // A fallback's reply must not outlast the outage for other runs.
                 let is_for_others = model == route[0] && holds_an_object;
                 let sent = match &masked {
-                    Some(masked) => Some(artifacts.put_json(masked).await?),
+                    Some(masked) => Some(patiently(|| async { Ok(artifacts.put_json(masked).await?) }).await?),
                     None => None,
                 };
                 let outcome = LlmOutcome::Replied { text, model: model.to_owned(), sent };
                 // The cache passes over an entry whose text is missing, so it need not wait for the disk.
-                entry.keep(&outcome, is_for_others).await?;
+                patiently(|| entry.keep(&outcome, is_for_others)).await?;
                 storing.await??;
                 (if model == route[0] { "replied" } else { "fell_back" }, outcome)
             }

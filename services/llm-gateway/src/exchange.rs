@@ -13,6 +13,7 @@ use crate::accounts::Payer;
 use crate::cache::holds_an_object;
 use crate::call::Call;
 use crate::fault::Fault;
+use crate::patiently;
 use crate::prices::{Charge, Tokens, dollars};
 use crate::protocol::{Completion, Shape};
 use crate::target::Target;
@@ -29,7 +30,7 @@ pub enum Answer {
         text: Digest,
         holds_an_object: bool,
         /// The text is an artifact once this has finished.
-        storing: JoinHandle<assay_artifacts::Result<Digest>>,
+        storing: JoinHandle<Result<Digest>>,
     },
     TooLong(u32),
     OverBudget(Spent),
@@ -131,7 +132,7 @@ impl Call<'_> {
             cost_usd: dollars(charge.nanodollars),
         });
         let answer = sent.map(|completion| self.store(completion));
-        reservation.settle(result, tokens, charge).await?;
+        patiently(|| reservation.settle(result, tokens, charge)).await?;
         self.tally.requests += 1;
         self.tally.nanodollars += charge.nanodollars;
         Ok(answer)
@@ -143,7 +144,9 @@ impl Call<'_> {
             Ok(text) => {
                 let (digest, holds_an_object) = (Digest::of(&text), holds_an_object(&text));
                 let artifacts = self.artifacts.clone();
-                let storing = tokio::spawn(async move { artifacts.put_ahead(text.into_bytes()).await });
+                let storing = tokio::spawn(async move {
+                    patiently(|| async { Ok(artifacts.put_ahead(text.clone().into_bytes()).await?) }).await
+                });
                 Answer::Reply { text: digest, holds_an_object, storing }
             }
             Err(reason) => Answer::Failed(LlmFailure::Incomplete, reason.to_owned()),

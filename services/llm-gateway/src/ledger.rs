@@ -147,7 +147,8 @@ impl Reservation<'_> {
         tokio::join!(request, renew).0
     }
 
-    pub async fn settle(self, outcome: &str, tokens: Option<Tokens>, charge: Charge) -> Result<()> {
+    /// Safe to repeat.
+    pub async fn settle(&self, outcome: &str, tokens: Option<Tokens>, charge: Charge) -> Result<()> {
         let count = |part: fn(Tokens) -> u32| Set(tokens.map(part).map(i64::from));
         let changes = ActiveModel {
             outcome: Set(outcome.to_owned()),
@@ -161,15 +162,17 @@ impl Reservation<'_> {
             ..Default::default()
         };
         let transaction = self.ledger.unsynced.write().await?;
-        self.update(changes, &transaction).await?;
-        self.payer.correct(&transaction, self.charge, charge).await?;
+        if self.update(changes, &transaction).await? {
+            self.payer.correct(&transaction, self.charge, charge).await?;
+        }
         transaction.commit().await?;
         self.ledger.settled.notify_waiters();
         Ok(())
     }
 
-    async fn update(&self, changes: ActiveModel, connection: &impl ConnectionTrait) -> Result<()> {
-        Entity::update_many().set(changes).filter(Column::Id.eq(self.id)).exec(connection).await?;
-        Ok(())
+    /// False if it is settled already.
+    async fn update(&self, changes: ActiveModel, connection: &impl ConnectionTrait) -> Result<bool> {
+        let unsettled = Entity::update_many().filter(Column::Id.eq(self.id)).filter(Column::HeldUntil.is_not_null());
+        Ok(unsettled.set(changes).exec(connection).await?.rows_affected == 1)
     }
 }

@@ -78,6 +78,11 @@ impl Gateway {
     }
 }
 
+/// For what follows a provider's reply: giving up on that would mean paying for the reply again.
+async fn patiently<T, Work: Future<Output = Result<T>>>(work: impl Fn() -> Work) -> Result<T> {
+    assay_bus::outlast(|error| assay_db::is_outage(error) || assay_artifacts::is_outage(error.as_ref()), work).await
+}
+
 impl Handler<LlmRequest> for Gateway {
     const CANCELLABLE: bool = true;
 

@@ -1,30 +1,29 @@
 //! Releasing the backlog fairly, and sweeping up work that is overdue.
 
-use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use assay_bus::{Shutdown, is_disk_full, now};
+use assay_contracts::TenantId;
 use assay_contracts::notice::Notice;
 use assay_db::entities::run::{Column, Entity, Model};
 use assay_db::entities::tenant;
 use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder, QuerySelect, Select};
 
+use crate::Orchestrator;
+use crate::backlog::Backlog;
 use crate::machine::{Event, Phase};
 use crate::runs::StoredRun;
-use crate::{Capacity, Orchestrator};
 
 const SWEEP_PERIOD: Duration = Duration::from_secs(1);
 const SWEEP_BATCH: u64 = 200;
 
-type RunsByTenant = BTreeMap<String, i64>;
-
 impl Orchestrator {
-    pub(crate) async fn dispatch_and_sweep(&self, capacity: Capacity, shutdown: &Shutdown) {
+    pub(crate) async fn dispatch_and_sweep(&self, shutdown: &Shutdown) {
         let (mut last_served, mut last_sweep) = (String::new(), Instant::now());
         loop {
             let growth = self.scope.growth();
-            if let Err(error) = self.dispatch(capacity, &mut last_served).await {
+            if let Err(error) = self.dispatch(&mut last_served).await {
                 tracing::warn!("dispatch will be tried again: {error:#}");
             }
             if last_sweep.elapsed() >= SWEEP_PERIOD {
@@ -43,27 +42,22 @@ impl Orchestrator {
     }
 
     /// Replicas count separately, so together they may pass a cap by one stage each.
-    async fn dispatch(&self, capacity: Capacity, last_served: &mut String) -> Result<()> {
-        loop {
-            let mut queued = self.count_by_tenant(Phase::QUEUED).await?;
-            if queued.is_empty() {
-                return Ok(());
-            }
-            let working = self.count_by_tenant(Phase::WORKING).await?;
-            // A run that comes back from a wait was not counted when others were let in, so it waits for room here.
-            for (tenant, limit) in self.run_quotas().await? {
-                if working.get(&tenant).is_some_and(|runs| *runs >= limit) {
-                    queued.remove(&tenant);
-                }
-            }
-            let Some(tenant) = next_tenant(&queued, &working, capacity, last_served) else { return Ok(()) };
+    async fn dispatch(&self, last_served: &mut String) -> Result<()> {
+        let started = Instant::now();
+        // Under load there is always more, and the sweep must have its turn.
+        while started.elapsed() < SWEEP_PERIOD {
+            let backlog = self.count_backlog().await?;
+            let Some(tenant) = backlog.next_tenant(self.capacity, last_served) else { return Ok(()) };
             tenant.clone_into(last_served);
             // Oldest first, so that begun runs finish before new ones start.
-            let oldest = self.in_phase(Phase::QUEUED).filter(Column::Tenant.eq(tenant)).order_by_asc(Column::CreatedAt);
+            let oldest =
+                self.in_phases([Phase::QUEUED]).filter(Column::Tenant.eq(tenant)).order_by_asc(Column::CreatedAt);
             if let Some(row) = oldest.one(&*self.database).await? {
                 self.nudge(row, &Event::Dispatch).await?;
             }
         }
+        self.backlog_changed.notify_one();
+        Ok(())
     }
 
     async fn sweep(&self) -> Result<()> {
@@ -83,57 +77,44 @@ impl Orchestrator {
         applied.map(drop)
     }
 
-    async fn run_quotas(&self) -> Result<Vec<(String, i64)>> {
-        let limited = tenant::Entity::find().filter(tenant::Column::MaxConcurrentRuns.is_not_null()).select_only();
-        let quotas = limited.columns([tenant::Column::Tenant, tenant::Column::MaxConcurrentRuns]);
-        Ok(quotas.into_tuple().all(&*self.database).await?)
-    }
-
-    fn in_phase(&self, phase: &str) -> Select<Entity> {
-        Entity::find().filter(Column::Phase.eq(phase)).filter(self.scope.covers(Column::Id))
-    }
-
-    async fn count_by_tenant(&self, phase: &str) -> Result<RunsByTenant> {
-        let counts = self.in_phase(phase).select_only().column(Column::Tenant).column_as(Column::Id.count(), "runs");
-        Ok(counts
-            .group_by(Column::Tenant)
-            .into_tuple::<(String, i64)>()
-            .all(&*self.database)
-            .await?
-            .into_iter()
-            .collect())
-    }
-}
-
-/// The first tenant after the last one served that has work waiting and room for it.
-fn next_tenant<'a>(
-    queued: &'a RunsByTenant,
-    working: &RunsByTenant,
-    capacity: Capacity,
-    last_served: &str,
-) -> Option<&'a str> {
-    if working.values().sum::<i64>() >= i64::from(capacity.total) {
-        return None;
-    }
-    let has_room = |tenant: &&str| working.get(*tenant).copied().unwrap_or_default() < i64::from(capacity.per_tenant);
-    queued.keys().map(String::as_str).filter(has_room).min_by_key(|tenant| (*tenant <= last_served, *tenant))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn tenants_take_turns_within_their_caps_however_much_each_has_queued() {
-        let queued = RunsByTenant::from([("flood".into(), 1000), ("one".into(), 5), ("two".into(), 5)]);
-        let mut working = RunsByTenant::from([("one".into(), 2)]);
-        let mut served: Vec<&str> = Vec::new();
-        while let Some(tenant) =
-            next_tenant(&queued, &working, Capacity { total: 8, per_tenant: 3 }, served.last().unwrap_or(&""))
+    async fn count_backlog(&self) -> Result<Backlog> {
+        let counts = self.in_phases([Phase::QUEUED, Phase::WORKING]).select_only();
+        let counts = counts
+            .columns([Column::Phase, Column::Tenant])
+            .column_as(Column::CreatedAt.count(), "runs")
+            .column_as(Column::CreatedAt.min(), "oldest")
+            .group_by(Column::Phase)
+            .group_by(Column::Tenant);
+        let mut backlog = Backlog::default();
+        for (phase, tenant, runs, oldest) in
+            counts.into_tuple::<(String, String, i64, i64)>().all(&*self.database).await?
         {
-            *working.entry(tenant.to_owned()).or_default() += 1;
-            served.push(tenant);
+            let load = backlog.0.entry(tenant).or_default();
+            match phase.as_str() {
+                Phase::QUEUED => (load.queued, load.oldest) = (runs, Some(oldest)),
+                _ => load.working = runs,
+            }
         }
-        assert_eq!(served, ["flood", "one", "two", "flood", "two", "flood"]);
+        if backlog.0.values().any(|load| load.queued > 0) {
+            let limited = tenant::Entity::find().filter(tenant::Column::MaxConcurrentRuns.is_not_null()).select_only();
+            let quotas = limited.columns([tenant::Column::Tenant, tenant::Column::MaxConcurrentRuns]);
+            for (tenant, quota) in quotas.into_tuple::<(String, i64)>().all(&*self.database).await? {
+                backlog.0.entry(tenant).and_modify(|load| load.quota = Some(quota));
+            }
+        }
+        self.backlog.lock().expect("no holder panics").clone_from(&backlog);
+        Ok(backlog)
+    }
+
+    pub(crate) fn must_give_way(&self, run: &Model) -> bool {
+        self.backlog.lock().expect("no holder panics").has_better_claim(self.capacity, &run.tenant, run.created_at)
+    }
+
+    pub(crate) fn has_full_backlog(&self, tenant: &TenantId) -> bool {
+        self.backlog.lock().expect("no holder panics").queued(tenant.as_str()) >= self.capacity.queued_per_tenant.into()
+    }
+
+    fn in_phases<const N: usize>(&self, phases: [&str; N]) -> Select<Entity> {
+        Entity::find().filter(Column::Phase.is_in(phases)).filter(self.scope.covers(Column::Id))
     }
 }

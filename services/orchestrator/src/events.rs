@@ -14,12 +14,7 @@ use crate::machine::Event;
 const PAGE: u64 = 200;
 
 /// `event` is None for the submission.
-pub async fn log(
-    transaction: &DatabaseTransaction,
-    event: Option<&Event>,
-    after: &RunView,
-    ended: Option<&AttemptSummary>,
-) -> Result<()> {
+pub fn entry(event: Option<&Event>, after: &RunView, ended: Option<&AttemptSummary>) -> Result<ActiveModel> {
     let summary = RunEvent {
         sequence: after.sequence,
         at: now(),
@@ -36,13 +31,16 @@ pub async fn log(
         }
         other => other.clone(),
     });
-    let row = ActiveModel {
+    Ok(ActiveModel {
         run: Set(after.id.to_string()),
         sequence: Set(after.sequence as i64),
         event: Set(event.as_ref().map(serde_json::to_string).transpose()?),
         summary: Set(serde_json::to_string(&summary)?),
-    };
-    Entity::insert(row).exec_without_returning(transaction).await?;
+    })
+}
+
+pub async fn log(transaction: &DatabaseTransaction, entries: Vec<ActiveModel>) -> Result<()> {
+    Entity::insert_many(entries).exec_without_returning(transaction).await?;
     Ok(())
 }
 

@@ -1,26 +1,25 @@
-//! Storing runs, and committing each transition with its event and its messages.
+//! Creating and finding runs.
 
 use anyhow::Result;
 use assay_bus::now;
-use assay_contracts::control::{CommandReply, RunStatus, RunView, Submission};
-use assay_contracts::envelope::{Context, Envelope};
-use assay_contracts::notice::Notice;
+use assay_contracts::control::{CommandReply, RunView, Submission};
+use assay_contracts::envelope::Context;
 use assay_contracts::{RunId, TenantId};
 use assay_db::entities::run::{ActiveModel, Column, Entity, Model};
+use assay_db::erasure;
 use assay_db::tenancy::{self, Work};
-use assay_db::{erasure, outbox};
 use assay_telemetry::{measure, trace};
 use sea_orm::sea_query::{Expr, ExprTrait, OnConflict};
-use sea_orm::{ColumnTrait, DatabaseTransaction, EntityTrait, QueryFilter, QueryOrder, QuerySelect, QueryTrait, Set};
+use sea_orm::{ColumnTrait, EntityTrait, QueryFilter, QueryOrder, QuerySelect, QueryTrait, Set};
 
-use crate::machine::{self, Effect, Event, Run};
-use crate::{Orchestrator, events, lineage, measures};
+use crate::machine::Run;
+use crate::{Orchestrator, events, lineage};
 
 /// Keeps a reply well under the broker's limit on a message.
 const LONGEST_LIST: u32 = 128;
 
 pub struct StoredRun {
-    row: Model,
+    pub row: Model,
     pub state: Run,
 }
 
@@ -37,7 +36,7 @@ impl StoredRun {
         Ok(CommandReply::Run { run: Box::new(self.view()?) })
     }
 
-    fn context(&self) -> Result<Context> {
+    pub fn context(&self) -> Result<Context> {
         let Model { tenant, id, trace, .. } = &self.row;
         Ok(Context {
             tenant: tenant.parse()?,
@@ -110,6 +109,9 @@ impl Orchestrator {
             released.filter(Column::Id.eq(earlier.row.id)).exec(&*self.database).await?;
         }
 
+        if self.has_full_backlog(&context.tenant) {
+            return Ok(CommandReply::BacklogFull { limit: self.capacity.queued_per_tenant });
+        }
         let (mut state, mut entries) = (Run::new(submission), lineage::roots(submission));
         if let Some(inheritance) = &submission.inherits {
             let Some(parent) = self.find(&context.tenant, &inheritance.run).await? else {
@@ -156,7 +158,8 @@ impl Orchestrator {
                 return Ok(CommandReply::TooManyRuns { limit });
             }
             lineage::record(&transaction, run, &entries).await?;
-            events::log(&transaction, None, &state.view(run.clone(), trace, created_at), None).await?;
+            let submitted = events::entry(None, &state.view(run.clone(), trace, created_at), None)?;
+            events::log(&transaction, vec![submitted]).await?;
             let started = Work { runs: 1, ..Work::default() };
             tenancy::count(&transaction, tenant, run, submission.user.as_deref(), started).await?;
             measure::run_started();
@@ -173,92 +176,5 @@ impl Orchestrator {
     async fn with_identity(&self, tenant: &TenantId, identity: &str) -> Result<Option<StoredRun>> {
         let query = Entity::find().filter(Column::Tenant.eq(tenant.as_str())).filter(Column::Identity.eq(identity));
         query.one(&*self.database).await?.map(StoredRun::parse).transpose()
-    }
-
-    /// Feeds `event` to the run, and returns the run as it then stands.
-    pub(crate) async fn apply(&self, mut stored: StoredRun, event: &Event) -> Result<StoredRun> {
-        loop {
-            if *event == Event::Dispatch {
-                let policy = assay_db::oversight::policy(&*self.database, &stored.row.tenant.parse()?).await?;
-                stored.state.pauses.extend(policy.pauses);
-            }
-            let Some((state, effects)) = machine::step(&stored.state, event, now()) else { return Ok(stored) };
-            let is_step = state.sequence > stored.state.sequence;
-            let ended = state.history.get(stored.state.history.len()).cloned();
-            let phase_since =
-                if state.phase.name() == stored.state.phase.name() { stored.row.phase_since } else { now() };
-            let next = StoredRun { row: Model { version: stored.row.version + 1, phase_since, ..stored.row }, state };
-            let context = next.context()?;
-
-            let transaction = self.database.write().await?;
-            if !save(&transaction, &next).await? {
-                transaction.rollback().await?;
-                // Another replica moved the run on; the event may mean something else now.
-                stored = self
-                    .find(&context.tenant, &context.run)
-                    .await?
-                    .ok_or_else(|| anyhow::anyhow!("the run is gone"))?;
-                continue;
-            }
-            if is_step {
-                events::log(&transaction, Some(event), &next.view()?, ended.as_ref()).await?;
-                lineage::record(&transaction, &context.run, &lineage::brought_by(event)).await?;
-            }
-            if let Some(attempt) = ended.as_ref().filter(|attempt| attempt.usage.executions > 0) {
-                let work = Work { jobs: attempt.usage.executions.into(), ..Work::default() };
-                tenancy::count(&transaction, &context.tenant, &context.run, next.row.user_name.as_deref(), work)
-                    .await?;
-            }
-            for effect in &effects {
-                // Under the run's root, whatever caused it, so that stages stand side by side in the trace.
-                trace::continuing(next.row.traceparent.as_deref(), enqueue(&transaction, &context, effect)).await?;
-            }
-            transaction.commit().await?;
-
-            if is_step {
-                measures::count_step(event, ended.as_ref(), next.state.status());
-                self.outbox_filled.notify_one();
-                self.backlog_changed.notify_one();
-                let notice = if effects.contains(&Effect::Abandon) { Notice::Cancelled } else { Notice::Changed };
-                self.bus.notify(&context.tenant, &context.run, &notice).await;
-                tracing::info!(run = %context.run, sequence = context.sequence, phase = next.state.phase.name(), "transition");
-            }
-            return Ok(next);
-        }
-    }
-}
-
-/// False if the stored row is no longer the one that `next` follows.
-async fn save(transaction: &DatabaseTransaction, next: &StoredRun) -> Result<bool> {
-    let mut changes = ActiveModel {
-        version: Set(next.row.version),
-        state: Set(serde_json::to_string(&next.state)?),
-        phase: Set(next.state.phase.name().to_owned()),
-        phase_since: Set(next.row.phase_since),
-        due_at: Set(next.state.phase.due_at()),
-        ..Default::default()
-    };
-    let status = next.state.status();
-    if status.has_ended() && !matches!(status, RunStatus::Published | RunStatus::Completed) {
-        changes.identity = Set(None);
-    }
-    let update = Entity::update_many()
-        .set(changes)
-        .filter(Column::Id.eq(&next.row.id))
-        .filter(Column::Version.eq(next.row.version - 1));
-    Ok(update.exec(transaction).await?.rows_affected == 1)
-}
-
-async fn enqueue(transaction: &DatabaseTransaction, context: &Context, effect: &Effect) -> Result<()> {
-    match effect {
-        Effect::Assign { attempt, task } => {
-            outbox::enqueue(transaction, &Envelope::new(Context { attempt: *attempt, ..context.clone() }, task.clone()))
-                .await
-        }
-        Effect::Oversee(oversight) => {
-            outbox::enqueue(transaction, &Envelope::new(context.clone(), oversight.clone())).await
-        }
-        // A notice is enough: a worker that misses it finds out at its next heartbeat.
-        Effect::Abandon => Ok(()),
     }
 }

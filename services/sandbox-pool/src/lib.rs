@@ -19,6 +19,7 @@ mod runtime;
 mod seccomp;
 mod service;
 mod tool;
+mod turns;
 mod verdict;
 mod workspace;
 

@@ -14,17 +14,19 @@ use assay_telemetry::{measure, trace};
 use tokio::sync::mpsc;
 
 use crate::Pool;
+use crate::turns::Turns;
 
 struct Service {
     pool: Pool,
     bus: Bus,
     store: Store,
     calls: Calls,
+    turns: Turns,
 }
 
-/// Serves until shutdown, then shuts the pool down. Taking only `slots` jobs leaves the rest to other replicas.
+/// Serves until shutdown, then shuts the pool down.
 pub async fn serve(pool: Pool, slots: usize, bus: Bus, store: Store, calls: Calls, shutdown: Shutdown) {
-    let service = Service { pool: pool.clone(), bus: bus.clone(), store, calls };
+    let service = Service { pool: pool.clone(), bus: bus.clone(), store, calls, turns: Turns::new(slots) };
     measure::sandbox_slots(slots);
     bus.consume(Queue::Jobs, slots, Arc::new(service), &shutdown).await;
     pool.shutdown().await;
@@ -32,9 +34,12 @@ pub async fn serve(pool: Pool, slots: usize, bus: Bus, store: Store, calls: Call
 
 impl Handler<JobRequest> for Service {
     const CANCELLABLE: bool = true;
+    /// Enough to see past a flood: by default a tenant has at most 16 jobs out, and all tenants 64.
+    const WAITING_ROOM: usize = 128;
 
     async fn handle(&self, delivery: &Delivery<JobRequest>) -> Result<Option<JobResult>> {
-        self.calls.once(&delivery.envelope, self.run(&delivery.envelope)).await
+        let envelope = &delivery.envelope;
+        self.calls.once_admitted(envelope, self.turns.take(&envelope.context.tenant), self.run(envelope)).await
     }
 }
 

@@ -112,8 +112,9 @@ impl<A: Agent> Worker<A> {
     async fn work(&self, delivery: &Delivery<StageTask>) -> Result<StageReport> {
         let Envelope { context, payload: task, .. } = &delivery.envelope;
         let artifacts = self.store.tenant(&context.tenant);
-        let is_last_chance =
-            |error: &anyhow::Error| delivery.count >= DELIVERIES_BEFORE_FAILING && !is_disk_full(error);
+        let is_last_chance = |error: &anyhow::Error| {
+            delivery.count >= DELIVERIES_BEFORE_FAILING && !is_disk_full(error) && !self.bus.is_outage(error)
+        };
         let attempt = match self.begin(artifacts, context, task).await {
             Ok(attempt) => attempt,
             Err(error) if is_last_chance(&error) => {

@@ -13,4 +13,4 @@ pub use folder::{digest_of, write_atomically, write_checked};
 pub use recorder::Recorder;
 pub use removal::Stored;
 pub use s3::S3Options;
-pub use store::{Artifacts, Error, LocalFile, Result, Staged, Store};
+pub use store::{Artifacts, Error, LocalFile, Result, Staged, Store, is_outage};

@@ -10,10 +10,10 @@ use aws_sdk_s3::config::{
     BehaviorVersion, Credentials, Region, RequestChecksumCalculation, ResponseChecksumValidation,
 };
 use aws_sdk_s3::error::{DisplayErrorContext, ProvideErrorMetadata, SdkError};
-use aws_sdk_s3::primitives::{ByteStream, Length};
+use aws_sdk_s3::primitives::{ByteStream, ByteStreamError, Length};
 use aws_sdk_s3::types::{BucketLocationConstraint, CompletedMultipartUpload, CompletedPart, CreateBucketConfiguration};
-use aws_smithy_http_client::tls::Provider;
 use aws_smithy_http_client::tls::rustls_provider::CryptoMode;
+use aws_smithy_http_client::tls::{Provider, TlsContext, TrustStore};
 use futures::{StreamExt, TryStreamExt};
 use tokio_util::io::SyncIoBridge;
 
@@ -34,6 +34,8 @@ pub struct S3Options {
     pub prefix: String,
     /// None for Amazon's.
     pub endpoint: Option<String>,
+    /// Certificates to trust in place of the system's, as PEM.
+    pub authority: Option<Vec<u8>>,
     pub region: Option<String>,
     pub access_key: String,
     pub secret_key: String,
@@ -57,16 +59,34 @@ fn failed<E: ProvideErrorMetadata + std::error::Error + 'static, R: std::fmt::De
     })
 }
 
+/// Tells a download that broke off from trouble with the local disk.
+pub(crate) fn blame(error: Error) -> Error {
+    match error {
+        Error::Io(error) if error.get_ref().is_some_and(|cause| cause.is::<ByteStreamError>()) => {
+            Error::S3(format!("a download broke off: {error}"))
+        }
+        other => other,
+    }
+}
+
 impl Bucket {
     /// Creates the bucket if there is none.
     pub async fn open(options: &S3Options) -> Result<Self> {
         let region = options.region.as_deref().unwrap_or(DEFAULT_REGION);
         let credentials =
             Credentials::new(&options.access_key, &options.secret_key, options.session_token.clone(), None, "settings");
+        let trusted = options
+            .authority
+            .clone()
+            .map_or_else(TrustStore::default, |pem| TrustStore::empty().with_pem_certificate(pem));
+        let tls = TlsContext::builder().with_trust_store(trusted).build().map_err(io::Error::other)?;
         let mut config = aws_sdk_s3::Config::builder()
             .behavior_version(BehaviorVersion::latest())
             .http_client(
-                aws_smithy_http_client::Builder::new().tls_provider(Provider::Rustls(CryptoMode::Ring)).build_https(),
+                aws_smithy_http_client::Builder::new()
+                    .tls_provider(Provider::Rustls(CryptoMode::Ring))
+                    .tls_context(tls)
+                    .build_https(),
             )
             .region(Region::new(region.to_owned()))
             .credentials_provider(credentials)

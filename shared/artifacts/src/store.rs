@@ -14,7 +14,7 @@ use tempfile::TempDir;
 
 use crate::cache::{Cache, Pin};
 use crate::folder::{Folder, Spooled, digest_of};
-use crate::s3::{Bucket, S3Options};
+use crate::s3::{self, Bucket, S3Options};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -28,6 +28,11 @@ pub enum Error {
     Io(#[from] io::Error),
     #[error("cannot use the S3 bucket: {0}")]
     S3(String),
+}
+
+/// Whether `error`, or one of its causes, is the bucket's: that is for its server or its operator to mend.
+pub fn is_outage(error: &(dyn std::error::Error + 'static)) -> bool {
+    std::iter::successors(Some(error), |error| error.source()).any(|it| matches!(it.downcast_ref(), Some(Error::S3(_))))
 }
 
 pub type Result<T> = std::result::Result<T, Error>;
@@ -243,7 +248,7 @@ impl Artifacts {
             (Err(Error::Missing(_) | Error::Corrupt(_)), Some((bucket, _))) => {
                 let object =
                     bucket.get(&self.name(digest)).boxed().await?.ok_or_else(|| Error::Missing(digest.clone()))?;
-                let spooled = self.spool(object).await?;
+                let spooled = self.spool(object).await.map_err(s3::blame)?;
                 if spooled.digest != *digest {
                     return Err(Error::Corrupt(digest.clone()));
                 }

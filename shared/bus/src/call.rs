@@ -15,7 +15,7 @@ const LONGEST_WAIT: Duration = Duration::from_secs(10);
 impl Bus {
     /// Asks until there is an answer or the context's deadline passes. The callee must treat repeats as one request.
     pub async fn call<P: Payload>(&self, context: &Context, call: &CallId, payload: P) -> Result<P::Reply> {
-        let mut inbox = self.client.subscribe(wire::inbox(&context.tenant, call)).await?;
+        let mut inbox = self.client.subscribe(wire::inbox(payload.queue(), &context.tenant, call)).await?;
         let mut wait = FIRST_WAIT;
         loop {
             let envelope = Envelope { call: Some(call.clone()), ..Envelope::new(context.clone(), payload.clone()) };

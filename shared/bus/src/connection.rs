@@ -1,21 +1,25 @@
 //! Connecting, creating the streams and publishing.
 
 use std::collections::HashMap;
+use std::path::PathBuf;
 
 use anyhow::{Context as _, Result};
 use assay_contracts::envelope::{Envelope, Payload, Queue};
 use assay_telemetry::measure;
 use async_nats::jetstream::stream::{Config, DiscardPolicy, RetentionPolicy, StorageType};
-use async_nats::{ConnectOptions, HeaderMap, ServerAddr, jetstream};
+use async_nats::{ConnectOptions, Event, HeaderMap, ServerAddr, jetstream};
 use futures::TryStreamExt;
 
 use crate::notices::Cancellations;
+use crate::outage::Unpublished;
 use crate::wire::{DEAD_PREFIX, DEAD_STREAM, Outgoing, WORK_PREFIX, WORK_STREAM, work_subject};
 
 #[derive(Clone)]
 pub struct BusOptions {
-    /// One or more `nats://[user:password@]host:port`, separated by commas.
+    /// One or more `nats://[user:password@]host:port`, separated by commas. With `tls://` in any, all must have TLS.
     pub urls: String,
+    /// The certificates to trust in place of the system's. With them, too, all servers must have TLS.
+    pub authority: Option<PathBuf>,
     pub storage: Storage,
 }
 
@@ -34,6 +38,7 @@ pub struct Bus {
     pub(crate) client: async_nats::Client,
     pub(crate) jetstream: jetstream::Context,
     pub(crate) cancellations: Cancellations,
+    pub(crate) outages: Option<fn(&anyhow::Error) -> bool>,
     storage: Storage,
 }
 
@@ -45,9 +50,21 @@ impl Bus {
             .map(|url| url.trim().parse())
             .collect::<Result<_, _>>()
             .context("the NATS address is not a URL")?;
-        let mut connect = ConnectOptions::new();
+        let mut connect = ConnectOptions::new()
+            .require_tls(options.authority.is_some() || servers.iter().any(ServerAddr::tls_required))
+            // The only news of a subject that this user is not allowed.
+            .event_callback(|event| async move {
+                if let Event::ServerError(error) = event {
+                    tracing::warn!("{error}");
+                }
+            });
+        if let Some(file) = &options.authority {
+            connect = connect.add_root_certificates(file.clone());
+        }
         if let Some((user, password)) = servers.iter().find_map(|server| server.username().zip(server.password())) {
             connect = connect.user_and_password(user.to_owned(), password.to_owned());
+            // So that the broker can keep each user out of the others' inboxes.
+            connect = connect.custom_inbox_prefix(format!("_INBOX.{}", user.replace(['.', '*', '>'], "_")));
         }
         let hosts: Vec<_> = servers.iter().map(|server| format!("{}:{}", server.host(), server.port())).collect();
         let client = connect
@@ -55,7 +72,13 @@ impl Bus {
             .await
             .with_context(|| format!("cannot connect to NATS at {}", hosts.join(", ")))?;
         let cancellations = Cancellations::watch(&client).await?;
-        let bus = Self { jetstream: jetstream::new(client.clone()), client, cancellations, storage: options.storage };
+        let bus = Self {
+            jetstream: jetstream::new(client.clone()),
+            client,
+            cancellations,
+            outages: None,
+            storage: options.storage,
+        };
         bus.create_streams().await.context("cannot create the NATS streams; is JetStream enabled?")?;
         Ok(bus)
     }
@@ -131,7 +154,10 @@ impl Bus {
         if publish().await.is_ok() {
             return Ok(());
         }
-        self.create_streams().await?;
-        publish().await.with_context(|| format!("cannot publish to {subject}"))
+        let again = async {
+            self.create_streams().await?;
+            publish().await
+        };
+        again.await.with_context(|| Unpublished(subject.to_owned()))
     }
 }

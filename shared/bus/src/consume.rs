@@ -11,15 +11,16 @@ use assay_telemetry::{measure, trace};
 use async_nats::jetstream::consumer::{AckPolicy, PullConsumer, pull};
 use async_nats::jetstream::{AckKind, Message};
 use futures::{FutureExt, StreamExt};
-use tokio::sync::Semaphore;
+use tokio::sync::{Notify, Semaphore};
 use tracing::Instrument;
 
-use crate::{Bus, Shutdown, is_disk_full, now, wire};
+use crate::{Bus, Shutdown, is_disk_full, now, outlast, wire};
 
 /// How long a dead worker's message waits before another gets it.
 const ACK_WAIT: Duration = Duration::from_secs(10);
 const HEARTBEAT: Duration = Duration::from_secs(3);
 const PULL_WAIT: Duration = Duration::from_secs(3);
+const LEFTOVER_POLL: Duration = Duration::from_millis(25);
 const RECONNECT_PAUSE: Duration = Duration::from_millis(500);
 const FIRST_BACKOFF: Duration = Duration::from_millis(200);
 const MAX_DELIVERIES: u32 = 6;
@@ -34,6 +35,9 @@ pub struct Delivery<P> {
 pub trait Handler<P: Payload>: Send + Sync + 'static {
     /// Whether work for a cancelled run is dropped.
     const CANCELLABLE: bool = false;
+    /// How many more messages to hold when the slots are full, for a handler that chooses among them. These are only
+    /// the ones that no replica with a free slot has taken.
+    const WAITING_ROOM: usize = 0;
 
     /// `None` sends no reply. An error has the message delivered again, later.
     fn handle(&self, delivery: &Delivery<P>) -> impl Future<Output = Result<Option<P::Reply>>> + Send;
@@ -57,19 +61,26 @@ impl Disposal {
 
 impl Bus {
     /// Serves `queue` with up to `slots` messages in hand, until shutdown. Outlasts a broker's restart or wipe.
-    pub async fn consume<P: Payload>(
+    pub async fn consume<P: Payload, H: Handler<P>>(
         &self,
         queue: Queue,
         slots: usize,
-        handler: Arc<impl Handler<P>>,
+        handler: Arc<H>,
         shutdown: &Shutdown,
     ) {
-        let free = Arc::new(Semaphore::new(slots));
+        let room = slots + H::WAITING_ROOM;
+        let (free, settled) = (Arc::new(Semaphore::new(room)), Arc::new(Notify::new()));
         let mut consumer = None;
         loop {
             let next = async {
                 // The slot comes first: a message that waited here would age while other replicas sat idle.
                 let slot = free.clone().acquire_owned().await.expect("never closed");
+                while free.available_permits() < H::WAITING_ROOM {
+                    if let Ok(Some(message)) = self.pull(queue, &mut consumer, None).await {
+                        return (slot, message);
+                    }
+                    let _ = tokio::time::timeout(LEFTOVER_POLL, settled.notified()).await;
+                }
                 (slot, self.next_message(queue, &mut consumer).await)
             };
             let (slot, message) = tokio::select! {
@@ -77,7 +88,7 @@ impl Bus {
                 () = shutdown.draining() => break,
                 next = next => next,
             };
-            let (bus, handler, shutdown) = (self.clone(), handler.clone(), shutdown.clone());
+            let (bus, handler, shutdown, settled) = (self.clone(), handler.clone(), shutdown.clone(), settled.clone());
             tokio::spawn(async move {
                 let started = Instant::now();
                 let disposal = tokio::select! {
@@ -90,15 +101,16 @@ impl Bus {
                     tracing::warn!(queue = queue.name(), "a message was not settled, so it will come again: {error:#}");
                 }
                 drop(slot);
+                settled.notify_one();
             });
         }
-        let _ = free.acquire_many(slots as u32).await;
+        let _ = free.acquire_many(room as u32).await;
         let _ = tokio::time::timeout(RECONNECT_PAUSE, self.client.flush()).await;
     }
 
     async fn next_message(&self, queue: Queue, consumer: &mut Option<PullConsumer>) -> Message {
         loop {
-            match self.pull(queue, consumer).await {
+            match self.pull(queue, consumer, Some(PULL_WAIT)).await {
                 Ok(Some(message)) => return message,
                 // A pull from a consumer that no longer exists ends in silence too, so look it up again.
                 Ok(None) => *consumer = None,
@@ -112,7 +124,12 @@ impl Bus {
         }
     }
 
-    async fn pull(&self, queue: Queue, known: &mut Option<PullConsumer>) -> Result<Option<Message>> {
+    async fn pull(
+        &self,
+        queue: Queue,
+        known: &mut Option<PullConsumer>,
+        wait: Option<Duration>,
+    ) -> Result<Option<Message>> {
         let consumer = match known {
             Some(consumer) => consumer,
             None => {
@@ -127,7 +144,10 @@ impl Bus {
                 known.insert(stream.get_or_create_consumer(queue.name(), config).await?)
             }
         };
-        let mut batch = consumer.batch().max_messages(1).expires(PULL_WAIT).messages().await?;
+        let mut batch = match wait {
+            Some(wait) => consumer.batch().max_messages(1).expires(wait).messages().await?,
+            None => consumer.fetch().max_messages(1).messages().await?,
+        };
         let next = tokio::time::timeout(PULL_WAIT + RECONNECT_PAUSE, batch.next()).await.unwrap_or(None);
         next.transpose().map_err(|error| anyhow!(error))
     }
@@ -138,7 +158,8 @@ impl Bus {
             Err(reason) => return Disposal::Dead(reason),
         };
         let context = &delivery.envelope.context;
-        if context.deadline.is_some_and(|deadline| now() > deadline) {
+        let is_late = || context.deadline.is_some_and(|deadline| now() > deadline);
+        if is_late() {
             return Disposal::Done;
         }
         if delivery.count > MAX_DELIVERIES {
@@ -149,7 +170,9 @@ impl Bus {
             measure::message_waited(queue.name(), Duration::from_millis(waited.max(0) as u64));
         }
         let span = trace::Span::message(queue.name(), traceparent(message), context, delivery.count);
-        let work = span.around(AssertUnwindSafe(self.answer(&delivery, handler).boxed()).catch_unwind());
+        let answering =
+            outlast(|error| self.is_outage(error) && !is_late(), || self.answer(queue, &delivery, handler).boxed());
+        let work = span.around(AssertUnwindSafe(answering).catch_unwind());
         let outcome = tokio::select! {
             biased;
             () = self.cancellations.of(&context.tenant, &context.run), if H::CANCELLABLE => return Disposal::Done,
@@ -170,11 +193,11 @@ impl Bus {
         }
     }
 
-    async fn answer<P: Payload>(&self, delivery: &Delivery<P>, handler: &impl Handler<P>) -> Result<()> {
+    async fn answer<P: Payload>(&self, queue: Queue, delivery: &Delivery<P>, handler: &impl Handler<P>) -> Result<()> {
         let reply = handler.handle(delivery).await?;
         if let Some((reply, call)) = reply.zip(delivery.envelope.call.as_ref()) {
             self.client
-                .publish(wire::inbox(&delivery.envelope.context.tenant, call), wire::encode(&reply)?.into())
+                .publish(wire::inbox(queue, &delivery.envelope.context.tenant, call), wire::encode(&reply)?.into())
                 .await?;
         }
         Ok(())

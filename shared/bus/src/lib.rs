@@ -6,6 +6,7 @@ mod consume;
 mod dead_letters;
 mod erasures;
 mod notices;
+mod outage;
 mod shutdown;
 pub mod wire;
 
@@ -17,6 +18,7 @@ use assay_contracts::Millis;
 pub use connection::{Bus, BusOptions, Storage};
 pub use consume::{Delivery, Handler};
 pub use dead_letters::DeadLetter;
+pub use outage::outlast;
 pub use shutdown::Shutdown;
 
 pub fn now() -> Millis {

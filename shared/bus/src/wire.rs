@@ -14,9 +14,10 @@ pub fn work_subject(queue: Queue) -> String {
     format!("{WORK_PREFIX}.{}", queue.name())
 }
 
-/// Named after the call, so whoever finishes it answers everyone who asked.
-pub(crate) fn inbox(tenant: &TenantId, call: &CallId) -> String {
-    format!("assay.reply.{tenant}.{call}")
+/// Named after the call, so whoever finishes it answers everyone who asked. With the queue in it, the broker can
+/// let only the callee answer.
+pub(crate) fn inbox(queue: Queue, tenant: &TenantId, call: &CallId) -> String {
+    format!("assay.reply.{}.{tenant}.{call}", queue.name())
 }
 
 /// A message that is ready to publish, now or from an outbox.

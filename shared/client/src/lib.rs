@@ -46,6 +46,9 @@ pub enum Refusal {
     Forbidden(String),
     #[error("{0}")]
     OverQuota(String),
+    /// There is no room now, but there will be.
+    #[error("{0}")]
+    Busy(String),
     /// It has been erased.
     #[error("{0}")]
     Gone(String),

@@ -115,6 +115,7 @@ impl HttpClient {
             403 if kind.ends_with("#over-quota") => Refusal::OverQuota(detail).into(),
             403 => Refusal::Forbidden(detail).into(),
             410 => Refusal::Gone(detail).into(),
+            429 => Refusal::Busy(detail).into(),
             404 => Refusal::NotFound(detail).into(),
             409 => Refusal::Conflict(detail).into(),
             400 | 401 | 413 | 422 => Refusal::Invalid(detail).into(),

@@ -110,6 +110,10 @@ fn refusal(run: &RunId, reply: &CommandReply) -> anyhow::Error {
              --max-runs",
             counted((*limit).into(), "run")
         )),
+        CommandReply::BacklogFull { limit } => Refusal::Busy(format!(
+            "the tenant has {} waiting to start, the most that it may; send this again later",
+            counted((*limit).into(), "run")
+        )),
         _ => Refusal::NotFound(format!("there is no run {run}")),
     })
 }

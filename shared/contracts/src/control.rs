@@ -85,6 +85,10 @@ pub enum CommandReply {
     TooManyRuns {
         limit: u32,
     },
+    /// The tenant has this many runs waiting for their turn. The submission can be sent again later.
+    BacklogFull {
+        limit: u32,
+    },
 }
 
 /// One transition of a run, and where it left the run.

@@ -19,6 +19,8 @@ use crate::migrations::Migrator;
 const POSTGRES_CONNECTIONS: u32 = 6;
 const UNSYNCED_POSTGRES_CONNECTIONS: u32 = 4;
 const ACQUIRE_TIMEOUT: Duration = Duration::from_secs(10);
+/// A connection that was used more recently than this is taken to be alive, which saves a round trip.
+const IDLE_BEFORE_PING: Duration = Duration::from_millis(500);
 const BUSY_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// Cheap to clone.
@@ -66,6 +68,7 @@ impl Database {
     pub async fn postgres(url: &str) -> Result<Self> {
         let mut options = ConnectOptions::new(url);
         options.max_connections(POSTGRES_CONNECTIONS).acquire_timeout(ACQUIRE_TIMEOUT).sqlx_logging(false);
+        options.test_before_acquire_if_idle_for(IDLE_BEFORE_PING);
         // The address holds the password, and sea-orm quotes it when it cannot be parsed.
         let connection = sea_orm::Database::connect(options)
             .await

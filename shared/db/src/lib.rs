@@ -10,6 +10,7 @@ pub mod entities;
 pub mod erasure;
 pub mod hold;
 mod migrations;
+mod outage;
 pub mod outbox;
 pub mod oversight;
 pub mod people;
@@ -22,5 +23,6 @@ pub mod tenancy;
 
 pub use calls::{Calls, LEASE_RENEWAL, Turn, lease_end};
 pub use database::Database;
+pub use outage::is_outage;
 pub use scope::Scope;
 pub use sealing::Sealer;

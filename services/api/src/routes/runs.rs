@@ -38,6 +38,7 @@ pub async fn create(
     key: Idempotency,
     Document(request): Document<CreateRun>,
 ) -> Reply<impl IntoResponse> {
+    let _turn = caller.turn_to_submit().await;
     // Before the key is claimed, so that a corrected request can reuse it.
     let spec = specify(&caller, &request, &[]).await?;
     submit_once(&caller, &key, &request, spec).await

@@ -39,6 +39,8 @@ impl Nats {
     }
 
     pub async fn bus(&self) -> Bus {
-        Bus::connect(&BusOptions { urls: self.url.clone(), storage: Storage::Disk { replicas: 1 } }).await.unwrap()
+        Bus::connect(&BusOptions { urls: self.url.clone(), authority: None, storage: Storage::Disk { replicas: 1 } })
+            .await
+            .unwrap()
     }
 }

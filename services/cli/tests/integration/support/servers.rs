@@ -35,6 +35,7 @@ pub fn new_database() -> String {
 /// A place in the bucket that nothing else uses.
 pub fn new_prefix(cache_bytes: u64) -> S3Options {
     S3Options {
+        authority: None,
         bucket: BUCKET.to_owned(),
         prefix: format!("{}/", MessageId::random()),
         endpoint: Some(variable("TEST_S3_ENDPOINT")),
