@@ -39,7 +39,7 @@ pub struct Bus {
     pub(crate) jetstream: jetstream::Context,
     pub(crate) cancellations: Cancellations,
     pub(crate) outages: Option<fn(&anyhow::Error) -> bool>,
-    storage: Storage,
+    pub(crate) storage: Storage,
 }
 
 impl Bus {
