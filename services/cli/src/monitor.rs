@@ -9,6 +9,7 @@ use assay_db::Database;
 use assay_telemetry::measure;
 use axum::extract::State;
 use axum::http::{StatusCode, header};
+use axum::response::IntoResponse;
 use axum::routing::get;
 use axum::{Json, Router};
 use serde_json::{Map, Value};
@@ -27,7 +28,6 @@ pub struct Vitals {
 
 /// Serves until the process ends, so that it can be watched while it drains.
 pub fn start(listener: TcpListener, vitals: Vitals) {
-    let metrics = async || ([(header::CONTENT_TYPE, "text/plain; version=0.0.4")], measure::render());
     let router =
         Router::new().route("/healthz", get("ok\n")).route("/readyz", get(readiness)).route("/metrics", get(metrics));
     tokio::spawn(axum::serve(listener, router.with_state(vitals)).into_future());
@@ -37,16 +37,27 @@ async fn check(name: &'static str, probe: Option<impl Future<Output = Result<()>
     Some((name, matches!(tokio::time::timeout(CHECK_TIME, probe?).await, Ok(Ok(())))))
 }
 
+impl Vitals {
+    async fn reachable(&self) -> Vec<(&'static str, bool)> {
+        let (nats, database, store) = tokio::join!(
+            check("nats", Some(self.bus.check())),
+            check("database", self.database.as_ref().map(async |database| Ok(database.ping().await?))),
+            check("artifacts", self.store.as_ref().map(async |store| Ok(store.check().await?))),
+        );
+        [nats, database, store].into_iter().flatten().collect()
+    }
+}
+
+async fn metrics(State(vitals): State<Vitals>) -> impl IntoResponse {
+    for (server, is_reachable) in vitals.reachable().await {
+        measure::server_reachable(server, is_reachable);
+    }
+    ([(header::CONTENT_TYPE, "text/plain; version=0.0.4")], measure::render())
+}
+
 async fn readiness(State(vitals): State<Vitals>) -> (StatusCode, Json<Map<String, Value>>) {
-    let (nats, database, store) = tokio::join!(
-        check("nats", Some(vitals.bus.check())),
-        check("database", vitals.database.as_ref().map(async |database| Ok(database.ping().await?))),
-        check("artifacts", vitals.store.as_ref().map(async |store| Ok(store.check().await?))),
-    );
-    let checks: Vec<_> = [Some(("accepting_work", !vitals.shutdown.is_draining())), nats, database, store]
-        .into_iter()
-        .flatten()
-        .collect();
+    let mut checks = vitals.reachable().await;
+    checks.insert(0, ("accepting_work", !vitals.shutdown.is_draining()));
     let status = if checks.iter().all(|(_, holds)| *holds) { StatusCode::OK } else { StatusCode::SERVICE_UNAVAILABLE };
     (status, Json(checks.into_iter().map(|(name, holds)| (name.to_owned(), holds.into())).collect()))
 }

@@ -36,6 +36,7 @@ catalogue! {
     describe_histogram MESSAGE_TIME "assay_message_duration_seconds" "Time spent handling a message";
     describe_gauge QUEUE "assay_queue_messages" "Messages waiting or in hand, by queue";
     describe_gauge DEAD_LETTERS "assay_dead_letters" "Messages set aside for an operator";
+    describe_gauge REACHABLE "assay_server_reachable" "1 while this replica can reach a server that it needs";
     describe_counter JOBS "assay_sandbox_jobs_total" "Finished jobs, by result";
     describe_histogram JOB_TIME "assay_sandbox_job_duration_seconds" "From a job's start to its stored outputs";
     describe_gauge SLOTS "assay_sandbox_slots" "Jobs that this pool can run at once";
@@ -142,6 +143,11 @@ pub fn queue_depth(queue: &'static str, messages: u64) {
 
 pub fn dead_letters(messages: u64) {
     gauge!(DEAD_LETTERS).set(messages as f64);
+}
+
+/// `server` is `nats`, `database` or `artifacts`.
+pub fn server_reachable(server: &'static str, is_reachable: bool) {
+    gauge!(REACHABLE, "server" => server).set(u8::from(is_reachable));
 }
 
 pub fn sandbox_slots(slots: usize) {

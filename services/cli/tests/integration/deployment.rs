@@ -9,6 +9,16 @@ use tokio::runtime::Runtime;
 
 use crate::support::{Deployment, Nats, Site, tables};
 
+#[test]
+fn a_broker_without_tls_and_a_file_without_certificates_are_refused() {
+    let (mut site, nats) = (Site::without_servers(), Nats::start());
+    site.set("ASSAY_NATS_URL", nats.url.replace("nats://", "tls://"));
+    site.assay(&["admin", "dead-letters"]).fails(1, "cannot connect to NATS");
+    site.write("ca.pem", "not a certificate");
+    site.set("ASSAY_NATS_CA", "ca.pem");
+    site.assay(&["admin", "dead-letters"]).fails(2, "ASSAY_NATS_CA: cannot use ca.pem: it holds no PEM certificate");
+}
+
 /// The same analysis in one process, to compare with.
 fn undisturbed() -> Site {
     let site = Site::with_table(tables::accounts());

@@ -5,6 +5,7 @@ use std::io::Read;
 use assay_artifacts::{Error, Store};
 use assay_contracts::{Digest, TenantId};
 use assay_db::Database;
+use sea_orm::ConnectionTrait;
 use tempfile::TempDir;
 
 use crate::support::servers::{self, RawBucket};
@@ -15,6 +16,14 @@ async fn replicas_that_start_together_migrate_once() {
     let url = servers::new_database();
     let replicas = futures::future::try_join_all((0..8).map(|_| Database::postgres(&url))).await.unwrap();
     assert_eq!(replicas.len(), 8);
+}
+
+#[tokio::test]
+async fn a_dropped_connection_is_an_outage_and_a_wrong_statement_is_not() {
+    let database = Database::postgres(&servers::new_database()).await.unwrap();
+    let is_outage = async |sql| assay_db::is_outage(&database.execute_unprepared(sql).await.unwrap_err().into());
+    assert!(!is_outage("SELECT nothing FROM runs").await);
+    assert!(is_outage("SELECT pg_terminate_backend(pg_backend_pid())").await);
 }
 
 #[tokio::test]

@@ -79,6 +79,17 @@ async fn a_message_that_keeps_failing_is_set_aside_and_can_be_redriven() {
 }
 
 #[tokio::test]
+async fn an_outage_spends_no_deliveries() {
+    let nats = Nats::start();
+    let bus = nats.bus().await.waiting_out(|error| error.to_string().ends_with("yet"));
+    let handler = Arc::new(Flaky { failures: 6, ..Flaky::default() });
+    serve(&bus, handler.clone());
+    bus.publish(&Envelope::new(context(), MESSAGE)).await.unwrap();
+    within_patience(handler.succeeded.notified()).await;
+    assert!(bus.dead_letters(10).await.unwrap().is_empty());
+}
+
+#[tokio::test]
 async fn poison_and_newer_messages_are_parked_and_expired_ones_dropped_without_blocking_the_queue() {
     let nats = Nats::start();
     let (bus, handler) = (nats.bus().await, Arc::new(Flaky::default()));

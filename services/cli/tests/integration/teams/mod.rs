@@ -3,6 +3,7 @@
 mod access;
 mod erasure;
 mod people;
+mod pressure;
 mod quotas;
 mod retention;
 mod serving;
