@@ -197,7 +197,7 @@ fn every_mistake_gets_a_problem_that_names_it() {
     client.analyse(&[]).fails(2, "at most 1 MB");
     assert_eq!(api.all("/v1/datasets").len(), 1);
 
-    let page = http().get(format!("{}/", api.url)).responds(200).text().unwrap();
+    let page = http().get(format!("{}/v1/docs", api.url)).responds(200).text().unwrap();
     assert!(page.contains("POST /v1/runs/{run}/approve") && page.contains("id=\"idempotency-key-reused\""));
     site.assay(&["up", "--listen", "127.0.0.1:0"]).fails(2, "already running");
     site.assay(&["up", "--listen", "0.0.0.0:0"]).fails(2, "loopback");

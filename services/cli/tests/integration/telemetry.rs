@@ -65,7 +65,8 @@ fn a_run_across_processes_is_one_connected_trace_with_no_user_data() {
         .collect();
     assert_eq!(parentless, ["run"]);
     let services: BTreeSet<_> = spans.values().map(|(service, _)| *service).collect();
-    assert_eq!(services, Deployment::SERVICES.into_iter().filter(|service| *service != "api").collect());
+    let on_the_way = Deployment::SERVICES.into_iter().filter(|service| !["api", "analyst"].contains(service));
+    assert_eq!(services, on_the_way.collect());
 
     let (_, chat) = spans.values().find(|(_, span)| span.name == "chat scripted").unwrap();
     let keys: Vec<_> = chat.attributes.iter().map(|attribute| attribute.key.trim_start_matches("gen_ai.")).collect();
