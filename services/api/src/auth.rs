@@ -6,7 +6,7 @@ use assay_artifacts::Artifacts;
 use assay_client::{Client, NatsClient};
 use assay_contracts::api::Identity;
 use assay_contracts::team::Role;
-use assay_contracts::{RunId, TenantId};
+use assay_contracts::{Digest, RunId, TenantId};
 use assay_db::Database;
 use axum::extract::FromRequestParts;
 use axum::http::request::Parts;
@@ -41,16 +41,18 @@ impl Caller {
         let Some((_, secret)) = credentials.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")) else {
             return Err(Kind::Unauthenticated.because("send the header `Authorization: Bearer KEY`"));
         };
+        let key = Digest::of(secret.trim());
+        app.pressure.screen(&key)?;
         let identity = Keys(&app.api.database).identify(secret.trim()).await?;
         let refused = "this API key is unknown or revoked, or its user is disabled; `assay keys create` makes one";
-        Self::admit(app, identity.ok_or_else(|| Kind::Unauthenticated.because(refused))?)
+        Self::admit(app, identity.ok_or_else(|| Kind::Unauthenticated.because(refused))?, Some(key))
     }
 
     /// For someone whom a session or a link has identified. `key` is the id of the key that they signed in with.
     pub async fn for_user(app: &Arc<App>, tenant: &TenantId, name: &str, key: Option<&str>) -> Reply<Self> {
         let identity = Keys(&app.api.database).identify_user(tenant, name, key).await?;
         let refused = "this user is disabled, or the key that they signed in with is revoked";
-        Self::admit(app, identity.ok_or_else(|| Kind::Unauthenticated.because(refused))?)
+        Self::admit(app, identity.ok_or_else(|| Kind::Unauthenticated.because(refused))?, None)
     }
 
     /// For a command that has the database's own credentials, and so could do anything anyway.
@@ -58,8 +60,8 @@ impl Caller {
         Self::new(app, Identity { tenant: tenant.clone(), name: name.to_owned(), role: Role::Admin, key: None })
     }
 
-    fn admit(app: &Arc<App>, identity: Identity) -> Reply<Self> {
-        let admission = Some(Arc::new(app.pressure.admit(&identity.tenant)?));
+    fn admit(app: &Arc<App>, identity: Identity, key: Option<Digest>) -> Reply<Self> {
+        let admission = Some(Arc::new(app.pressure.admit(&identity.tenant, key)?));
         Ok(Self { admission, ..Self::new(app, identity) })
     }
 

@@ -95,8 +95,9 @@ impl Api {
         let draining = shutdown.clone();
         // Events are small, and must not wait for more.
         let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
-        let server =
-            axum::serve(listener, router(app.clone())).with_graceful_shutdown(async move { draining.draining().await });
+        // A bare router would be built again for every connection, at megabytes each.
+        let service = router(app.clone()).into_make_service();
+        let server = axum::serve(listener, service).with_graceful_shutdown(async move { draining.draining().await });
         tokio::select! {
             _ = server => {}
             () = shutdown.aborted() => {}

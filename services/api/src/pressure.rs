@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, Weak};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use assay_contracts::TenantId;
+use assay_contracts::{Digest, TenantId};
 use axum::extract::{Request, State};
 use axum::middleware::Next;
 use axum::response::Response;
@@ -24,6 +24,8 @@ pub struct Pressure {
     rate: DefaultKeyedRateLimiter<TenantId>,
     in_flight: Semaphore,
     shares: Mutex<HashMap<TenantId, Weak<Share>>>,
+    /// Keys whose tenant is past its rate, and until when.
+    resting: Mutex<HashMap<Digest, Instant>>,
 }
 
 struct Share {
@@ -43,14 +45,29 @@ impl Pressure {
             rate: RateLimiter::keyed(Quota::per_second(settings.requests_per_second).allow_burst(settings.burst)),
             in_flight: Semaphore::new(settings.max_requests_in_flight.get() as usize),
             shares: Mutex::default(),
+            resting: Mutex::default(),
             settings: settings.clone(),
         }
     }
 
-    pub fn admit(&self, tenant: &TenantId) -> Reply<Admission> {
+    /// Spares the database a look-up for a key that would only be refused.
+    pub fn screen(&self, key: &Digest) -> Reply<()> {
+        let until = self.resting.lock().expect("no holder panics").get(key).copied();
+        until
+            .and_then(|until| until.checked_duration_since(Instant::now()))
+            .map_or(Ok(()), |wait| Err(self.too_fast(wait)))
+    }
+
+    fn too_fast(&self, wait: Duration) -> ApiError {
+        let detail = format!("a tenant may send {} requests a second", self.settings.requests_per_second);
+        Kind::RateLimited.because(detail).retry_after(wait)
+    }
+
+    pub fn admit(&self, tenant: &TenantId, key: Option<Digest>) -> Reply<Admission> {
         if let Err(refused) = self.rate.check_key(tenant) {
-            let detail = format!("a tenant may send {} requests a second", self.settings.requests_per_second);
-            return Err(Kind::RateLimited.because(detail).retry_after(refused.wait_time_from(self.rate.clock().now())));
+            let wait = refused.wait_time_from(self.rate.clock().now());
+            self.resting.lock().expect("no holder panics").extend(key.map(|key| (key, Instant::now() + wait)));
+            return Err(self.too_fast(wait));
         }
         let most = self.settings.max_requests_in_flight.get().div_ceil(2);
         let share = self.share(tenant, most as usize);
@@ -70,6 +87,7 @@ impl Pressure {
 
     pub fn forget_idle_tenants(&self) {
         self.rate.retain_recent();
+        self.resting.lock().expect("no holder panics").clear();
         self.shares.lock().expect("no holder panics").retain(|_, share| share.strong_count() > 0);
     }
 }

@@ -2,12 +2,14 @@
 
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow};
 use assay_contracts::envelope::{Envelope, Payload, Queue};
 use assay_contracts::notice::Notice;
 use assay_telemetry::{measure, trace};
+use async_nats::connection::State;
 use async_nats::jetstream::consumer::{AckPolicy, PullConsumer, pull};
 use async_nats::jetstream::{AckKind, Message};
 use futures::{FutureExt, StreamExt};
@@ -41,6 +43,13 @@ pub trait Handler<P: Payload>: Send + Sync + 'static {
 
     /// `None` sends no reply. An error has the message delivered again, later.
     fn handle(&self, delivery: &Delivery<P>) -> impl Future<Output = Result<Option<P::Reply>>> + Send;
+}
+
+/// A message, with when and on which of the client's successive connections it was asked for.
+struct Pulled {
+    message: Message,
+    asked: Instant,
+    connection: u64,
 }
 
 enum Disposal {
@@ -83,7 +92,7 @@ impl Bus {
                 }
                 (slot, self.next_message(queue, &mut consumer).await)
             };
-            let (slot, message) = tokio::select! {
+            let (slot, pulled) = tokio::select! {
                 biased;
                 () = shutdown.draining() => break,
                 next = next => next,
@@ -92,12 +101,12 @@ impl Bus {
             tokio::spawn(async move {
                 let started = Instant::now();
                 let disposal = tokio::select! {
-                    disposal = bus.handle(queue, &message, handler.as_ref()) => disposal,
-                    () = heartbeat(&message) => unreachable!("the heartbeat never ends"),
+                    disposal = bus.handle(queue, &pulled.message, handler.as_ref()) => disposal,
+                    () = heartbeat(&pulled.message) => unreachable!("the heartbeat never ends"),
                     () = shutdown.aborted() => Disposal::Again(Duration::ZERO),
                 };
                 measure::message_handled(queue.name(), disposal.name(), started.elapsed());
-                if let Err(error) = bus.dispose(&message, disposal).await {
+                if let Err(error) = bus.dispose(&pulled, disposal).await {
                     tracing::warn!(queue = queue.name(), "a message was not settled, so it will come again: {error:#}");
                 }
                 drop(slot);
@@ -108,7 +117,7 @@ impl Bus {
         let _ = tokio::time::timeout(RECONNECT_PAUSE, self.client.flush()).await;
     }
 
-    async fn next_message(&self, queue: Queue, consumer: &mut Option<PullConsumer>) -> Message {
+    async fn next_message(&self, queue: Queue, consumer: &mut Option<PullConsumer>) -> Pulled {
         loop {
             match self.pull(queue, consumer, Some(PULL_WAIT)).await {
                 Ok(Some(message)) => return message,
@@ -129,7 +138,7 @@ impl Bus {
         queue: Queue,
         known: &mut Option<PullConsumer>,
         wait: Option<Duration>,
-    ) -> Result<Option<Message>> {
+    ) -> Result<Option<Pulled>> {
         let consumer = match known {
             Some(consumer) => consumer,
             None => {
@@ -144,12 +153,13 @@ impl Bus {
                 known.insert(stream.get_or_create_consumer(queue.name(), config).await?)
             }
         };
+        let (asked, connection) = (Instant::now(), self.connection());
         let mut batch = match wait {
             Some(wait) => consumer.batch().max_messages(1).expires(wait).messages().await?,
             None => consumer.fetch().max_messages(1).messages().await?,
         };
         let next = tokio::time::timeout(PULL_WAIT + RECONNECT_PAUSE, batch.next()).await.unwrap_or(None);
-        next.transpose().map_err(|error| anyhow!(error))
+        Ok(next.transpose().map_err(|error| anyhow!(error))?.map(|message| Pulled { message, asked, connection }))
     }
 
     async fn handle<P: Payload, H: Handler<P>>(&self, queue: Queue, message: &Message, handler: &H) -> Disposal {
@@ -203,7 +213,27 @@ impl Bus {
         Ok(())
     }
 
-    async fn dispose(&self, message: &Message, disposal: Disposal) -> Result<()> {
+    fn connection(&self) -> u64 {
+        self.client.statistics().connects.load(Ordering::Relaxed)
+    }
+
+    /// Whether the broker was wiped since the message was pulled. Its number then means another message, or none, and
+    /// acknowledging it would delete that one, or wedge a cluster of nats-server 2.9.
+    async fn has_outlived_its_stream(&self, Pulled { message, asked, connection }: &Pulled) -> Result<bool> {
+        let is_connected = self.client.connection_state() == State::Connected && self.connection() == *connection;
+        // A process that was paused has yet to learn that its connection is gone.
+        if is_connected && asked.elapsed() < PULL_WAIT + RECONNECT_PAUSE {
+            return Ok(false);
+        }
+        let published = message.info().map_err(|error| anyhow!(error))?.published;
+        Ok(self.jetstream.get_stream(wire::WORK_STREAM).await?.cached_info().created > published)
+    }
+
+    async fn dispose(&self, pulled: &Pulled, disposal: Disposal) -> Result<()> {
+        if self.has_outlived_its_stream(pulled).await? {
+            return Ok(());
+        }
+        let message = &pulled.message;
         let ack = match disposal {
             Disposal::Done => AckKind::Ack,
             Disposal::Again(delay) => AckKind::Nak(Some(delay).filter(|delay| !delay.is_zero())),

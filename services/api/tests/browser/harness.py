@@ -168,12 +168,14 @@ def shoot(page: Page, name: str) -> None:
     """Audits the page at both sizes and in both colour schemes, and pictures it if ASSAY_SCREENSHOTS names a folder."""
     folder = os.environ.get("ASSAY_SCREENSHOTS")
     page.wait_for_load_state()
-    for device, size in (("phone", PHONE), ("laptop", LAPTOP)):
+    # The laptop comes first, because a frame that has just grown is painted at its old width for a moment.
+    for device, size in (("laptop", LAPTOP), ("phone", PHONE)):
         page.set_viewport_size(size)
         if folder:
             page.screenshot(path=Path(folder, f"{name}-{device}.png"), full_page=True)
         faults = page.evaluate(AUDIT)
         assert not faults, f"{name}, on a {device}: {faults}"
+    page.set_viewport_size(LAPTOP)
     page.emulate_media(color_scheme="dark")
     faults = page.evaluate(AUDIT)
     page.emulate_media(color_scheme="light")

@@ -168,7 +168,8 @@ def ask_for_a_change(approver: Page, analyst: Page) -> None:
     expect(approver.frame_locator("iframe").get_by_text("Draft: not signed.")).to_be_visible()
     shoot(approver, "decision-report")
 
-    follow(analyst, "Review and decide")
+    analyst.reload()
+    follow(analyst, "See what waits")
     stale = analyst.context.new_page()
     stale.goto(analyst.url)
     expect(analyst.get_by_text("Noor has claimed this")).to_be_visible()

@@ -11,7 +11,7 @@ use assay_contracts::envelope::{Context, Envelope, Queue};
 use assay_contracts::notice::Notice;
 use assay_contracts::{CallId, RunId, TenantId};
 use assay_db::{Calls, Database, Scope};
-use tokio::sync::{Notify, mpsc};
+use tokio::sync::{Notify, mpsc, oneshot};
 
 use crate::support::{Nats, PATIENCE, servers};
 
@@ -142,6 +142,46 @@ async fn cancelling_drops_work_and_stopping_hands_it_to_another_worker() {
     let successor = Arc::new(Flaky::default());
     serve(&bus, successor.clone());
     within_patience(successor.succeeded.notified()).await;
+}
+
+/// Says when it has a message, and finishes with it when it is told to.
+struct Held(mpsc::UnboundedSender<oneshot::Sender<()>>);
+
+impl Handler<Signal> for Held {
+    async fn handle(&self, _: &Delivery<Signal>) -> Result<Option<SignalReply>> {
+        let (release, released) = oneshot::channel();
+        self.0.send(release)?;
+        released.await?;
+        Ok(None)
+    }
+}
+
+#[tokio::test]
+async fn a_message_from_before_a_wipe_does_not_acknowledge_the_one_that_has_its_number_now() {
+    let mut nats = Nats::start();
+    let (sender, mut taken) = mpsc::unbounded_channel();
+    let (old, handler, stopping) = (nats.bus().await, Arc::new(Held(sender)), Shutdown::default());
+    old.publish(&Envelope::new(context(), MESSAGE)).await.unwrap();
+    let (_, in_hand) = tokio::join!(old.consume(Queue::Signals, 1, handler.clone(), &stopping), async {
+        let before = within_patience(taken.recv()).await.unwrap();
+        nats.wipe();
+        let new = nats.bus().await;
+        new.publish(&Envelope::new(context(), MESSAGE)).await.unwrap();
+        serve(&new, handler.clone());
+        let after = within_patience(taken.recv()).await.unwrap();
+        within_patience(async {
+            while old.check().await.is_err() {
+                tokio::task::yield_now().await
+            }
+        })
+        .await;
+        stopping.drain();
+        before.send(()).unwrap();
+        after
+    });
+    // The new message is still there to be delivered again when its handler fails.
+    drop(in_hand);
+    within_patience(taken.recv()).await.unwrap();
 }
 
 #[tokio::test]
