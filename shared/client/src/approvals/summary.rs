@@ -86,7 +86,10 @@ pub async fn of(
         facts.add("Proposed by", proposer);
     }
     if let Some(ancestor) = spec.supersedes.as_ref().filter(|ancestor| !ancestor.changed.is_empty()) {
-        facts.add("Corrects", format!("run {}, in: {}", ancestor.run, listed(&ancestor.changed).replace('_', " ")));
+        facts.add(
+            "Corrects",
+            format!("run {}; what changed: {}", ancestor.run, listed(&ancestor.changed).replace('_', " ")),
+        );
     }
     caveats.sort_by_key(|caveat| caveat.kind);
     Ok(Summary {
