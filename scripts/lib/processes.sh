@@ -29,17 +29,29 @@ birth() {
   local stat fields
   { stat=$(<"/proc/$1/stat"); } 2>/dev/null || return
   read -ra fields <<<"${stat##*) }"
-  [ "${fields[0]}" != Z ] && echo "${fields[19]}"
+  # A dead process keeps its ports until its last thread is gone.
+  [[ ${fields[0]} != Z || ${fields[17]} -gt 1 ]] && echo "${fields[19]}"
 }
 
-# launch NAME [SETPRIV-OPTION...] COMMAND...: in a session of its own, so that Ctrl-C leaves the stopping to us.
+# launch NAME [SETPRIV-OPTION...] COMMAND...: starts it, and keeps the command and its environment for `relaunch`.
 launch() {
   local name=$1
   shift
+  [ -d "$state/commands" ] || mkdir -m 700 "$state/commands"
   mkdir -p "$state/pids" "$state/logs"
-  (cd "$state" && exec setsid setpriv ${tethered:+--pdeathsig TERM} "$@") </dev/null >"$state/logs/$name.log" 2>&1 &
-  echo "$! $(birth $!)" >"$state/pids/$name"
+  {
+    export -p
+    printf '%q ' exec setpriv ${tethered:+--pdeathsig TERM} "$@"
+  } >"$state/commands/$name"
+  relaunch "$name"
+}
+
+# In a session of its own, so that Ctrl-C leaves the stopping to us, and without the caller's lock on descriptor 9.
+relaunch() {
+  (cd "$state" && exec setsid env -i "$BASH" "commands/$1") </dev/null >>"$state/logs/$1.log" 2>&1 9>&- &
+  echo "$! $(birth $!)" >"$state/pids/.$1"
   disown $!
+  mv "$state/pids/.$1" "$state/pids/$1"
 }
 
 # Prints the id of a process that was launched and still runs.
@@ -57,12 +69,12 @@ launched() {
 await() {
   local name=$1 deadline=$((SECONDS + 120))
   shift
-  until "$@" >/dev/null 2>&1; do
+  until pid_of "$name" >/dev/null && "$@" >/dev/null 2>&1; do
     if ! pid_of "$name" >/dev/null || ((SECONDS > deadline)); then
       tail -n 20 "$state/logs/$name.log" >&2
       fail "$name did not start; the end of its log is above"
     fi
-    sleep 0.2
+    sleep 0.1
   done
 }
 
@@ -75,12 +87,14 @@ stop() {
   local signal=$1 name pid deadline=$((SECONDS + 30))
   shift
   for name; do
-    if pid=$(pid_of "$name"); then kill "-$signal" "$pid" 2>/dev/null || true; fi
+    pid=$(pid_of "$name") || continue
+    # A paused process acts on a signal only when it continues.
+    { kill "-$signal" "$pid" && kill -CONT "$pid"; } 2>/dev/null || true
   done
   for name; do
     while pid=$(pid_of "$name"); do
       ((SECONDS < deadline)) || kill -KILL "$pid" 2>/dev/null || true
-      sleep 0.05
+      sleep 0.02
     done
   done
 }

@@ -31,6 +31,18 @@ postgres_is_ready() {
   grep -q '^ready' "$state/postgres/data/postmaster.pid"
 }
 
+# A killed server's backends outlive it for a moment, and no new server starts while they hold its shared memory.
+clear_killed_postgres() {
+  local lock=$state/postgres/data/postmaster.pid segment deadline=$((SECONDS + 30))
+  [ -f "$lock" ] || return 0
+  segment=$(awk 'NR == 7 { print $2 }' "$lock")
+  while awk -v id="$segment" '$2 == id && $7 > 0 { held = 1 } END { exit !held }' /proc/sysvipc/shm; do
+    ((SECONDS < deadline)) || fail "the backends of the PostgreSQL that was killed are still running"
+    sleep 0.02
+  done
+  rm "$lock"
+}
+
 # Sets s3_endpoint, s3_key and s3_secret.
 start_s3() {
   local part http grpc flags=()

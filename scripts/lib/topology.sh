@@ -33,7 +33,7 @@ start_replica() {
   case $service in api | orchestrator | approval | llm-gateway | sandbox-pool | analyst)
     local -x ASSAY_DATABASE_URL=$postgres_url ;;
   esac
-  case $service in api | analyst)
+  case $service in api | approval | analyst)
     local -x ASSAY_SECRET_KEY=$secret_key ;;
   esac
   if [ "$service" != orchestrator ]; then
@@ -57,7 +57,7 @@ start_replica() {
 start_services() {
   local service
   api_urls=() secret_key=$(secret 32)
-  ln -s "$root/infra/assay.toml" "$state/assay.toml"
+  cat "$root/infra/assay.toml" ${ASSAY_CLUSTER_SETTINGS:+"$ASSAY_CLUSTER_SETTINGS"} >"$state/assay.toml"
   echo "backend api" >"$state/replicas.cfg"
   sed '/dns_sd_configs:/{s//static_configs:/;q}' "$root/infra/prometheus/prometheus.yml" >"$state/prometheus.yml"
   for service in "${services[@]}"; do
@@ -83,7 +83,14 @@ start_prometheus() {
   readiness[prometheus]=$prometheus_url/-/ready
 }
 
+is_ready() {
+  if [ "$1" = postgres ]; then postgres_is_ready; else answers "${readiness[$1]}" >/dev/null; fi
+}
+
+# await_readiness [NAME...]: without names, everything that was launched.
+# shellcheck disable=SC2120
 await_readiness() {
-  local name
-  for name in "${!readiness[@]}"; do await "$name" answers "${readiness[$name]}"; done
+  local name names=("$@")
+  [ $# -gt 0 ] || mapfile -t names < <(launched)
+  for name in "${names[@]}"; do await "$name" is_ready "$name"; done
 }
