@@ -19,12 +19,12 @@ x-healthy: &healthy
 
 # What a service may reach. Each is given only those that it uses.
 x-bus: &bus
-  # The one password serves for all three nodes.
-  ASSAY_NATS_URL: nats://assay:${NATS_PASSWORD:?run scripts/make-env}@nats-1:4222,nats://nats-2:4222,nats://nats-3:4222
+  # Each service adds an ASSAY_NATS_URL with its own user, whose one password serves for all three nodes.
+  ASSAY_NATS_CA: /etc/assay/ca.pem
   OTEL_EXPORTER_OTLP_ENDPOINT: http://otel-collector:4318
   ASSAY_LOG: ${ASSAY_LOG:-warn,assay=info}
 x-database: &database
-  ASSAY_DATABASE_URL: postgres://assay:${POSTGRES_PASSWORD:?run scripts/make-env}@postgres:5432/assay
+  ASSAY_DATABASE_URL: postgres://assay:${POSTGRES_PASSWORD:?run scripts/make-env}@postgres:5432/assay?sslmode=verify-full&sslrootcert=/etc/assay/ca.pem
 x-sealing: &sealing
   ASSAY_SECRET_KEY: ${SECRET_KEY:?run scripts/make-env}
 x-s3-keys: &s3-keys
@@ -32,7 +32,9 @@ x-s3-keys: &s3-keys
   AWS_SECRET_ACCESS_KEY: ${S3_SECRET:?run scripts/make-env}
 x-store: &store
   <<: *s3-keys
-  AWS_ENDPOINT_URL: http://s3:8333
+  AWS_ENDPOINT_URL: https://s3:8333
+  AWS_CA_BUNDLE: /etc/assay/ca.pem
+x-ca: &ca ${TLS_FOLDER:-./tls}/ca.pem:/etc/assay/ca.pem:ro
 
 # The health check, on /readyz, is in the image.
 x-service: &service
@@ -41,18 +43,13 @@ x-service: &service
   init: true
   cap_drop: [ALL]
   stop_grace_period: 30s
-  volumes: [./infra/assay.toml:/etc/assay/assay.toml:ro]
+  volumes: [./infra/assay.toml:/etc/assay/assay.toml:ro, *ca]
   depends_on: {nats-1: *healthy, nats-2: *healthy, nats-3: *healthy, postgres: *healthy, s3: *healthy}
-
-x-agent: &agent
-  <<: *service
-  environment:
-    <<: [*bus, *store]
 
 x-nats: &nats
   <<: *container
   image: nats:2.11.9-alpine
-  command: [nats-server, --config, /etc/nats/assay.conf]
+  command: [nats-server, --config, /etc/assay/nats.conf]
   cap_drop: [ALL]
   healthcheck:
     <<: *health
@@ -61,14 +58,29 @@ x-nats-settings: &nats-settings
   NATS_LISTEN: 0.0.0.0:4222
   NATS_MONITOR: 127.0.0.1:8222
   NATS_STORE: /data
-  NATS_PASSWORD: '"${NATS_PASSWORD:?run scripts/make-env}"'
+  NATS_CA: /etc/tls/ca.pem
+  NATS_CERT: /etc/tls/cert.pem
+  NATS_KEY: /etc/tls/key.pem
+  NATS_API_PASSWORD: '"${NATS_API_PASSWORD:?run scripts/make-env}"'
+  NATS_ORCHESTRATOR_PASSWORD: '"${NATS_ORCHESTRATOR_PASSWORD:?run scripts/make-env}"'
+  NATS_APPROVAL_PASSWORD: '"${NATS_APPROVAL_PASSWORD:?run scripts/make-env}"'
+  NATS_LLM_GATEWAY_PASSWORD: '"${NATS_LLM_GATEWAY_PASSWORD:?run scripts/make-env}"'
+  NATS_SANDBOX_POOL_PASSWORD: '"${NATS_SANDBOX_POOL_PASSWORD:?run scripts/make-env}"'
+  NATS_PLANNING_PASSWORD: '"${NATS_PLANNING_PASSWORD:?run scripts/make-env}"'
+  NATS_CLEANING_PASSWORD: '"${NATS_CLEANING_PASSWORD:?run scripts/make-env}"'
+  NATS_EDA_PASSWORD: '"${NATS_EDA_PASSWORD:?run scripts/make-env}"'
+  NATS_MODELING_PASSWORD: '"${NATS_MODELING_PASSWORD:?run scripts/make-env}"'
+  NATS_INTERPRETATION_PASSWORD: '"${NATS_INTERPRETATION_PASSWORD:?run scripts/make-env}"'
+  NATS_ANALYST_PASSWORD: '"${NATS_ANALYST_PASSWORD:?run scripts/make-env}"'
+  NATS_OPERATOR_PASSWORD: '"${NATS_OPERATOR_PASSWORD:?run scripts/make-env}"'
   NATS_ROUTE_LISTEN: 0.0.0.0:6222
   NATS_ROUTE_PASSWORD: '"${NATS_ROUTE_PASSWORD:?run scripts/make-env}"'
   NATS_ROUTES: >-
     ["nats://route:${NATS_ROUTE_PASSWORD}@nats-1:6222",
     "nats://route:${NATS_ROUTE_PASSWORD}@nats-2:6222",
     "nats://route:${NATS_ROUTE_PASSWORD}@nats-3:6222"]
-x-nats-file: &nats-file ./infra/nats/nats.conf:/etc/nats/assay.conf:ro
+x-nats-files: &nats-files ./infra/nats:/etc/assay:ro
+x-nats-tls: &nats-tls ${TLS_FOLDER:-./tls}/nats:/etc/tls:ro
 
 services:
   api:
@@ -77,6 +89,7 @@ services:
     networks: [backend, sources]
     environment:
       <<: [*bus, *database, *store, *sealing]
+      ASSAY_NATS_URL: tls://api:${NATS_API_PASSWORD}@nats-1:4222,tls://nats-2:4222,tls://nats-3:4222
       ASSAY_MODEL:
 
   orchestrator:
@@ -84,6 +97,7 @@ services:
     command: [serve, orchestrator]
     environment:
       <<: [*bus, *database]
+      ASSAY_NATS_URL: tls://orchestrator:${NATS_ORCHESTRATOR_PASSWORD}@nats-1:4222,tls://nats-2:4222,tls://nats-3:4222
 
   approval:
     <<: *service
@@ -91,6 +105,7 @@ services:
     networks: [backend, notifications]
     environment:
       <<: [*bus, *database, *store, *sealing]
+      ASSAY_NATS_URL: tls://approval:${NATS_APPROVAL_PASSWORD}@nats-1:4222,tls://nats-2:4222,tls://nats-3:4222
       # Nothing is sent until the first is set.
       ASSAY_PUBLIC_URL: ${ASSAY_PUBLIC_URL:-}
       ASSAY_ALLOW_NETWORKS: ${ASSAY_ALLOW_NETWORKS:-}
@@ -103,6 +118,7 @@ services:
     networks: [backend, providers]
     environment:
       <<: [*bus, *database, *store]
+      ASSAY_NATS_URL: tls://llm-gateway:${NATS_LLM_GATEWAY_PASSWORD}@nats-1:4222,tls://nats-2:4222,tls://nats-3:4222
       OPENAI_API_KEY:
       OPENAI_BASE_URL:
       ANTHROPIC_API_KEY:
@@ -119,28 +135,44 @@ services:
     security_opt: [no-new-privileges:true, seccomp=unconfined, apparmor=unconfined, systempaths=unconfined]
     environment:
       <<: [*bus, *database, *store]
+      ASSAY_NATS_URL: tls://sandbox-pool:${NATS_SANDBOX_POOL_PASSWORD}@nats-1:4222,tls://nats-2:4222,tls://nats-3:4222
       ASSAY_SANDBOX_SLOTS:
       ASSAY_ALLOW_WEAK_SANDBOX:
 
   planning:
-    <<: *agent
+    <<: *service
     command: [serve, planning]
+    environment:
+      <<: [*bus, *store]
+      ASSAY_NATS_URL: tls://planning:${NATS_PLANNING_PASSWORD}@nats-1:4222,tls://nats-2:4222,tls://nats-3:4222
 
   cleaning:
-    <<: *agent
+    <<: *service
     command: [serve, cleaning]
+    environment:
+      <<: [*bus, *store]
+      ASSAY_NATS_URL: tls://cleaning:${NATS_CLEANING_PASSWORD}@nats-1:4222,tls://nats-2:4222,tls://nats-3:4222
 
   eda:
-    <<: *agent
+    <<: *service
     command: [serve, eda]
+    environment:
+      <<: [*bus, *store]
+      ASSAY_NATS_URL: tls://eda:${NATS_EDA_PASSWORD}@nats-1:4222,tls://nats-2:4222,tls://nats-3:4222
 
   modeling:
-    <<: *agent
+    <<: *service
     command: [serve, modeling]
+    environment:
+      <<: [*bus, *store]
+      ASSAY_NATS_URL: tls://modeling:${NATS_MODELING_PASSWORD}@nats-1:4222,tls://nats-2:4222,tls://nats-3:4222
 
   interpretation:
-    <<: *agent
+    <<: *service
     command: [serve, interpretation]
+    environment:
+      <<: [*bus, *store]
+      ASSAY_NATS_URL: tls://interpretation:${NATS_INTERPRETATION_PASSWORD}@nats-1:4222,tls://nats-2:4222,tls://nats-3:4222
 
   analyst:
     <<: *service
@@ -148,6 +180,34 @@ services:
     networks: [backend, sources]
     environment:
       <<: [*bus, *database, *store, *sealing]
+      ASSAY_NATS_URL: tls://analyst:${NATS_ANALYST_PASSWORD}@nats-1:4222,tls://nats-2:4222,tls://nats-3:4222
+
+  # `docker compose run --rm admin ARGUMENT...`. The profile keeps it, and the operator's password, out of `up`.
+  admin:
+    <<: *service
+    profiles: [admin]
+    restart: "no"
+    command: [--help]
+    networks: [backend, sources]
+    healthcheck: {disable: true}
+    environment:
+      <<: [*bus, *database, *store, *sealing]
+      ASSAY_NATS_URL: tls://operator:${NATS_OPERATOR_PASSWORD}@nats-1:4222,tls://nats-2:4222,tls://nats-3:4222
+      ASSAY_LOG: "off"
+
+  # scripts/backup and scripts/restore, on the folder ./backups.
+  backups:
+    <<: *container
+    profiles: [admin]
+    restart: "no"
+    build: {context: ., dockerfile: infra/Dockerfile, target: backups}
+    cap_drop: [ALL]
+    healthcheck: {disable: true}
+    environment:
+      <<: [*database, *store]
+      ASSAY_ARTIFACTS_URL: s3://assay/artifacts
+    volumes: [./scripts:/opt/assay/scripts:ro, "${BACKUP_FOLDER:-./backups}:/backups", *ca]
+    depends_on: {postgres: *healthy, s3: *healthy}
 
   proxy:
     <<: *container
@@ -167,28 +227,43 @@ services:
   nats-1:
     <<: *nats
     environment: {<<: *nats-settings, NATS_NAME: nats-1}
-    volumes: [*nats-file, "nats-1:/data"]
+    volumes: [*nats-files, *nats-tls, "nats-1:/data"]
 
   nats-2:
     <<: *nats
     environment: {<<: *nats-settings, NATS_NAME: nats-2}
-    volumes: [*nats-file, "nats-2:/data"]
+    volumes: [*nats-files, *nats-tls, "nats-2:/data"]
 
   nats-3:
     <<: *nats
     environment: {<<: *nats-settings, NATS_NAME: nats-3}
-    volumes: [*nats-file, "nats-3:/data"]
+    volumes: [*nats-files, *nats-tls, "nats-3:/data"]
 
   postgres:
     <<: *container
     image: postgres:15.14-bookworm
-    command: [postgres, -c, config_file=/etc/postgresql/assay.conf, -c, "listen_addresses=*"]
+    # PostgreSQL takes only a key that is its own, and that nobody else can read.
+    entrypoint:
+      - sh
+      - -c
+      - install -o postgres -m 600 /etc/tls/key.pem /run/key.pem && exec docker-entrypoint.sh "$$@"
+      - sh
+    command:
+      - postgres
+      - --config_file=/etc/assay/postgresql.conf
+      - --hba_file=/etc/assay/pg_hba.conf
+      - --listen_addresses=*
+      - --ssl=on
+      - --ssl_cert_file=/etc/tls/cert.pem
+      - --ssl_key_file=/run/key.pem
     shm_size: 256mb
     environment:
-      POSTGRES_USER: assay
-      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?run scripts/make-env}
+      POSTGRES_PASSWORD: ${POSTGRES_SUPERUSER_PASSWORD:?run scripts/make-env}
+      ASSAY_ROLE_PASSWORD: ${POSTGRES_PASSWORD:?run scripts/make-env}
     volumes:
-      - ./infra/postgres/postgresql.conf:/etc/postgresql/assay.conf:ro
+      - ./infra/postgres:/etc/assay:ro
+      - ./infra/postgres/create-database.sql:/docker-entrypoint-initdb.d/create-database.sql:ro
+      - ${TLS_FOLDER:-./tls}/postgres:/etc/tls:ro
       - postgres:/var/lib/postgresql/data
     healthcheck:
       <<: *health
@@ -200,19 +275,29 @@ services:
     image: chrislusf/seaweedfs:4.18
     # The image's own entry point adds flags that would override the file's.
     entrypoint: [weed, -logtostderr, server]
-    command: [-options=/etc/assay/server.options, -dir=/data, -s3.ip.bind=0.0.0.0]
+    command:
+      - -options=/etc/assay/server.options
+      - -dir=/data
+      - -s3.ip.bind=0.0.0.0
+      - -s3.cert.file=/etc/tls/cert.pem
+      - -s3.key.file=/etc/tls/key.pem
     user: seaweed
     cap_drop: [ALL]
     stop_grace_period: 60s
     environment:
       <<: *s3-keys
       WEED_JWT_FILER_SIGNING_KEY: ${S3_SIGNING_KEY:?run scripts/make-env}
+      # The gateway opens a gRPC port beside S3's. With these it takes only TLS, and a client's certificate.
+      WEED_GRPC_CA: /etc/tls/ca.pem
+      WEED_GRPC_S3_CERT: /etc/tls/cert.pem
+      WEED_GRPC_S3_KEY: /etc/tls/key.pem
     volumes:
       - ./infra/seaweedfs:/etc/assay:ro
+      - ${TLS_FOLDER:-./tls}/s3:/etc/tls:ro
       - s3:/data
     healthcheck:
       <<: *health
-      test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:8333/healthz"]
+      test: [CMD, curl, --fail, --silent, --noproxy, "*", --cacert, /etc/tls/ca.pem, "https://127.0.0.1:8333/healthz"]
 
   otel-collector:
     <<: *container

@@ -1,4 +1,4 @@
-# Built from the repository's root. The targets are `service`, `sandbox` and `collector`.
+# Built from the repository's root. The targets are `service`, `sandbox`, `collector` and `backups`.
 
 FROM rust:1.95.0-slim-bookworm AS build
 WORKDIR /src
@@ -13,6 +13,14 @@ RUN --mount=type=cache,target=/usr/local/cargo/registry,sharing=locked \
 FROM busybox:1.37.0-musl AS busybox
 FROM otel/opentelemetry-collector:0.135.0 AS collector
 COPY --from=busybox /bin/busybox /busybox
+
+# For scripts/backup and scripts/restore, which Compose mounts. pg_dump must not be older than the server.
+FROM debian:12.12-slim AS backups
+RUN apt-get update && apt-get install -y --no-install-recommends ca-certificates postgresql-client-15 rclone \
+    && rm -rf /var/lib/apt/lists/*
+ENV PATH=/opt/assay/scripts:/usr/lib/postgresql/15/bin:$PATH HOME=/tmp
+WORKDIR /backups
+USER 10001:10001
 
 FROM debian:12.12-slim AS base
 RUN apt-get update && apt-get install -y --no-install-recommends ca-certificates curl && rm -rf /var/lib/apt/lists/* \

@@ -20,8 +20,9 @@ need() {
   for program; do
     case $program in
       postgres) need_postgres ;;
+      psql | pg_dump | pg_restore) need_debian "$program" postgresql-client ;;
       prometheus | promtool) need_debian "$program" prometheus ;;
-      nats-server | haproxy | shellcheck | curl | jq) need_debian "$program" "$program" ;;
+      nats-server | haproxy | shellcheck | curl | jq | openssl | rclone) need_debian "$program" "$program" ;;
       weed) need_pinned weed seaweedfs 4.18 ;;
       k6) need_pinned k6 k6 1.2.3 ;;
       docker-compose) need_pinned docker-compose docker-compose 5.5.1 ;;
@@ -98,8 +99,8 @@ WRAPPER
 download_debian() {
   local package=$1 into=$2 wanted
   shift 2
-  if [ "$package" = postgresql ]; then
-    package=$(apt-cache "${@:3}" depends postgresql | grep -om1 'postgresql-[0-9]\+') || return
+  if [[ $package == postgresql* ]]; then
+    package=$(apt-cache "${@:3}" depends "$package" | grep -om1 "$package-[0-9]\+") || return
   fi
   wanted=$("$@" --simulate --no-install-recommends install "$package") || return
   mapfile -t wanted < <(awk '$1 == "Inst" && $2 ~ /^(lib|promtool)/ && $2 !~ /^lib(js|llvm|z3|c6)|-perl$/ { print $2 }' <<<"$wanted")

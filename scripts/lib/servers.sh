@@ -1,29 +1,41 @@
 # shellcheck shell=bash disable=SC2154,SC2034,SC2120
 # Sourced: PostgreSQL and SeaweedFS on loopback, with the settings in $root/infra and their data in $state.
 
-# start_postgres [OPTION...]: sets postgres_url, a superuser's.
-start_postgres() {
-  local folder=$state/postgres password owner as_owner=()
-  password=$(secret)
-  pick_ports postgres_port
+# make_postgres SUPERUSER PASSWORD [FILE...]: a new server's folder, with copies of its settings and of the files.
+make_postgres() {
+  local folder=$state/postgres owner
+  as_postgres=()
   mkdir -m 700 "$folder"
-  echo "$password" >"$folder/password"
+  echo "$2" >"$folder/password"
   # Its owner may not be allowed to read the checkout.
-  cat "$root/infra/postgres/postgresql.conf" >"$folder/postgresql.conf"
+  install -m 600 "$root/infra/postgres/postgresql.conf" "${@:3}" "$folder"
   if [ "$(id -u)" = 0 ]; then
     # PostgreSQL refuses to run as root, and `nobody` is who runs the sandbox's jobs.
     owner=$(id -un postgres 2>/dev/null || echo daemon)
-    as_owner=(--reuid "$owner" --regid "$(id -g "$owner")" --clear-groups)
+    as_postgres=(--reuid "$owner" --regid "$(id -g "$owner")" --clear-groups)
     chown -R "$owner" "$folder"
     chmod 711 "$state"
   fi
-  (cd / && setpriv "${as_owner[@]}" initdb --pgdata "$folder/data" --username assay --pwfile "$folder/password" \
+  (cd / && setpriv "${as_postgres[@]}" initdb --pgdata "$folder/data" --username "$1" --pwfile "$folder/password" \
     --auth scram-sha-256 --encoding UTF8 --locale C --no-sync >/dev/null) ||
     fail "PostgreSQL's user (${owner:-you}) cannot make a database in $folder"
   rm "$folder/password"
-  launch postgres "${as_owner[@]}" "$(dirname "$(command -v initdb)")/postgres" -D "$folder/data" \
-    -c config_file="$folder/postgresql.conf" -c listen_addresses=127.0.0.1 -c port="$postgres_port" \
+}
+
+# launch_postgres [OPTION...]: on postgres_port.
+launch_postgres() {
+  launch postgres "${as_postgres[@]}" "$(dirname "$(command -v initdb)")/postgres" -D "$state/postgres/data" \
+    -c config_file="$state/postgres/postgresql.conf" -c listen_addresses=127.0.0.1 -c port="$postgres_port" \
     -c unix_socket_directories= "$@"
+}
+
+# start_postgres [OPTION...]: without TLS. Sets postgres_url, a superuser's.
+start_postgres() {
+  local password
+  password=$(secret)
+  pick_ports postgres_port
+  make_postgres assay "$password"
+  launch_postgres "$@"
   postgres_url=postgres://assay:$password@127.0.0.1:$postgres_port/postgres
 }
 
@@ -43,7 +55,7 @@ clear_killed_postgres() {
   rm "$lock"
 }
 
-# Sets s3_endpoint, s3_key and s3_secret.
+# start_s3 [FLAG...]: sets s3_endpoint, s3_key and s3_secret.
 start_s3() {
   local part http grpc flags=()
   for part in master volume filer s3; do
@@ -57,7 +69,7 @@ start_s3() {
   # The sockets' paths are relative, because an absolute one could be too long.
   AWS_ACCESS_KEY_ID=$s3_key AWS_SECRET_ACCESS_KEY=$s3_secret WEED_JWT_FILER_SIGNING_KEY=$(secret) \
     launch s3 weed -logtostderr server -options="$root/infra/seaweedfs/server.options" -dir="$state/s3" "${flags[@]}" \
-    -filer.localSocket=s3/filer.sock -s3.localSocket=s3/s3.sock
+    -filer.localSocket=s3/filer.sock -s3.localSocket=s3/s3.sock "$@"
 }
 
 await_servers() {
