@@ -109,6 +109,19 @@ tests:
           - exp_labels: {severity: page, service: approval}
             exp_annotations: {summary: No replica of approval is running.}
 
+  - name: a server's restart is no alert, and an outage is, even for one replica
+    interval: 1m
+    input_series:
+      - {series: 'assay_server_reachable{server="nats", instance="a"}', values: 1x8 0 0}
+      - {series: 'assay_server_reachable{server="database", instance="a"}', values: 1x5 0x4}
+      - {series: 'assay_server_reachable{server="database", instance="b"}', values: 1x10}
+    alert_rule_test:
+      - alertname: ServerUnreachable
+        eval_time: 10m
+        exp_alerts:
+          - exp_labels: {severity: page, server: database}
+            exp_annotations: {summary: A replica cannot reach its database server.}
+
   - name: a busy queue and a long stage are not stalled
     interval: 1m
     input_series:

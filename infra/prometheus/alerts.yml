@@ -58,6 +58,12 @@ groups:
         labels: {severity: page}
         annotations: {summary: "No replica of {{ $labels.service }} is running."}
 
+      - alert: ServerUnreachable
+        expr: min by (server) (assay_server_reachable) == 0
+        for: 2m
+        labels: {severity: page}
+        annotations: {summary: "A replica cannot reach its {{ $labels.server }} server."}
+
       # Only the queues whose messages take moments. A stage may rightly hold one for an hour.
       - alert: QueueStalled
         expr: |

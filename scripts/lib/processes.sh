@@ -105,8 +105,9 @@ run_interruptibly() {
   env --default-signal=INT,QUIT "$@" <&0 &
   child=$!
   trap 'kill -TERM "$child" 2>/dev/null || true' HUP INT TERM
-  while kill -0 "$child" 2>/dev/null; do wait "$child" || true; done
   wait "$child" || status=$?
+  # A signal ends `wait` early. A second one could hang, because bash can lose a child that ends at that moment.
+  while birth "$child" >/dev/null; do sleep 0.05 || true; done
   trap 'exit 130' HUP INT TERM
   return "$status"
 }
