@@ -87,6 +87,9 @@ def disturb(cluster: Cluster, size: Size, plan: list[Fault]) -> Observation:
     say(f"All are healed. Waiting for the last {workload.in_flight()} runs.")
     workload.wait(FINISH_PATIENCE_SECONDS)
     say("Checking.")
+    # A deployment that has not come back by now is not waited for again, run by run.
+    for client in clients:
+        client.patience_seconds = 10
     return observe(cluster, clients, workload, injector, provider)
 
 

@@ -8,7 +8,6 @@ from typing import Any
 from . import loopback
 
 SAFE_TO_RETRY = (loopback.NO_ANSWER, 429, 502, 503)
-PATIENCE_SECONDS = 150
 
 
 class ApiError(Exception):
@@ -18,6 +17,7 @@ class ApiError(Exception):
 class Client:
     def __init__(self, server: str, tenant: str, key: str) -> None:
         self.tenant, self._server, self._key = tenant, server, key
+        self.patience_seconds = 150
         self.retries = 0
         # A 500 is tried again too, so that the run goes on, but it is held against the deployment.
         self.server_errors: list[str] = []
@@ -38,7 +38,7 @@ class Client:
 
     def _send(self, method: str, path: str, body: bytes | None = None, headers: dict[str, str] | None = None) -> bytes:
         headers = {"Authorization": f"Bearer {self._key}", **(headers or {})}
-        deadline = time.monotonic() + PATIENCE_SECONDS
+        deadline = time.monotonic() + self.patience_seconds
         while True:
             status, reply = loopback.send(method, f"{self._server}/v1/{path}", body, headers)
             if 200 <= status < 300:

@@ -3,6 +3,7 @@
 import time
 from collections import Counter
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 from .client import ApiError, Client
 from .cluster import Cluster, ClusterError
@@ -25,7 +26,8 @@ def observe(
     tenants = ", ".join(f"'{client.tenant}'" for client in clients)
     ours = f"WHERE tenant IN ({tenants})"
     publications = Counter(row["run"] for row in cluster.rows(f"SELECT run FROM publications {ours}"))
-    runs = [observe_run(run, publications[run.id]) for run in workload.accepted]
+    with ThreadPoolExecutor(16) as pool:
+        runs = list(pool.map(lambda run: observe_run(run, publications[run.id]), workload.accepted))
     chains = {client.tenant: client.get("audit/check") for client in clients}
     ledger = cluster.rows(
         "SELECT tenant, run, call, at / 1000.0 AS at, outcome, round(cost_usd * 1e9)::bigint AS nanodollars, "
