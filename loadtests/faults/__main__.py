@@ -20,7 +20,7 @@ from .cluster import SCRIPT, SETTINGS, Cluster, ClusterError
 from .injector import Injector
 from .observation import Observation
 from .observe import observe
-from .plan import Fault, Kind, make_plan
+from .plan import ESSENTIALS, Fault, make_plan
 from .provider import Provider
 from .workload import Workload
 
@@ -33,13 +33,14 @@ FINISH_PATIENCE_SECONDS = 150
 @dataclasses.dataclass(frozen=True)
 class Size:
     faults: int
+    seconds_between: float
     tenants: int
     runs_at_once: int
     cases: int
 
 
-FULL = Size(faults=200, tenants=3, runs_at_once=8, cases=len(CASES))
-SHORT = Size(faults=13, tenants=2, runs_at_once=3, cases=2)
+FULL = Size(faults=200, seconds_between=2.5, tenants=3, runs_at_once=8, cases=len(CASES))
+SHORT = Size(faults=len(ESSENTIALS), seconds_between=1.5, tenants=2, runs_at_once=3, cases=2)
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -50,8 +51,8 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--attach", action="store_true", help="use the cluster that is up, not a throwaway one")
     parser.add_argument("--plan", action="store_true", help="print the plan, and do nothing")
     arguments = parser.parse_args()
-    if arguments.faults is not None and not len(Kind) <= arguments.faults <= MOST_FAULTS:
-        parser.error(f"--faults must be from {len(Kind)} to {MOST_FAULTS}")
+    if arguments.faults is not None and not len(ESSENTIALS) <= arguments.faults <= MOST_FAULTS:
+        parser.error(f"--faults must be from {len(ESSENTIALS)} to {MOST_FAULTS}")
     return arguments
 
 
@@ -109,7 +110,7 @@ def keep_evidence(cluster: Cluster, seen: Observation | None, found: list[str]) 
 def main() -> int:
     arguments = parse_arguments()
     size = SHORT if arguments.short else FULL
-    plan = make_plan(arguments.seed, arguments.faults or size.faults)
+    plan = make_plan(arguments.seed, arguments.faults or size.faults, size.seconds_between)
     if arguments.plan:
         for fault in plan:
             print(f"{fault.at:7.2f} s  {fault.kind:<17}{fault.seconds:6.2f} s  {' '.join(fault.targets[:3])}".rstrip())

@@ -13,8 +13,23 @@ from .provider import Provider
 # How long a fault waits for a replica with work in hand, or for a request to fail.
 KILL_PATIENCE_SECONDS = 6
 PAUSE_PATIENCE_SECONDS = 16
+# Only a call in flight puts the ledger to the test.
+GATEWAY_PATIENCE_SECONDS = 45
 PROVIDER_PATIENCE_SECONDS = 120
 LOOK_SECONDS = 0.2
+
+
+def patience(fault: Fault) -> float:
+    match fault.kind, fault.targets[0].rpartition("-")[0]:
+        case Kind.PAUSE_WORKER, _:
+            return PAUSE_PATIENCE_SECONDS
+        case Kind.KILL_SERVICE, "llm-gateway":
+            return GATEWAY_PATIENCE_SECONDS
+        # The API takes no messages, and runs send the analyst none.
+        case Kind.KILL_SERVICE, service if service not in ("api", "analyst"):
+            return KILL_PATIENCE_SECONDS
+        case _:
+            return 0
 
 
 class Injector:
@@ -93,10 +108,8 @@ class Injector:
                 self._released.notify_all()
 
     def _find_busy(self, fault: Fault) -> list[str]:
-        """The first service's replicas have half of the time to themselves. The API takes no messages."""
-        patience = {Kind.KILL_SERVICE: KILL_PATIENCE_SECONDS, Kind.PAUSE_WORKER: PAUSE_PATIENCE_SECONDS}
-        seconds = 0 if fault.targets[0].startswith("api-") else patience.get(fault.kind, 0)
-        started = time.monotonic()
+        """The first service's replicas have half of the time to themselves."""
+        started, seconds = time.monotonic(), patience(fault)
         while (waited := time.monotonic() - started) < seconds:
             for name in fault.targets[: 2 if waited < seconds / 2 else None]:
                 if name not in self._held and self._cluster.is_busy(name):

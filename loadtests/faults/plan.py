@@ -1,4 +1,4 @@
-"""Which faults happen when. A plan depends only on the seed and the count."""
+"""Which faults happen when. A plan depends only on its seed and size."""
 
 import random
 from dataclasses import dataclass
@@ -22,7 +22,8 @@ PROVIDER_FAULTS = (Kind.PROVIDER_500, Kind.PROVIDER_429, Kind.PROVIDER_DROP)
 WORKERS = ("planning", "cleaning", "eda", "modeling", "interpretation", "llm-gateway", "sandbox-pool")
 SERVICES = (*WORKERS, "api", "orchestrator", "approval", "analyst")
 NATS_NODES = ("nats-1", "nats-2", "nats-3")
-SECONDS_BETWEEN = 2.5
+# In every plan: each kind, and a kill of each service.
+ESSENTIALS = (*Kind, *[Kind.KILL_SERVICE] * (len(SERVICES) - 1))
 
 # Each kind's share of a plan, and the least and most seconds until it is healed.
 MIX = {
@@ -49,14 +50,14 @@ class Fault:
     targets: tuple[str, ...]
 
 
-def make_plan(seed: int, count: int) -> list[Fault]:
-    """Every kind is in it at least once, and the kills go round the services."""
-    if count < len(Kind):
-        raise ValueError(f"a plan needs at least {len(Kind)} faults, one of each kind")
+def make_plan(seed: int, count: int, seconds_between: float) -> list[Fault]:
     chance = random.Random(seed)
-    kinds = [*Kind, *chance.choices(list(MIX), [share for share, _, _ in MIX.values()], k=count - len(Kind))]
+    kinds = [
+        *ESSENTIALS,
+        *chance.choices(list(MIX), [share for share, _, _ in MIX.values()], k=count - len(ESSENTIALS)),
+    ]
     chance.shuffle(kinds)
-    span = count * SECONDS_BETWEEN
+    span = count * seconds_between
     to_kill: list[str] = []
 
     def replicas(*services: str) -> tuple[str, ...]:
@@ -83,6 +84,6 @@ def make_plan(seed: int, count: int) -> list[Fault]:
     for place, kind in enumerate(kinds):
         seconds = chance.uniform(*MIX[kind][1:])
         # A long fault near the end is brought forward, so that others overlap it and the run does not wait for it.
-        at = max(0.0, min((place + chance.random()) * SECONDS_BETWEEN, span - seconds))
+        at = max(0.0, min((place + chance.random()) * seconds_between, span - seconds))
         faults.append(Fault(round(at, 2), kind, round(seconds, 2), targets(kind)))
     return sorted(faults, key=lambda fault: fault.at)

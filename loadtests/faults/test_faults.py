@@ -9,18 +9,18 @@ import pytest
 from .checks import violations
 from .loopback import send
 from .observation import Account, Charge, Injected, Observation, Run
-from .plan import SERVICES, Kind, make_plan
+from .plan import ESSENTIALS, SERVICES, Kind, make_plan
 from .summary import verdict
 
 
 def test_a_plan_depends_only_on_its_seed_and_has_every_kind() -> None:
-    assert make_plan(7, 200) == make_plan(7, 200) != make_plan(8, 200)
+    assert make_plan(7, 200, 2) == make_plan(7, 200, 2) != make_plan(8, 200, 2)
+    assert len(make_plan(7, 200, 2)) == 200
     for seed in range(20):
-        assert {fault.kind for fault in make_plan(seed, len(Kind))} == set(Kind)
-    plan = make_plan(1, 200)
-    assert len(plan) == 200
-    assert {fault.targets[0][:-2] for fault in plan if fault.kind == Kind.KILL_SERVICE} == set(SERVICES)
-    assert all(fault.seconds > 30 for fault in plan if fault.kind == Kind.PAUSE_WORKER)
+        plan = make_plan(seed, len(ESSENTIALS), 2)
+        assert {fault.kind for fault in plan} == set(Kind)
+        assert {fault.targets[0][:-2] for fault in plan if fault.kind == Kind.KILL_SERVICE} == set(SERVICES)
+        assert all(fault.seconds > 30 for fault in plan if fault.kind == Kind.PAUSE_WORKER)
 
 
 @pytest.mark.parametrize("url", ["http://localhost:1/", "https://127.0.0.1:1/", "http://127.0.0.1:1@localhost/"])
