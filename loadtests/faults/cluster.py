@@ -30,6 +30,7 @@ class Cluster:
         prices = gateway["models"][self.model]
         self.prices = (prices["input_usd_per_million"], prices["output_usd_per_million"])
         self._readiness = {line.split()[0]: line.split()[-1] for line in self.do("status").splitlines()}
+        self._tallies: dict[str, tuple[int, int]] = {}
 
     def do(self, *arguments: str) -> str:
         done = subprocess.run([SCRIPT, *arguments], capture_output=True, text=True, stdin=subprocess.DEVNULL)
@@ -48,7 +49,12 @@ class Cluster:
         def total(name: bytes) -> int:
             return sum(map(int, re.findall(rb"^assay_message_%b_seconds_count\S* (\d+)" % name, metrics, re.MULTILINE)))
 
-        return total(b"wait") > total(b"duration")
+        # Only a first delivery counts as taken, so a redelivery lowers what an idle replica shows until it restarts.
+        finished, (finished_before, idle) = total(b"duration"), self._tallies.get(replica, (0, 0))
+        in_hand = total(b"wait") - finished
+        idle = min(in_hand, idle if finished >= finished_before else 0)
+        self._tallies[replica] = (finished, idle)
+        return in_hand > idle
 
     def logged_dead_letters(self) -> list[str]:
         """From the logs, because a wipe takes the dead letters too."""

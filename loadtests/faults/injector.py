@@ -113,6 +113,9 @@ class Injector:
         while (waited := time.monotonic() - started) < seconds:
             for name in fault.targets[: 2 if waited < seconds / 2 else None]:
                 if name not in self._held and self._cluster.is_busy(name):
+                    if name.startswith("llm-gateway"):
+                        # Its call must still be in flight when the signal lands.
+                        self._provider.stall(1.5)
                     return [name]
             time.sleep(LOOK_SECONDS)
         return []

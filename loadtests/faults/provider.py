@@ -40,10 +40,14 @@ class Provider(ThreadingHTTPServer):
         # The tokens in and out of each request that was answered. They differ by prompt, and the ledger has them too.
         self.answered: list[tuple[int, int]] = []
         self.dropped = 0
+        self.silent_until = 0.0
         self._lock = threading.Lock()
         self._due: list[Failure] = []
         self._failed_at: defaultdict[bytes, list[float]] = defaultdict(list)
         threading.Thread(target=self.serve_forever, daemon=True).start()
+
+    def stall(self, seconds: float) -> None:
+        self.silent_until = time.monotonic() + seconds
 
     def fail(self, kind: Kind, patience: float) -> bool:
         """Fails the next requests, and says whether any came in time."""
@@ -92,6 +96,7 @@ class Exchange(BaseHTTPRequestHandler):
         text = json.dumps(agreeable_reply(json.loads(json.loads(request)["messages"][1]["content"])))
         tokens_in, tokens_out = len(request) // 4, len(text) // 4
         time.sleep(THINKING_SECONDS)
+        time.sleep(max(0, self.server.silent_until - time.monotonic()))
         choice = {"finish_reason": "stop", "message": {"role": "assistant", "content": text}}
         self.reply(200, {"choices": [choice], "usage": {"prompt_tokens": tokens_in, "completion_tokens": tokens_out}})
         self.server.answered.append((tokens_in, tokens_out))
