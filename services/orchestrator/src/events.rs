@@ -6,15 +6,17 @@ use assay_contracts::RunId;
 use assay_contracts::control::{RunEvent, RunView, Signal};
 use assay_contracts::stage::{AttemptSummary, StageReport};
 use assay_db::Database;
-use assay_db::entities::event::{ActiveModel, Column, Entity};
-use sea_orm::{ColumnTrait, DatabaseTransaction, EntityTrait, QueryFilter, QueryOrder, QuerySelect, QueryTrait, Set};
+use assay_db::entities::event::{Column, Entity, Model};
+use sea_orm::{
+    ColumnTrait, DatabaseTransaction, EntityTrait, IntoActiveModel, QueryFilter, QueryOrder, QuerySelect, QueryTrait,
+};
 
 use crate::machine::Event;
 
 const PAGE: u64 = 200;
 
 /// `event` is None for the submission.
-pub fn entry(event: Option<&Event>, after: &RunView, ended: Option<&AttemptSummary>) -> Result<ActiveModel> {
+pub fn entry(event: Option<&Event>, after: &RunView, ended: Option<&AttemptSummary>) -> Result<Model> {
     let summary = RunEvent {
         sequence: after.sequence,
         at: now(),
@@ -31,16 +33,18 @@ pub fn entry(event: Option<&Event>, after: &RunView, ended: Option<&AttemptSumma
         }
         other => other.clone(),
     });
-    Ok(ActiveModel {
-        run: Set(after.id.to_string()),
-        sequence: Set(after.sequence as i64),
-        event: Set(event.as_ref().map(serde_json::to_string).transpose()?),
-        summary: Set(serde_json::to_string(&summary)?),
+    Ok(Model {
+        run: after.id.to_string(),
+        sequence: after.sequence as i64,
+        event: event.as_ref().map(serde_json::to_string).transpose()?,
+        summary: serde_json::to_string(&summary)?,
     })
 }
 
-pub async fn log(transaction: &DatabaseTransaction, entries: Vec<ActiveModel>) -> Result<()> {
-    Entity::insert_many(entries).exec_without_returning(transaction).await?;
+pub async fn log(transaction: &DatabaseTransaction, entries: &[Model]) -> Result<()> {
+    Entity::insert_many(entries.iter().cloned().map(Model::into_active_model))
+        .exec_without_returning(transaction)
+        .await?;
     Ok(())
 }
 

@@ -3,6 +3,7 @@
 //! It sees only ids and digests, and never opens an artifact.
 
 mod backlog;
+mod commit;
 mod dispatch;
 mod events;
 mod handlers;

@@ -159,7 +159,7 @@ impl Orchestrator {
             }
             lineage::record(&transaction, run, &entries).await?;
             let submitted = events::entry(None, &state.view(run.clone(), trace, created_at), None)?;
-            events::log(&transaction, vec![submitted]).await?;
+            events::log(&transaction, &[submitted]).await?;
             let started = Work { runs: 1, ..Work::default() };
             tenancy::count(&transaction, tenant, run, submission.user.as_deref(), started).await?;
             measure::run_started();

@@ -1,18 +1,14 @@
-//! Committing a run's transitions, with their events and their messages.
+//! Feeding an event to a stored run: step, commit, then send.
 
 use anyhow::{Context as _, Result};
 use assay_bus::now;
 use assay_bus::wire::Outgoing;
-use assay_contracts::control::RunStatus;
 use assay_contracts::envelope::{Context, Envelope};
 use assay_contracts::notice::Notice;
 use assay_contracts::stage::AttemptSummary;
-use assay_db::entities::run::{ActiveModel, Column, Entity};
-use assay_db::outbox;
-use assay_db::tenancy::{self, Work};
 use assay_telemetry::trace;
-use sea_orm::{ColumnTrait, ConnectionTrait, EntityTrait, QueryFilter, Set};
 
+use crate::commit::Commit;
 use crate::machine::{self, Effect, Event, Phase};
 use crate::runs::StoredRun;
 use crate::{Orchestrator, events, lineage, measures};
@@ -32,19 +28,19 @@ impl Orchestrator {
             let mut steps = self.steps(&stored, event).await?;
             let Some(last) = steps.last() else { return Ok(stored) };
             let (context, next) = (last.after.context()?, &last.after);
-            if next.state.sequence == stored.state.sequence {
-                // A heartbeat has no event and sends nothing.
-                if save(&*self.database, next).await? {
-                    return Ok(steps.remove(0).after);
-                }
-            } else if let Some(messages) = self.commit(&steps, next).await? {
-                for message in messages {
+            // A heartbeat is stored, but is no event.
+            let news = if next.state.sequence > stored.state.sequence { steps.as_slice() } else { &[] };
+            let commit = gather(news, next).await?;
+            if commit.store(&self.database).await? {
+                for message in commit.messages {
                     self.outbox.send(message).await;
                 }
                 if next.row.phase != stored.row.phase {
                     self.backlog_changed.notify_one();
                 }
-                self.announce(&context, &steps).await;
+                if !news.is_empty() {
+                    self.announce(&context, news).await;
+                }
                 return Ok(steps.pop().expect("there is a last one").after);
             }
             // Another replica moved the run on; the event may mean something else now.
@@ -84,39 +80,6 @@ impl Orchestrator {
         }))
     }
 
-    /// The messages to send, or None if the stored row is no longer the one that the steps follow.
-    async fn commit(&self, steps: &[Step<'_>], next: &StoredRun) -> Result<Option<Vec<Outgoing>>> {
-        let (mut logged, mut messages) = (Vec::new(), Vec::new());
-        for Step { event, after, effects, ended } in steps {
-            logged.push(events::entry(Some(event), &after.view()?, ended.as_ref())?);
-            let context = after.context()?;
-            for effect in effects {
-                // Under the run's root, whatever caused it, so that stages stand side by side in the trace.
-                let message = trace::continuing(next.row.traceparent.as_deref(), async { message(&context, effect) });
-                messages.extend(message.await.transpose()?);
-            }
-        }
-
-        let (Context { tenant, run, .. }, transaction) = (next.context()?, self.database.write().await?);
-        if !save(&transaction, next).await? {
-            transaction.rollback().await?;
-            return Ok(None);
-        }
-        events::log(&transaction, logged).await?;
-        for Step { event, ended, .. } in steps {
-            lineage::record(&transaction, &run, &lineage::brought_by(event)).await?;
-            if let Some(attempt) = ended.as_ref().filter(|attempt| attempt.usage.executions > 0) {
-                let work = Work { jobs: attempt.usage.executions.into(), ..Work::default() };
-                tenancy::count(&transaction, &tenant, &run, next.row.user_name.as_deref(), work).await?;
-            }
-        }
-        for message in &messages {
-            outbox::enqueue(&transaction, run.as_str(), message).await?;
-        }
-        transaction.commit().await?;
-        Ok(Some(messages))
-    }
-
     async fn announce(&self, context: &Context, steps: &[Step<'_>]) {
         for Step { event, after: StoredRun { state, .. }, ended, .. } in steps {
             measures::count_step(event, ended.as_ref(), state.status());
@@ -128,25 +91,20 @@ impl Orchestrator {
     }
 }
 
-/// False if the stored row is no longer the one that `next` follows.
-async fn save(connection: &impl ConnectionTrait, next: &StoredRun) -> Result<bool> {
-    let mut changes = ActiveModel {
-        version: Set(next.row.version),
-        state: Set(serde_json::to_string(&next.state)?),
-        phase: Set(next.row.phase.clone()),
-        phase_since: Set(next.row.phase_since),
-        due_at: Set(next.state.phase.due_at()),
-        ..Default::default()
-    };
-    let status = next.state.status();
-    if status.has_ended() && !matches!(status, RunStatus::Published | RunStatus::Completed) {
-        changes.identity = Set(None);
+async fn gather<'a>(steps: &[Step<'_>], run: &'a StoredRun) -> Result<Commit<'a>> {
+    let mut commit = Commit { run, events: Vec::new(), lineage: Vec::new(), jobs: 0, messages: Vec::new() };
+    for Step { event, after, effects, ended } in steps {
+        commit.events.push(events::entry(Some(event), &after.view()?, ended.as_ref())?);
+        commit.lineage.extend(lineage::brought_by(event));
+        commit.jobs += ended.as_ref().map_or(0, |attempt| attempt.usage.executions);
+        let context = after.context()?;
+        for effect in effects {
+            // Under the run's root, whatever caused it, so that stages stand side by side in the trace.
+            let message = trace::continuing(run.row.traceparent.as_deref(), async { message(&context, effect) });
+            commit.messages.extend(message.await.transpose()?);
+        }
     }
-    let update = Entity::update_many()
-        .set(changes)
-        .filter(Column::Id.eq(&next.row.id))
-        .filter(Column::Version.eq(next.row.version - 1));
-    Ok(update.exec(connection).await?.rows_affected == 1)
+    Ok(commit)
 }
 
 fn message(context: &Context, effect: &Effect) -> Option<Result<Outgoing>> {

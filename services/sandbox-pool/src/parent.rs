@@ -24,6 +24,8 @@ pub(crate) struct Parent {
     socket: OwnedFd,
     /// What it printed, which explains a failed start.
     output: File,
+    /// A keeper that is forked already, and knows of no job yet.
+    spare: Mutex<Option<OwnedFd>>,
 }
 
 impl Parent {
@@ -34,17 +36,21 @@ impl Parent {
         let mut command = launcher.command(modules);
         command.stdin(theirs).stdout(output.try_clone()?).stderr(output.try_clone()?);
         let process = spawn(command).context("cannot start the sandbox")?;
-        Ok(Self { process, socket, output })
+        Ok(Self { process, socket, output, spare: Mutex::default() })
     }
 
-    /// A channel to a new keeper.
+    /// A channel to a keeper that has had no job. The next job's is forked meanwhile.
     pub async fn fork(&self) -> Result<Channel> {
         let control = Channel::new(self.socket.try_clone()?)?;
         let ready = timeout(START_TIMEOUT, control.has_spoken()).await.context("the sandbox took too long to start")?;
         ensure!(ready?, "the sandbox did not start: {}", self.last_words());
-        let (ours, theirs) = socket_pair()?;
-        control.send_file(theirs.as_fd()).await.context("the sandbox's Python has ended")?;
-        Ok(Channel::new(ours)?)
+        loop {
+            let (ours, theirs) = socket_pair()?;
+            control.send_file(theirs.as_fd()).await.context("the sandbox's Python has ended")?;
+            if let Some(earlier) = self.spare.lock().unwrap_or_else(PoisonError::into_inner).replace(ours) {
+                return Ok(Channel::new(earlier)?);
+            }
+        }
     }
 
     fn last_words(&self) -> String {
