@@ -27,7 +27,8 @@ pick_ports() {
 # When a live process started. With its id, this tells it from a later process that was given the same id.
 birth() {
   local stat fields
-  { stat=$(<"/proc/$1/stat"); } 2>/dev/null || return
+  # Not `$(<FILE)`, which ends the shell when the file is missing.
+  { read -r stat <"/proc/$1/stat"; } 2>/dev/null || return
   read -ra fields <<<"${stat##*) }"
   # A dead process keeps its ports until its last thread is gone.
   [[ ${fields[0]} != Z || ${fields[17]} -gt 1 ]] && echo "${fields[19]}"
