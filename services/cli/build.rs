@@ -1,4 +1,5 @@
-//! Fingerprints the sources, so that `verify` can tell a folder of this very build from one of another.
+//! Fingerprints the sources, so that `verify` can tell a folder of this very build from one of another, and lists the
+//! prompts.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -7,8 +8,7 @@ const SOURCE_FOLDERS: [&str; 6] = ["src", "prompts", "jobs", "templates", "pytho
 
 fn main() {
     let root = Path::new("../..");
-    let crates = ["services", "shared"].into_iter().flat_map(|group| entries(&root.join(group)));
-    let folders = crates.flat_map(|folder| SOURCE_FOLDERS.map(|name| folder.join(name)));
+    let folders = crates(root).flat_map(|folder| SOURCE_FOLDERS.map(|name| folder.join(name)));
     let mut pending = Vec::from_iter(folders.chain([root.join("Cargo.lock")]).filter(|path| path.exists()));
     pending.iter().for_each(|path| println!("cargo::rerun-if-changed={}", path.display()));
     // FNV-1a: it tells builds apart, and is no defence against anyone.
@@ -24,6 +24,23 @@ fn main() {
         }
     }
     println!("cargo::rustc-env=ASSAY_FINGERPRINT={hash:016x}");
+    list_prompts(root);
+}
+
+fn list_prompts(root: &Path) {
+    let mut list = String::new();
+    for folder in crates(root).filter(|folder| folder.join("prompts").is_dir()) {
+        for file in entries(&folder.join("prompts")) {
+            let name = Path::new(folder.file_name().expect("a name")).join(file.file_name().expect("a name"));
+            list += &format!("({name:?}, include_str!({:?})),", file.canonicalize().expect("it exists"));
+        }
+    }
+    let out = PathBuf::from(std::env::var_os("OUT_DIR").expect("cargo sets it"));
+    fs::write(out.join("prompts.rs"), format!("&[{list}]")).expect("the build folder can be written");
+}
+
+fn crates(root: &Path) -> impl Iterator<Item = PathBuf> {
+    ["services", "shared"].into_iter().flat_map(|group| entries(&root.join(group)))
 }
 
 /// Sorted, without hidden files and Python's caches.

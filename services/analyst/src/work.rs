@@ -1,12 +1,15 @@
 //! What one turn works with: its question, the earlier turns, and the record of its steps.
 
 use std::ops::Deref;
+use std::sync::OnceLock;
 
 use anyhow::Context as _;
 use assay_agent::{StageError, Workbench};
 use assay_contracts::answer::{Evidence, TurnAnswer, TurnStatus};
 use assay_contracts::conversation::{Activity, ConversationSpec, TurnSpec, Utterance, result_name};
 use assay_contracts::envelope::Context;
+use assay_contracts::library::{Asker, Lookup, Recollection};
+use assay_contracts::memory::Recalled;
 use assay_contracts::notice::Notice;
 use assay_contracts::{Digest, Millis};
 use assay_db::entities::{conversation, turn, turn_step};
@@ -34,6 +37,7 @@ pub struct Work<'a> {
     pub asked_at: Millis,
     /// Oldest first.
     pub earlier: Vec<Earlier>,
+    recalled: OnceLock<Recollection>,
 }
 
 pub struct Earlier {
@@ -75,6 +79,7 @@ impl<'a> Work<'a> {
             spec_digest,
             asked_at: turn.created_at,
             earlier,
+            recalled: OnceLock::new(),
             bench: Workbench::for_turn(analyst.bus.clone(), artifacts, context.clone(), MOST_JOBS),
         })
     }
@@ -84,10 +89,21 @@ impl<'a> Work<'a> {
         self.earlier.iter().filter(|turn| turn.answer.status == TurnStatus::Answered)
     }
 
-    /// All that the person has written, a turn to a line.
+    /// The memories of whoever asks, and of their team, that bear on these words.
+    pub async fn recall(&self, asker: Asker, words: String, tables: Vec<String>) -> Outcome<()> {
+        let _ = self.recalled.set(self.look_up("recall", asker, &Lookup::ForQuestion { words, tables }).await?);
+        Ok(())
+    }
+
+    pub fn remembered(&self) -> &[Recalled] {
+        self.recalled.get().map_or(&[], |recalled| &recalled.memories)
+    }
+
+    /// All that the person has written, a turn or a memory to a line.
     pub fn said(&self) -> String {
         let all = self.earlier.iter().map(|turn| &turn.asked).chain([&self.spec.asked]);
-        Vec::from_iter(all.map(Utterance::text)).join("\n")
+        Vec::from_iter(all.map(Utterance::text).chain(self.remembered().iter().map(|memory| memory.text.as_str())))
+            .join("\n")
     }
 
     pub fn limits(&self) -> Limits {
@@ -124,13 +140,14 @@ impl<'a> Work<'a> {
     }
 
     /// Adds what the turn spent and made.
-    pub fn account(&self, answer: TurnAnswer) -> TurnAnswer {
+    pub fn account(&self, mut answer: TurnAnswer) -> TurnAnswer {
         let entries = self.recorder.entries().into_iter();
         let mut evidence = Vec::from_iter(entries.map(|entry| Evidence {
             label: format!("{} ({})", entry.label, serde_json::json!(entry.kind).as_str().unwrap_or_default()),
             artifact: entry.digest,
         }));
         evidence.sort_by(|one, other| one.label.cmp(&other.label));
-        TurnAnswer { usage: self.usage(), evidence, ..answer }
+        answer.caveats.extend(self.recalled.get().and_then(Recollection::caveat).map(str::to_owned));
+        TurnAnswer { usage: self.usage(), evidence, remembered: self.remembered().to_vec(), ..answer }
     }
 }

@@ -21,8 +21,10 @@ use anyhow::Result;
 use assay_artifacts::Store;
 use assay_bus::{Bus, Shutdown};
 use assay_contracts::budget::Budget;
+use assay_contracts::spec::RunSpec;
 use assay_contracts::{RunId, TenantId};
 use assay_db::Database;
+use assay_knowledge::memory::MemorySettings;
 use assay_telemetry::measure;
 use async_trait::async_trait;
 use axum::extract::{MatchedPath, Request, State};
@@ -57,17 +59,22 @@ pub trait Custody: Send + Sync {
 /// The monthly budgets of a tenant and of one of its users. The gateway enforces them, and the API warns of them.
 pub type Budgets = Box<dyn Fn(&TenantId, &str) -> [Budget; 2] + Send + Sync>;
 
+/// Whether the gateway would let a run of this tenant's use the model.
+pub type Admits = Box<dyn Fn(&TenantId, &RunSpec, &str) -> bool + Send + Sync>;
+
 pub struct Api {
     pub settings: ApiSettings,
+    pub memory: MemorySettings,
     /// The model of a run that names none.
     pub default_model: Option<String>,
     /// Others that a run may name.
     pub models: Vec<String>,
     pub budgets: Budgets,
+    pub admits: Admits,
     pub scorer: Box<dyn Scorer>,
     pub sources: Arc<dyn SourceRegistry>,
     pub home: Option<Box<dyn SharedHome>>,
-    /// For channels' URLs and secrets. None if the operator has set no key.
+    /// For memories, and channels' URLs and secrets. None if the operator has set no key.
     pub sealer: Option<assay_db::Sealer>,
     pub database: Database,
     pub bus: Bus,

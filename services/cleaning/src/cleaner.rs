@@ -36,6 +36,7 @@ impl Agent for Cleaner {
         let (raw, profile) = attempt.input::<Profiled>().await?.into_table(&plan);
         let is_in_job = |name: &str| plan.columns.iter().any(|column| column.name == name && is_input(column.role));
         memory::check(&profile, memory::COPIES_IN_A_RUN, |column| is_in_job(&column.name))?;
+        attempt.learn(plan.columns.iter().map(|column| column.name.clone()).collect()).await?;
         let tests_on_rows = !matches!(plan.task, Task::Forecast | Task::Explain);
         let (feedback, previous) = (attempt.feedback().await?, previous_split(attempt).await?);
         let (file, spec) = (attempt.artifacts.file(&raw).await?, attempt.spec.clone());

@@ -11,6 +11,7 @@ mod home;
 mod input;
 mod monitor;
 mod office;
+mod prompts;
 mod registrar;
 mod run_folder;
 mod scoring;
@@ -31,6 +32,7 @@ use crate::settings::Settings;
 async fn main() {
     let cli = Cli::parse();
     assay_agent::declare_version(concat!(env!("CARGO_PKG_VERSION"), "+", env!("ASSAY_FINGERPRINT")));
+    assay_agent::declare_prompts(prompts::BUILT_IN);
     #[expect(deprecated, reason = "the post-quantum provider would add minutes of C to every first build")]
     rustls::crypto::ring::default_provider().install_default().expect("the first to install one");
     let (audience, name) = match &cli.command {

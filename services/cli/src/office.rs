@@ -40,11 +40,21 @@ pub async fn with<T>(
     tenant: Option<&TenantId>,
     work: impl AsyncFnOnce(&Office) -> Result<T>,
 ) -> Result<T> {
+    beside(settings, tenant, &[], work).await
+}
+
+/// The same, for work that needs more `services` than the orchestrator.
+pub async fn beside<T>(
+    settings: &Settings,
+    tenant: Option<&TenantId>,
+    services: &[Service],
+    work: impl AsyncFnOnce(&Office) -> Result<T>,
+) -> Result<T> {
     if let Some(server) = server(settings, tenant).await? {
         return unless_interrupted(work(&Office::Server(server))).await;
     }
     let tenant = tenant.cloned().unwrap_or_else(TenantId::local);
-    as_operator(settings, &tenant, async |caller| {
+    operating(settings, &tenant, services, async |caller| {
         // An erased tenant's usage can still be read.
         if !assay_api::Tenants(caller.database()).list().await?.iter().any(|known| known.name == tenant) {
             return Err(unusable(format!("there is no tenant {tenant}; `assay tenants list` names them")));
@@ -60,6 +70,15 @@ pub async fn as_operator<T>(
     tenant: &TenantId,
     work: impl AsyncFnOnce(Caller) -> Result<T>,
 ) -> Result<T> {
+    operating(settings, tenant, &[], work).await
+}
+
+async fn operating<T>(
+    settings: &Settings,
+    tenant: &TenantId,
+    more: &[Service],
+    work: impl AsyncFnOnce(Caller) -> Result<T>,
+) -> Result<T> {
     let backends = Backends::new(settings)?;
     let on = async |bus: &Bus| {
         let app = services::api(settings, &backends, bus, false).await?.open(Shutdown::default());
@@ -68,7 +87,7 @@ pub async fn as_operator<T>(
     if settings.nats_url.is_some() {
         return unless_interrupted(on(&deployment_bus(settings).await?)).await;
     }
-    privately(settings, &backends, &[Service::Orchestrator], async |bus, _| on(bus).await).await
+    privately(settings, &backends, &[more, &[Service::Orchestrator]].concat(), async |bus, _| on(bus).await).await
 }
 
 /// What a route's function gave, as a command's result.

@@ -13,6 +13,7 @@ use assay_artifacts::Store;
 use assay_bus::{Bus, Shutdown};
 use assay_contracts::TenantId;
 use assay_db::{Calls, Scope};
+use assay_library::Library;
 use assay_llm_gateway::Gateway;
 use assay_sandbox_pool::{Isolation, Pool, PoolOptions, Runtime};
 use clap::ValueEnum;
@@ -47,6 +48,7 @@ pub enum Service {
     Modeling,
     Interpretation,
     Analyst,
+    Library,
 }
 
 impl Service {
@@ -54,11 +56,22 @@ impl Service {
         Self::value_variants()
     }
 
+    /// Those that a whole run needs.
+    pub fn for_runs() -> Vec<Self> {
+        Self::all().iter().copied().filter(|service| ![Self::Api, Self::Analyst].contains(service)).collect()
+    }
+
     /// Stage agents have no database.
     pub fn has_tables(self) -> bool {
         matches!(
             self,
-            Self::Api | Self::Orchestrator | Self::Approval | Self::LlmGateway | Self::SandboxPool | Self::Analyst
+            Self::Api
+                | Self::Orchestrator
+                | Self::Approval
+                | Self::LlmGateway
+                | Self::SandboxPool
+                | Self::Analyst
+                | Self::Library
         )
     }
 
@@ -97,13 +110,15 @@ pub fn local_pool(settings: &Settings) -> Result<Pool> {
 
 /// One that `serves` no requests lends a command the functions behind its routes.
 pub async fn api(settings: &Settings, backends: &Backends<'_>, bus: &Bus, serves: bool) -> Result<Api> {
-    let (store, gateway) = (backends.store().await?, settings.gateway.clone());
+    let (store, gateway, policy) = (backends.store().await?, settings.gateway.clone(), settings.gateway.clone());
     let is_all_in_the_home = settings.nats_url.is_none() && settings.database_url.is_none();
     Ok(Api {
         settings: settings.api.clone(),
+        memory: settings.memory.clone(),
         default_model: settings.model.clone(),
         models: settings.gateway.models.keys().cloned().collect(),
         budgets: Box::new(move |tenant, user| gateway.monthly_budgets(tenant, user)),
+        admits: Box::new(move |tenant, spec, model| policy.admits(tenant, spec, model)),
         scorer: Box::new(PoolScorer::new(bus.clone(), store.clone())),
         sources: Arc::new(crate::registrar::ForAdmins(backends.registry().await?)),
         home: is_all_in_the_home.then(|| Box::new(Watch { home: backends.home.clone(), serves }) as _),
@@ -209,6 +224,13 @@ impl Running {
                     scope,
                 };
                 self.spawn(analyst.serve(shutdown));
+            }
+            Service::Library => {
+                let (database, store) = (backends.database().await?, backends.store().await?);
+                let (calls, sealer) = (Calls::new(database.clone(), &scope), backends.sealer()?);
+                self.spawn(
+                    Library { database, bus, store, calls, sealer, settings: settings.memory.clone() }.serve(shutdown),
+                );
             }
             Service::Planning => self.agent(assay_planning::Planner, parts).await?,
             Service::Cleaning => {

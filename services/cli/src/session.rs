@@ -91,16 +91,14 @@ pub async fn with<T>(
     }
     let services: Vec<Service> = match needs {
         Needs::Desk => vec![Service::Orchestrator, Service::Approval],
-        Needs::Planning => vec![Service::Orchestrator, Service::Cleaning, Service::Planning, Service::LlmGateway],
+        Needs::Planning => {
+            vec![Service::Orchestrator, Service::Cleaning, Service::Planning, Service::LlmGateway, Service::Library]
+        }
         Needs::Asking { python: false } => vec![Service::Analyst],
         Needs::Asking { python: true } => {
-            vec![Service::Analyst, Service::Orchestrator, Service::LlmGateway, Service::SandboxPool]
+            vec![Service::Analyst, Service::Orchestrator, Service::LlmGateway, Service::SandboxPool, Service::Library]
         }
-        Needs::Everything => Service::all()
-            .iter()
-            .copied()
-            .filter(|service| ![Service::Api, Service::Analyst].contains(service))
-            .collect(),
+        Needs::Everything => Service::for_runs(),
     };
     privately(settings, &backends, &services, async |bus, scope| {
         let client = NatsClient::new(bus.clone(), artifacts);

@@ -12,6 +12,7 @@ use assay_api::ApiSettings;
 use assay_approval::ApprovalSettings;
 use assay_artifacts::S3Options;
 use assay_contracts::api::NO_MODEL;
+use assay_knowledge::memory::MemorySettings;
 use assay_llm_gateway::GatewaySettings;
 use assay_orchestrator::Capacity;
 use assay_sandbox_pool::Isolation;
@@ -44,9 +45,10 @@ pub struct Settings {
     pub sandbox: Option<Isolation>,
     pub sandbox_slots: usize,
     pub capacity: Capacity,
-    /// Encrypts stored credentials. Without it, a key that is generated in the home.
+    /// Encrypts memories and stored credentials. Without it, a key that is generated in the home.
     pub secret_key: Option<String>,
     pub sources: SourceSettings,
+    pub memory: MemorySettings,
     pub gateway: GatewaySettings,
     pub api: ApiSettings,
     pub approval: ApprovalSettings,
@@ -69,6 +71,7 @@ struct File {
     stages_per_tenant: Option<NonZero<u32>>,
     queued_runs_per_tenant: Option<NonZero<u32>>,
     sources: SourceSettings,
+    memory: MemorySettings,
     gateway: GatewaySettings,
     api: ApiSettings,
     approval: ApprovalSettings,
@@ -127,6 +130,7 @@ impl Settings {
             },
             secret_key: variable("ASSAY_SECRET_KEY")?,
             sources: file.sources,
+            memory: file.memory,
             gateway: GatewaySettings { variables: environment(), ..file.gateway },
             api: file.api,
             approval: ApprovalSettings {

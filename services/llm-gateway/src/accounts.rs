@@ -5,7 +5,6 @@ use assay_bus::now;
 use assay_contracts::CallId;
 use assay_contracts::budget::{Budget, Holder, Limit, Spent, Unit};
 use assay_contracts::envelope::Context;
-use assay_contracts::llm::LlmRequest;
 use assay_db::entities::{account, ledger};
 use chrono::{DateTime, Datelike, Utc};
 use sea_orm::{ColumnTrait, ConnectionTrait, DatabaseTransaction, EntityTrait, QueryFilter, Statement};
@@ -37,12 +36,18 @@ pub enum Verdict<'a> {
 }
 
 impl<'a> Payer<'a> {
-    pub fn new(policy: &Policy<'_>, context: &'a Context, call: &'a CallId, request: &'a LlmRequest) -> Self {
-        let (tenant, user, at) = (&context.tenant, request.user.as_deref(), Utc::now());
+    pub fn new(
+        policy: &Policy<'_>,
+        context: &'a Context,
+        call: &'a CallId,
+        user: Option<&'a str>,
+        budget: Budget,
+    ) -> Self {
+        let (tenant, at) = (&context.tenant, Utc::now());
         let month = format!("{tenant}/{}-{:02}", at.year(), at.month());
         let account = |id, holder, budget| Account { id, holder, budget };
         let accounts = [
-            Some(account(format!("{tenant}/run/{}", context.run), Holder::Run, policy.run_budget(request.budget))),
+            Some(account(format!("{tenant}/run/{}", context.run), Holder::Run, policy.run_budget(budget))),
             user.map(|user| account(format!("{month}/{user}"), Holder::User, policy.user_budget(user))),
             Some(account(month, Holder::Tenant, policy.tenant_budget())),
         ];

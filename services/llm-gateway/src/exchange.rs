@@ -104,14 +104,14 @@ impl Call<'_> {
         let prepared = gateway.transport.prepare(target, prompt, shape).await?;
         let prices = target.prices.unwrap_or_default();
         let most = prices.most(prepared.most_input_tokens, shape.output_tokens);
-        let payer = Payer::new(&self.policy, self.context, self.id, self.request);
+        let payer = Payer::new(&self.policy, self.context, self.id, self.request.user.as_deref(), self.request.budget);
         let (reservation, slots) = match gateway.ledger.reserve(&payer, target, most, slots).await? {
             Ok(granted) => granted,
             Err(spent) => return Ok(Ok(Answer::OverBudget(spent))),
         };
 
         let (span, started) = (trace::Span::chat(&target.provider, &target.model), Instant::now());
-        let (sent, time) = reservation.held_during(async { (prepared.send().await, started.elapsed()) }).await;
+        let (sent, time) = reservation.held_during(async { (prepared.send(shape).await, started.elapsed()) }).await;
         drop(slots);
         let (result, tokens, charge) = match &sent {
             Ok(Completion { text, tokens }) => {

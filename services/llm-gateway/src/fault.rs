@@ -91,14 +91,14 @@ pub fn message_of(reply: &Value) -> Option<&str> {
     error["message"].as_str().or(error.as_str()).or(error["detail"].as_str())
 }
 
-pub fn classify(status: u16, headers: &HeaderMap, body: &str, shape: &Shape) -> Fault {
+pub fn classify(status: u16, headers: &HeaderMap, body: &str, shape: Option<&Shape>) -> Fault {
     let reply: Value = serde_json::from_str(body).unwrap_or_default();
     let error = error_of(&reply);
     let labels = [&error["type"], &error["code"], &error["details"]].map(Value::to_string).join(" ");
     let words = format!("{} {labels}", message_of(&reply).unwrap_or(body)).to_lowercase();
     // llama.cpp reports some faults of the request as its own.
-    let misfit = matches!(status, 400 | 413 | 422 | 500 | 501).then(|| misfit(status, &words, error, shape)).flatten();
-    if let Some(misfit) = misfit {
+    let shape = shape.filter(|_| matches!(status, 400 | 413 | 422 | 500 | 501));
+    if let Some(misfit) = shape.and_then(|shape| misfit(status, &words, error, shape)) {
         return Fault::Unsuited(misfit);
     }
     let may_pass = match header(headers, "x-should-retry") {
@@ -164,7 +164,7 @@ mod tests {
 
     fn fault(status: u16, body: Value) -> Fault {
         let shape = Shape { format: Format::Schema(json!({})), output_tokens: 9, token_field: TokenField::MaxTokens };
-        classify(status, &HeaderMap::new(), &body.to_string(), &shape)
+        classify(status, &HeaderMap::new(), &body.to_string(), Some(&shape))
     }
 
     fn saying(message: &str) -> Value {

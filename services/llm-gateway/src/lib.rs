@@ -6,6 +6,7 @@ mod accounts;
 mod breaker;
 mod cache;
 mod call;
+mod embedding;
 mod exchange;
 mod fault;
 mod ledger;
@@ -29,7 +30,7 @@ use anyhow::{Context as _, Result};
 use assay_artifacts::Store;
 use assay_bus::{Bus, Delivery, Handler, Shutdown};
 use assay_contracts::envelope::Queue;
-use assay_contracts::llm::{LlmRequest, LlmResult};
+use assay_contracts::llm::{EmbeddingRequest, LlmRequest, LlmResult};
 use assay_db::{Calls, Database, Scope};
 
 use crate::breaker::Breakers;
@@ -74,7 +75,11 @@ impl Gateway {
 
     /// Serves until shutdown.
     pub async fn serve(self, bus: Bus, shutdown: Shutdown) {
-        bus.consume(Queue::Llm, throttle::CALLS_IN_HAND, Arc::new(self), &shutdown).await;
+        let this = Arc::new(self);
+        tokio::join!(
+            bus.consume::<LlmRequest, _>(Queue::Llm, throttle::CALLS_IN_HAND, this.clone(), &shutdown),
+            bus.consume::<EmbeddingRequest, _>(Queue::Embeddings, throttle::CALLS_IN_HAND, this, &shutdown),
+        );
     }
 }
 

@@ -4,7 +4,7 @@ use anyhow::{Result, bail, ensure};
 use assay_contracts::TenantId;
 use assay_contracts::budget::{Budget, Holder, Spent, Unit};
 use assay_contracts::llm::Tier;
-use assay_contracts::spec::{Privacy, RunOptions};
+use assay_contracts::spec::{Privacy, RunOptions, RunSpec};
 
 use crate::settings::{EVERYONE, GatewaySettings, Rate, TenantSettings};
 use crate::target::Target;
@@ -29,6 +29,20 @@ impl GatewaySettings {
     /// Whether the model has an address, a key and, under a limit on cost, a price. Sends nothing.
     pub fn resolve(&self, model: &str, max_cost_usd: Option<f64>) -> Result<()> {
         ensure_price(&self.target(model)?, max_cost_usd.is_some())
+    }
+
+    /// Whether the name is of a provider that is set up, with or without a key.
+    pub fn knows(&self, model: &str) -> Result<()> {
+        self.split(model).map(drop)
+    }
+
+    /// Whether a run could be moved to this model: its tenant may use the provider, and under a limit on cost there is
+    /// a price. It needs no key.
+    pub fn admits(&self, tenant: &TenantId, spec: &RunSpec, model: &str) -> bool {
+        let policy = self.policy(tenant);
+        let is_priced = self.models.get(model).is_some_and(|settings| settings.input_usd_per_million.is_some());
+        policy.route(model, Tier::Strong).is_ok_and(|route| route[0] == model)
+            && (is_priced || !policy.limits_cost(spec.options.budget(), spec.user.as_deref()))
     }
 
     /// Whether this user's run could call the model at all. Sends nothing. The error names what to change.
@@ -79,6 +93,12 @@ impl<'a> Policy<'a> {
             allowed.filter(|allowed| !allowed.is_empty()).map_or("none".to_owned(), |allowed| allowed.join(", "))
         );
         Ok(route)
+    }
+
+    /// None if `model` names none, or the tenant may not use its provider.
+    pub fn embedding_model(&self, model: &str) -> Option<&'a str> {
+        let name = self.settings.models.get(model)?.embedding.as_deref()?;
+        self.route(name, Tier::Strong).ok()?.into_iter().find(|allowed| *allowed == name)
     }
 
     /// A prompt cannot be made stricter once it is written, so a looser one is refused.

@@ -25,6 +25,10 @@ pub fn masked(prompt: &Prompt) -> serde_json::Result<Option<Prompt>> {
     }))
 }
 
+pub fn masked_text(text: String) -> String {
+    Masker::default().text(&text).unwrap_or(text)
+}
+
 /// Each method gives None for a text that it leaves as it is.
 #[derive(Default)]
 struct Masker {

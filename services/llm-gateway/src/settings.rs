@@ -86,6 +86,8 @@ pub struct ModelSettings {
     pub cheap: Option<String>,
     /// Tried in order when this model cannot answer.
     pub fallbacks: Vec<String>,
+    /// Finds memories by meaning, for runs and questions that name this model.
+    pub embedding: Option<String>,
     pub context_tokens: Option<NonZeroU32>,
     pub max_output_tokens: Option<NonZeroU32>,
     pub timeout_seconds: Option<NonZeroU32>,
@@ -166,7 +168,10 @@ impl GatewaySettings {
     }
 
     fn validate_model(&self, name: &str, model: &ModelSettings) -> Result<()> {
-        for name in [name].into_iter().chain(model.cheap.iter().chain(&model.fallbacks).map(String::as_str)) {
+        for name in [name]
+            .into_iter()
+            .chain(model.cheap.iter().chain(&model.fallbacks).chain(&model.embedding).map(String::as_str))
+        {
             self.split(name)?;
         }
         let (input, output) = (model.input_usd_per_million, model.output_usd_per_million);

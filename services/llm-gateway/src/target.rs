@@ -15,6 +15,8 @@ const OUTPUT_TOKENS: u32 = 8192;
 /// The context that is assumed holds this much beside the longest reply.
 const PROMPT_TOKENS: u32 = 24_576;
 const TIMEOUT_SECONDS: u32 = 180;
+/// A question waits for it, and can do without.
+const EMBEDDING_TIMEOUT: Duration = Duration::from_secs(30);
 
 struct BuiltIn {
     name: &'static str,
@@ -127,6 +129,16 @@ impl GatewaySettings {
                  ollama/NAME or gemini/NAME, or name its provider under [gateway.providers] in assay.toml"
             )
         })
+    }
+
+    /// Only servers of Chat Completions have embeddings, at the path beside theirs.
+    pub(crate) fn embedding_target(&self, name: &str) -> Result<Target> {
+        let mut target = self.target(name)?;
+        let base = target.url.path().strip_suffix("/chat/completions").map(str::to_owned);
+        let base = base.with_context(|| format!("{name} cannot embed: its provider must speak OpenAI's protocol"))?;
+        target.url.set_path(&format!("{base}/embeddings"));
+        target.timeout = target.timeout.min(EMBEDDING_TIMEOUT);
+        Ok(target)
     }
 
     /// Sends nothing. The error names what to set.

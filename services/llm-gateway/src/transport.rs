@@ -58,15 +58,18 @@ pub struct Prepared<'a> {
     client: &'a Client,
     request: Request,
     target: &'a Target,
-    shape: &'a Shape,
     /// No token is shorter than a byte.
     pub most_input_tokens: u32,
 }
 
 impl Transport {
-    pub async fn prepare<'a>(&'a self, target: &'a Target, prompt: &Prompt, shape: &'a Shape) -> Result<Prepared<'a>> {
+    pub async fn prepare<'a>(&'a self, target: &'a Target, prompt: &Prompt, shape: &Shape) -> Result<Prepared<'a>> {
+        self.post(target, &target.protocol.body(&target.model, prompt, shape)).await
+    }
+
+    pub async fn post<'a>(&'a self, target: &'a Target, body: &Value) -> Result<Prepared<'a>> {
         let client = self.client(is_loopback(&target.url)).await?;
-        let body = serde_json::to_vec(&target.protocol.body(&target.model, prompt, shape))?;
+        let body = serde_json::to_vec(body)?;
         let most_input_tokens = u32::try_from(body.len()).unwrap_or(u32::MAX).saturating_add(HIDDEN_TOKENS);
         let post = client.post(target.url.clone()).timeout(target.timeout).header(CONTENT_TYPE, "application/json");
         let mut request = post.body(body).build().map_err(reqwest::Error::without_url)?;
@@ -76,7 +79,7 @@ impl Transport {
             // A password in the address has taken this header already.
             request.headers_mut().entry(name).or_insert(value);
         }
-        Ok(Prepared { client, request, target, shape, most_input_tokens })
+        Ok(Prepared { client, request, target, most_input_tokens })
     }
 
     async fn client(&self, is_loopback: bool) -> reqwest::Result<&Client> {
@@ -96,8 +99,22 @@ fn is_loopback(url: &Url) -> bool {
 }
 
 impl Prepared<'_> {
-    pub async fn send(self) -> Result<Completion, Failure> {
-        let Self { client, request, target, shape, .. } = self;
+    pub async fn send(self, shape: &Shape) -> Result<Completion, Failure> {
+        let protocol = self.target.protocol;
+        let read = |reply: &Value, secrets: &Secrets| {
+            let Completion { text, tokens } = protocol.completion(reply)?;
+            Some(Completion { text: text.map(|text| secrets.hide_in_reply(text)), tokens })
+        };
+        self.exchange(Some(shape), read).await
+    }
+
+    /// `read` gives None for a reply that is not in the protocol.
+    pub async fn exchange<T>(
+        self,
+        shape: Option<&Shape>,
+        read: impl FnOnce(&Value, &Secrets) -> Option<T>,
+    ) -> Result<T, Failure> {
+        let Self { client, request, target, .. } = self;
         let secrets = Secrets::of(target, request.headers());
         // Hidden before it is cut, so that no half of a key is left.
         let failure = |fault, cause: &str| Failure {
@@ -125,8 +142,7 @@ impl Prepared<'_> {
             return Err(failure(fault, &format!("HTTP {}: {}", status.as_u16(), words.join(" "))));
         }
         let unknown = || failure(Fault::Lost, message.unwrap_or("the reply is not in the provider's protocol"));
-        let Completion { text, tokens } = target.protocol.completion(&reply).ok_or_else(unknown)?;
-        Ok(Completion { text: text.map(|text| secrets.hide_in_reply(text)), tokens })
+        read(&reply, &secrets).ok_or_else(unknown)
     }
 }
 

@@ -7,6 +7,7 @@ use assay_contracts::llm::{Prompt, Tier};
 use assay_contracts::wording::thousands;
 use serde_json::{Value, json};
 
+use crate::embedding::vectors_in;
 use crate::exchange::MOST_ADJUSTMENTS;
 use crate::fault::Fault;
 use crate::lessons::Lessons;
@@ -20,7 +21,7 @@ use crate::transport::Transport;
 const COMFORTABLE_CONTEXT: u32 = 16_000;
 
 pub struct Trial {
-    /// `model`, `cheap model` or `fallback`.
+    /// `model`, `cheap model`, `fallback` or `embeddings`.
     pub role: &'static str,
     /// That it answered, or the cause and the remedy.
     pub outcome: Result<String>,
@@ -60,6 +61,19 @@ impl GatewaySettings {
             let outcome = outcome.await;
             trials.push(Trial { role, outcome, warnings });
         }
+        if let Some(name) = policy.embedding_model(model) {
+            let outcome = async {
+                let target = self.embedding_target(name)?;
+                let prepared = transport.post(&target, &json!({"model": target.model, "input": ["ready"]})).await?;
+                prepared
+                    .exchange(None, |reply, _| vectors_in(reply, 1))
+                    .await
+                    .map_err(|it| anyhow!(it.explained(&target)))?;
+                ensure_price(&target, limits_cost)?;
+                Ok(format!("{name} answered at {}", target.origin()))
+            };
+            trials.push(Trial { role: "embeddings", outcome: outcome.await, warnings: Vec::new() });
+        }
         trials
     }
 }
@@ -75,7 +89,7 @@ async fn request(transport: &Transport, target: &Target) -> Result<(Shape, Compl
     let (lessons, mut adjustments) = (Lessons::default(), 0);
     loop {
         let shape = lessons.shape(target, &prompt).map_err(too_small)?;
-        let failure = match transport.prepare(target, &prompt, &shape).await?.send().await {
+        let failure = match transport.prepare(target, &prompt, &shape).await?.send(&shape).await {
             Ok(completion) => return Ok((shape, completion)),
             Err(failure) => failure,
         };

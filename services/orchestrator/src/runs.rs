@@ -130,6 +130,7 @@ impl Orchestrator {
             identity: Set(identity.clone()),
             created_at: Set(created_at),
             user_name: Set(submission.user.clone()),
+            edition: Set(submission.edition.clone()),
             version: Set(0),
             state: Set(serde_json::to_string(&state)?),
             phase: Set(state.phase.name().to_owned()),

@@ -11,6 +11,7 @@ mod horizon;
 mod inputs;
 mod intent;
 mod measure;
+mod memory;
 mod mention;
 mod numbers;
 mod outcome;
@@ -72,9 +73,11 @@ impl Agent for Planner {
         let situation = Situation { profile: &view.profile, goal: Goal::read(&spec.goal), fixed, feedback, tables };
         // What the playbook cannot plan is a fault of the input, and no model call should be spent on it.
         situation.by_playbook().map_err(StageError::BadInput)?;
+        let recalled = attempt.recall(view.profile.columns.iter().map(|column| column.name.clone()).collect()).await?;
         Ok(match attempt.propose(&situation).await?.product {
             Outcome::Planned(mut plan) => {
                 plan.caveats.extend(tables::caveats(view, &plan));
+                memory::disclose(&mut plan, recalled);
                 let most_calls = spec.options.max_calls;
                 plan.estimate = spec.model.as_ref().map(|_| estimate::of(&plan, attempt.price(), most_calls));
                 let verb = match plan.task {

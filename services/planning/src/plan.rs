@@ -96,6 +96,8 @@ impl<'a> Situation<'a> {
         let is_noun = |text: &str| text.len() <= LONGEST_NOUN && text.chars().all(|c| c.is_lowercase() || c == ' ');
         Ok(Outcome::Planned(Box::new(Plan {
             estimate: None,
+            remembered: Vec::new(),
+            offers: Vec::new(),
             task,
             target: target.map(|column| column.name.clone()),
             positive,

@@ -2,14 +2,15 @@
 
 use assay_contracts::Digest;
 use assay_contracts::budget::{Budget, Spent};
+use assay_contracts::library::Asker;
 use assay_contracts::lineage::ArtifactKind;
 use assay_contracts::llm::{BYTES_PER_TOKEN, LlmFailure, LlmOutcome, LlmRequest, Price, Prompt, Tier};
 use assay_contracts::plan::MAX_QUESTIONS;
-use assay_contracts::spec::Privacy;
+use assay_contracts::spec::{Privacy, Prompts};
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 
-use crate::{Attempt, Message, StageError, Workbench, reply};
+use crate::{Attempt, Message, StageError, Workbench, prompts, reply};
 
 /// However large the model's context: a longer prompt costs more and is read less closely.
 const PROMPT_TOKENS: u32 = 24_000;
@@ -33,8 +34,16 @@ pub struct Terms<'a> {
     pub budget: Budget,
     pub user: Option<&'a str>,
     pub privacy: Privacy,
+    pub prompts: &'a Prompts,
     /// What the prompt is made from.
     pub sources: Vec<&'a Digest>,
+}
+
+impl Terms<'_> {
+    pub fn asker(&self) -> Asker {
+        let (user, model) = (self.user.map(str::to_owned), Some(self.model.to_owned()));
+        Asker { user, model, budget: self.budget, privacy: self.privacy }
+    }
 }
 
 pub enum Consulted<T> {
@@ -71,7 +80,7 @@ impl Workbench {
         schema: serde_json::Value,
         compose: Compose<'_>,
     ) -> Result<(Consulted<String>, Option<Price>), StageError> {
-        let bare = Prompt { system: instructions.to_owned(), user: String::new(), schema };
+        let bare = Prompt { system: prompts::replaced(instructions, terms.prompts), user: String::new(), schema };
         let (mut tokens, mut price) = (PROMPT_TOKENS, None);
         for _ in 0..=MOST_SHRINKS {
             let bytes = tokens.saturating_sub(bare.tokens()) as usize * BYTES_PER_TOKEN;
@@ -144,7 +153,7 @@ impl Attempt {
         let budget = self.spec.options.budget().after(&self.answers().await?);
         let sources = self.task.inputs.values().chain([&self.task.spec]).collect();
         let (user, privacy) = (self.spec.user.as_deref(), self.spec.options.privacy);
-        let terms = Terms { model, tier, budget, user, privacy, sources };
+        let terms = Terms { model, tier, budget, user, privacy, prompts: &self.spec.prompts, sources };
         let (consulted, price) =
             self.consult_for_text(step, &terms, instructions, schema, &|bytes| message.fitted(bytes)).await?;
         self.note_price(tier, price);

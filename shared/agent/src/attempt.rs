@@ -6,7 +6,9 @@ use std::sync::{Mutex, OnceLock};
 use anyhow::anyhow;
 use assay_contracts::Digest;
 use assay_contracts::feedback::Feedback;
+use assay_contracts::library::ToolsFound;
 use assay_contracts::llm::{Price, Tier};
+use assay_contracts::memory::Recalled;
 use assay_contracts::notice::Notice;
 use assay_contracts::plan::Answer;
 use assay_contracts::record::{AttemptRecord, StepRecord};
@@ -14,6 +16,7 @@ use assay_contracts::spec::{Privacy, RunSpec};
 use assay_contracts::stage::{StageOutput, StageTask};
 use assay_contracts::{RunId, TenantId};
 use serde::de::DeserializeOwned;
+use tokio::sync::OnceCell;
 
 use crate::{StageError, Workbench};
 
@@ -23,6 +26,8 @@ pub struct Attempt {
     bench: Workbench,
     steps: Mutex<Vec<StepRecord>>,
     price: OnceLock<Price>,
+    pub(crate) remembered: OnceCell<Vec<Recalled>>,
+    pub(crate) tools: OnceCell<ToolsFound>,
 }
 
 impl Deref for Attempt {
@@ -36,7 +41,8 @@ impl Deref for Attempt {
 impl Attempt {
     pub(crate) fn new(mut bench: Workbench, spec: RunSpec, task: StageTask) -> Self {
         bench.discreet = spec.options.privacy == Privacy::Schema;
-        Self { spec, task, bench, steps: Mutex::default(), price: OnceLock::new() }
+        let (steps, price, remembered, tools) = Default::default();
+        Self { spec, task, bench, steps, price, remembered, tools }
     }
 
     /// Whether a prompt may hold values from the data, and not only names, types and counts.

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::sync::Mutex;
 
 use assay_contracts::job::{JobRequest, JobResult};
-use assay_contracts::journal::{JobCall, ModelCall};
+use assay_contracts::journal::{JobCall, LookupCall, ModelCall};
+use assay_contracts::library::{LookupRequest, LookupResult};
 use assay_contracts::llm::{LlmRequest, LlmResult};
 use serde::Serialize;
 
@@ -15,6 +16,7 @@ type Key = (String, String);
 pub(crate) struct Calls {
     jobs: Mutex<BTreeMap<Key, JobCall>>,
     model_calls: Mutex<BTreeMap<Key, ModelCall>>,
+    lookups: Mutex<BTreeMap<Key, LookupCall>>,
 }
 
 fn key(step: &str, request: &impl Serialize) -> Key {
@@ -32,10 +34,16 @@ impl Calls {
         self.model_calls.lock().expect("no holder panics").insert(key(step, request), call);
     }
 
-    pub fn in_order(&self) -> (Vec<JobCall>, Vec<ModelCall>) {
+    pub fn add_lookup(&self, step: &str, request: &LookupRequest, result: &LookupResult) {
+        let call = LookupCall { step: step.to_owned(), request: request.clone(), result: result.clone() };
+        self.lookups.lock().expect("no holder panics").insert(key(step, request), call);
+    }
+
+    pub fn in_order(&self) -> (Vec<JobCall>, Vec<ModelCall>, Vec<LookupCall>) {
         (
             self.jobs.lock().expect("no holder panics").values().cloned().collect(),
             self.model_calls.lock().expect("no holder panics").values().cloned().collect(),
+            self.lookups.lock().expect("no holder panics").values().cloned().collect(),
         )
     }
 }

@@ -15,9 +15,11 @@ mod craft;
 mod discretion;
 mod error;
 mod job;
+mod library;
 mod look;
 mod message;
 mod progress;
+mod prompts;
 mod replay;
 mod reply;
 mod rerun;
@@ -33,8 +35,10 @@ pub use code::{python_literal, unfenced};
 pub use craft::{Accepted, Brief, Craft, Proposal, Verdict};
 pub use error::{StageError, blocking};
 pub use job::{Job, JobError, Outputs};
+pub use library::{MEMORY_PROMPT, ToolUse, told};
 pub use message::{Message, keep_ends};
 pub use progress::{Course, Progress};
+pub use prompts::declare_prompts;
 pub use rerun::{Rerun, rerun};
 pub use text::{
     asserted, asserted_certainty, check_causes, check_claims, check_free_text, check_no_number, check_reserved,

@@ -1,4 +1,4 @@
-//! What a model may ask to see before it commits to a design: columns in detail, or the output of a small probe.
+//! What a model may ask to see before it commits to a design: columns in detail, or what a probe or a tool gives.
 
 use assay_contracts::Digest;
 use assay_contracts::job::JobLimits;
@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::message::keep_ends;
-use crate::{Attempt, Job, StageError};
+use crate::{Attempt, Job, StageError, ToolUse};
 
 const MOST_COLUMNS: usize = 30;
 const PRINTED_CHARACTERS: usize = 4000;
@@ -25,6 +25,12 @@ pub(crate) struct Turn<D> {
     /// Python whose printed output you want to see first.
     #[serde(default)]
     pub probe: Option<String>,
+    /// Words to search the team's tools for. Null unless `context.tools_in_all` is given.
+    #[serde(default)]
+    pub find_tools: Option<String>,
+    /// A tool whose output you want to see first.
+    #[serde(default)]
+    pub call_tool: Option<ToolUse>,
     /// Null when you look first.
     pub design: Option<D>,
 }
@@ -33,7 +39,7 @@ impl Attempt {
     /// Only what comes from the sandbox or from `columns` is shown as seen; a model cannot write a result of its own.
     pub(crate) async fn look<D>(
         &self,
-        step: &str,
+        step: impl Fn(&str) -> String,
         turn: &Turn<D>,
         columns: &[Value],
         table: Option<&Digest>,
@@ -49,9 +55,15 @@ impl Attempt {
         if let Some(probe) = turn.probe.as_ref().filter(|probe| !probe.trim().is_empty()) {
             seen["probe"] = json!(probe);
             seen["printed"] = match table {
-                Some(table) => self.probe(step, probe, table).await?.into(),
+                Some(table) => self.probe(&step("probe"), probe, table).await?.into(),
                 None => "This step runs no probes.".into(),
             };
+        }
+        if let Some(words) = turn.find_tools.as_ref().filter(|words| !words.trim().is_empty()) {
+            seen["tools_found"] = json!(self.find_tools(self.asker().await?, words).await?.tools);
+        }
+        if let Some(wanted) = &turn.call_tool {
+            seen["tool"] = self.try_tool(&step("tool"), wanted, table).await?;
         }
         Ok(seen)
     }

@@ -9,7 +9,8 @@ use assay_bus::is_disk_full;
 use assay_contracts::RunId;
 use assay_contracts::envelope::Context;
 use assay_contracts::job::{JobRequest, JobResult};
-use assay_contracts::journal::{JobCall, Journal, ModelCall};
+use assay_contracts::journal::{JobCall, Journal, LookupCall, ModelCall};
+use assay_contracts::library::{LookupRequest, LookupResult};
 use assay_contracts::llm::{LlmRequest, LlmResult};
 
 use crate::workbench::Callee;
@@ -32,6 +33,7 @@ pub async fn rerun<A: Agent>(agent: A, artifacts: &Artifacts, recorded: &Journal
     let playback = Playback {
         jobs: recorded.jobs.clone(),
         model_calls: recorded.model_calls.clone(),
+        lookups: recorded.lookups.clone(),
         is_complete: recorded.is_complete(),
         strayed: OnceLock::new(),
     };
@@ -50,6 +52,7 @@ pub async fn rerun<A: Agent>(agent: A, artifacts: &Artifacts, recorded: &Journal
 pub(crate) struct Playback {
     jobs: Vec<JobCall>,
     model_calls: Vec<ModelCall>,
+    lookups: Vec<LookupCall>,
     is_complete: bool,
     /// The first step that got no answer.
     strayed: OnceLock<String>,
@@ -65,6 +68,13 @@ impl Playback {
 
     pub async fn model_call(&self, step: &str, request: &LlmRequest) -> Result<LlmResult, StageError> {
         match self.model_calls.iter().find(|call| call.step == step && call.request == *request) {
+            Some(call) => Ok(call.result.clone()),
+            None => Err(self.unrecorded(step).await),
+        }
+    }
+
+    pub async fn lookup(&self, step: &str, request: &LookupRequest) -> Result<LookupResult, StageError> {
+        match self.lookups.iter().find(|call| call.step == step && call.request == *request) {
             Some(call) => Ok(call.result.clone()),
             None => Err(self.unrecorded(step).await),
         }

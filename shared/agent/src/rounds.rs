@@ -7,13 +7,15 @@ use assay_contracts::record::{Proposer, StepRecord};
 use serde_json::{Value, json};
 
 use crate::code::Source;
+use crate::library::{MEMORY_PROMPT, TOOLS_PROMPT, told};
 use crate::look::Turn;
 use crate::message::without_values;
 use crate::progress::{Course, Progress};
 use crate::review::REVIEW_PROMPT;
 use crate::{Accepted, Attempt, Brief, Craft, Message, Proposal, StageError, Unanswered, Verdict, discretion, reply};
 
-pub(crate) const PROMPTS: [&str; 4] = [DESIGN_PROMPT, LOOK_PROMPT, CODE_PROMPT, REVIEW_PROMPT];
+pub(crate) const PROMPTS: [&str; 6] =
+    [DESIGN_PROMPT, LOOK_PROMPT, CODE_PROMPT, REVIEW_PROMPT, MEMORY_PROMPT, TOOLS_PROMPT];
 const DESIGN_PROMPT: &str = include_str!("../prompts/design.md");
 const LOOK_PROMPT: &str = include_str!("../prompts/look.md");
 const CODE_PROMPT: &str = include_str!("../prompts/code.md");
@@ -21,6 +23,8 @@ const CODE_PROMPT: &str = include_str!("../prompts/code.md");
 /// Proposals that a model may make for one step.
 const MOST_ROUNDS: u32 = 4;
 const MOST_LOOKS: usize = 2;
+/// To find a tool, and to call it.
+const MORE_LOOKS_WITH_TOOLS: usize = 2;
 
 impl Attempt {
     /// The model's proposal if there is a model and one passes, else the playbook's.
@@ -83,17 +87,7 @@ impl Attempt {
         design: Option<C::Design>,
     ) -> Result<Option<Accepted<C>>, StageError> {
         let Some(model) = &self.spec.model else { return Ok(None) };
-        let mut brief = craft.brief();
-        if !self.shows_values() {
-            brief.columns = brief.columns.iter().map(without_values).collect();
-            brief.probed = None;
-        }
-        let mut notes = self.feedback().await?;
-        notes.retain(|note| note.fix == Fix::Revise { stage: self.task.stage });
-        if let Some(context) = brief.context.as_object_mut().filter(|_| !notes.is_empty()) {
-            let said = Vec::from_iter(notes.iter().map(|note| &note.evidence));
-            context.insert("changes_that_the_approver_asks_for".to_owned(), json!(said));
-        }
+        let brief = self.complete(craft.brief()).await?;
         let mut rounds = Rounds {
             attempt: self,
             craft,
@@ -129,6 +123,29 @@ impl Attempt {
             break;
         }
         Ok(None)
+    }
+
+    /// Adds what people have said and published, and takes out what the run's privacy level hides.
+    async fn complete(&self, mut brief: Brief) -> Result<Brief, StageError> {
+        if !self.shows_values() {
+            brief.columns = brief.columns.iter().map(without_values).collect();
+            brief.probed = None;
+        }
+        let mut notes = self.feedback().await?;
+        notes.retain(|note| note.fix == Fix::Revise { stage: self.task.stage });
+        let said = (!notes.is_empty()).then(|| Vec::from_iter(notes.iter().map(|note| &note.evidence)));
+        // Only a step with columns has looks.
+        let tools = if brief.columns.is_empty() { None } else { Some(self.tools().await?).filter(|it| it.in_all > 0) };
+        let added = [
+            ("changes_that_the_approver_asks_for", json!(said)),
+            ("remembered", told(self.remembered().await?)),
+            ("tools", json!(tools.map(|found| &found.tools))),
+            ("tools_in_all", json!(tools.map(|found| found.in_all))),
+        ];
+        if let Some(context) = brief.context.as_object_mut() {
+            context.extend(added.into_iter().filter(|(_, it)| !it.is_null()).map(|(name, it)| (name.to_owned(), it)));
+        }
+        Ok(brief)
     }
 
     fn record_proposal(&self, name: String, proposer: Proposer, source: &Option<String>, rejection: Option<String>) {
@@ -244,13 +261,19 @@ impl<C: Craft> Rounds<'_, C> {
         let instructions = self.brief.design_instructions;
         let task = |rounds: &Self| json!({"playbook_design": rounds.craft.playbook().0, "rejected": rounds.rejected});
         if self.brief.columns.is_empty() {
-            let (system, message) = (format!("{DESIGN_PROMPT}\n{instructions}"), self.message(task(self)));
+            let (system, message) = (self.system(&[DESIGN_PROMPT, instructions]), self.message(task(self)));
             let design = self.attempt.ask(&self.step("design"), Tier::Strong, &system, &message).await?;
             return Ok(design.map_err(Setback::from));
         }
-        let system = format!("{DESIGN_PROMPT}\n{LOOK_PROMPT}\n{instructions}");
+        let (system, most_looks) = match self.brief.context.get("tools") {
+            Some(_) => (
+                self.system(&[DESIGN_PROMPT, LOOK_PROMPT, TOOLS_PROMPT, instructions]),
+                MOST_LOOKS + MORE_LOOKS_WITH_TOOLS,
+            ),
+            None => (self.system(&[DESIGN_PROMPT, LOOK_PROMPT, instructions]), MOST_LOOKS),
+        };
         loop {
-            let (looks_left, mut task) = (MOST_LOOKS - self.seen.len(), task(self));
+            let (looks_left, mut task) = (most_looks - self.seen.len(), task(self));
             task["may_probe"] = json!(self.brief.probed.is_some());
             task["looks_left"] = json!(looks_left);
             let (step, schema) = (self.step("design"), reply::schema_of::<Turn<C::Design>>());
@@ -264,9 +287,14 @@ impl<C: Craft> Rounds<'_, C> {
             if let Some(design) = turn.design {
                 return Ok(Ok(design));
             }
-            let table = self.brief.probed.as_ref().filter(|_| looks_left > 0);
-            let seen = self.attempt.look(&self.step("probe"), &turn, &self.brief.columns, table).await?;
-            if looks_left == 0 || seen == json!({}) || self.seen.contains(&seen) {
+            let seen = match looks_left {
+                0 => json!({}),
+                _ => {
+                    let (columns, table) = (&self.brief.columns, self.brief.probed.as_ref());
+                    self.attempt.look(|part| self.step(part), &turn, columns, table).await?
+                }
+            };
+            if seen == json!({}) || self.seen.contains(&seen) {
                 return Ok(Err(Unanswered::Malformed("there is nothing more to see; send a design".to_owned()).into()));
             }
             self.seen.push(seen);
@@ -275,9 +303,13 @@ impl<C: Craft> Rounds<'_, C> {
 
     async fn ask_for_code(&self, instructions: &str, design: &C::Design) -> Tried<String> {
         let task = json!({"playbook_code": self.craft.playbook().1, "design": design, "rejected": self.rejected});
-        let (system, message) = (format!("{CODE_PROMPT}\n{instructions}"), self.message(task));
+        let (system, message) = (self.system(&[CODE_PROMPT, instructions]), self.message(task));
         let source: Source = or_set_back!(self.attempt.ask(&self.step("code"), Tier::Strong, &system, &message).await?);
         Ok(source.script(self.code.as_deref()).map_err(|reason| Unanswered::Malformed(reason).into()))
+    }
+
+    fn system(&self, prompts: &[&str]) -> String {
+        [prompts, self.brief.context.get("remembered").map(|_| MEMORY_PROMPT).as_slice()].concat().join("\n")
     }
 
     fn message(&self, mut task: Value) -> Message<'_> {

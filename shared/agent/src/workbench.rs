@@ -4,6 +4,8 @@ use assay_artifacts::{Artifacts, Recorder};
 use assay_bus::Bus;
 use assay_contracts::envelope::{Context, Payload};
 use assay_contracts::job::{JobRequest, Trust};
+use assay_contracts::journal::usage_of;
+use assay_contracts::library::{LookupRequest, LookupResult};
 use assay_contracts::lineage::ArtifactKind;
 use assay_contracts::llm::{LlmRequest, LlmResult};
 use assay_contracts::notice::Notice;
@@ -22,7 +24,7 @@ const LOG_TAIL_CHARACTERS: usize = 2000;
 /// What answers a workbench's calls.
 pub(crate) enum Callee {
     Services(Bus),
-    /// Jobs really run, but a model's replies are those of an earlier run.
+    /// Jobs really run, but a model's replies, memories and tools' outputs are those of an earlier run.
     Replay(Bus, Replies),
     /// Nothing runs.
     Journal(Playback),
@@ -56,6 +58,11 @@ impl Workbench {
         Self::named(Callee::Services(bus), artifacts, context, "turn", max_jobs)
     }
 
+    /// For the jobs of tools, whoever asked for them.
+    pub fn for_tools(bus: Bus, artifacts: Artifacts, context: Context, max_jobs: u32) -> Self {
+        Self::named(Callee::Services(bus), artifacts, context, "tool", max_jobs)
+    }
+
     pub(crate) fn calling(callee: Callee, artifacts: Artifacts, context: Context, stage: Stage, max_jobs: u32) -> Self {
         Self::named(callee, artifacts, context, stage.name(), max_jobs)
     }
@@ -82,12 +89,8 @@ impl Workbench {
 
     /// What the calls so far really took.
     pub fn usage(&self) -> Usage {
-        let (jobs, model_calls) = self.answered.in_order();
-        Usage {
-            llm_calls: model_calls.iter().map(|call| call.result.requests).sum(),
-            executions: jobs.len() as u32,
-            cost_usd: model_calls.iter().fold(0.0, |sum, call| sum + call.result.cost_usd),
-        }
+        let (jobs, model_calls, lookups) = self.answered.in_order();
+        usage_of(&jobs, &model_calls, &lookups)
     }
 
     /// Runs a job, or replays its record. Jobs may be awaited together. `step` is fixed words, never text from the
@@ -138,6 +141,19 @@ impl Workbench {
             Callee::Journal(playback) => playback.model_call(step, request).await?,
         };
         self.answered.add_model_call(step, request, &result);
+        Ok(result)
+    }
+
+    pub(crate) async fn call_library(&self, step: &str, request: &LookupRequest) -> Result<LookupResult, StageError> {
+        let result = match &self.callee {
+            Callee::Services(bus) => {
+                let _in_flight = self.in_flight.read().await;
+                self.call(bus, step, request).await?
+            }
+            Callee::Replay(_, replies) => replies.found(step, request)?,
+            Callee::Journal(playback) => playback.lookup(step, request).await?,
+        };
+        self.answered.add_lookup(step, request, &result);
         Ok(result)
     }
 

@@ -185,7 +185,7 @@ pub(crate) async fn carry_out<A: Agent>(
     let accepted = steps.steps.iter().filter(|step| step.rejection.is_none());
     let proposer = accepted.map(|step| step.proposer).max().unwrap_or(Proposer::Playbook);
     let record = if steps.steps.is_empty() { None } else { Some(conclude(attempt, "attempt record", &steps).await?) };
-    let (jobs, model_calls) = attempt.answered.in_order();
+    let (jobs, model_calls, lookups) = attempt.answered.in_order();
     let toolkit = match jobs.as_slice() {
         [] => None,
         _ => Some(attempt.recorder.bytes(ArtifactKind::Report, TOOLKIT_FILE, assay_toolkit::archive(), &[]).await?),
@@ -196,6 +196,7 @@ pub(crate) async fn carry_out<A: Agent>(
         task: task.clone(),
         jobs,
         model_calls,
+        lookups,
         outcome,
         proposer,
         record,

@@ -275,7 +275,7 @@ impl Conversations for HttpClient {
     }
 
     async fn ask(&self, id: &RunId, request: &TurnSpec) -> Result<Turn> {
-        let (TurnSpec { asked, model, budget, max_rows, user: _ }, key) = (request.clone(), MessageId::random());
+        let (TurnSpec { asked, model, budget, max_rows, .. }, key) = (request.clone(), MessageId::random());
         let (question, sql) = match asked {
             Utterance::Question(question) => (Some(question), None),
             Utterance::Sql(sql) => (None, Some(sql)),

@@ -8,6 +8,7 @@ use assay_contracts::control::{RunStatus, RunView};
 use assay_contracts::fork::{Ancestor, CANDIDATE_STEP, Edit, INQUIRY_STEP, Inheritance, METHOD_STEP, RECIPE_STEP};
 use assay_contracts::joining::Profiled;
 use assay_contracts::lineage::ArtifactKind;
+use assay_contracts::memory::{ColumnCorrection, MemoryScope};
 use assay_contracts::outputs::Built;
 use assay_contracts::plan::{Answer, Plan, Topic};
 use assay_contracts::record::AttemptRecord;
@@ -45,9 +46,14 @@ pub(crate) async fn prepare(client: &dyn Client, spec: &mut RunSpec) -> Result<O
         Stage::ALL.into_iter().find(|stage| *stage < Stage::Publish && !parent.outputs.contains_key(stage));
     // A draft that expired unsigned is written again, for a new request.
     let unfinished = unfinished.or((parent.status == RunStatus::Expired).then_some(Stage::Interpret));
-    let Some(from) = changes.iter().map(|(_, stage)| *stage).chain(unfinished).min() else {
+    let Some(mut from) = changes.iter().map(|(_, stage)| *stage).chain(unfinished).min() else {
         return Err(Refusal::Invalid(format!("nothing differs from run {run}; say what to correct")).into());
     };
+    // One person's memories must not reach the prompts of another's run.
+    let remembered = client.output::<Plan>(&parent).await?.map(|plan| plan.remembered).unwrap_or_default();
+    if before.user != spec.user && remembered.iter().any(|memory| memory.scope == MemoryScope::Personal) {
+        from = from.min(Stage::Plan);
+    }
     for edit in spec.edits.iter().filter(|edit| !before.edits.iter().any(|earlier| earlier.step == edit.step)) {
         check_step(client, &parent, edit).await?;
     }
@@ -63,7 +69,8 @@ pub(crate) async fn prepare(client: &dyn Client, spec: &mut RunSpec) -> Result<O
     let answers = if asks_the_same { answers(client, &parent, &spec.options.exclude).await? } else { Vec::new() };
     let changed = changes.into_iter().map(|(name, _)| name).collect();
     let authors = Vec::from_iter(BTreeSet::from_iter(before.authors().filter(|_| keeps_split).cloned()));
-    spec.supersedes = Some(Ancestor { run: run.clone(), changed, models_scored, authors });
+    let corrections = ColumnCorrection::between(&before.options, &spec.options);
+    spec.supersedes = Some(Ancestor { run: run.clone(), changed, models_scored, authors, corrections });
     Ok(Some(Inheritance { run, from, keeps_split, answers }))
 }
 
@@ -77,6 +84,7 @@ pub(crate) fn changes(before: &RunSpec, after: &RunSpec, has_several_tables: boo
         ("data", (datasets(before) != datasets(after)).then_some(Stage::Profile)),
         ("goal", (before.goal != after.goal).then_some(Stage::Plan)),
         ("model", (before.model != after.model).then_some(Stage::Plan)),
+        ("prompts", (before.prompts != after.prompts).then_some(Stage::Plan)),
         ("code", edited(before, after).into_iter().chain(edited(after, before)).min()),
     ];
     let mut changes = Vec::from_iter(whole.into_iter().filter_map(|(name, stage)| Some((name.to_owned(), stage?))));

@@ -31,7 +31,7 @@ use crate::{Client, Refusal};
 
 const PATIENCE: Duration = Duration::from_secs(90);
 const RETRY_PAUSE: Duration = Duration::from_secs(1);
-const FULL_PAGE: u32 = 100;
+const FULL_PAGE: &str = "100";
 
 pub struct HttpClient {
     http: reqwest::Client,
@@ -129,20 +129,6 @@ impl HttpClient {
         serde_json::from_slice(&body)
             .with_context(|| format!("cannot read the reply of {}; is it an Assay server?", self.base))
     }
-
-    async fn all<T: DeserializeOwned + Send>(&self, path: &str) -> Result<Vec<T>> {
-        let (mut all, mut cursor) = (Vec::new(), None::<String>);
-        loop {
-            let page: Page<T> = self
-                .json(|| self.get(path).query(&[("limit", Some(FULL_PAGE.to_string())), ("cursor", cursor.clone())]))
-                .await?;
-            all.extend(page.items);
-            cursor = page.next_cursor;
-            if cursor.is_none() {
-                return Ok(all);
-            }
-        }
-    }
 }
 
 /// For the routes that only a server has. A path starts after `/v1/`.
@@ -151,8 +137,28 @@ impl HttpClient {
         self.json(|| self.get(path).query(query)).await
     }
 
+    /// For a path that holds a person's text.
+    pub async fn fetch<T: DeserializeOwned>(&self, path: &[&str]) -> Result<T> {
+        let url = self.url(path)?;
+        self.json(|| self.http.get(url.clone())).await
+    }
+
+    /// The items that `words` find, or all.
+    pub async fn search<T: DeserializeOwned + Send>(&self, path: &str, words: Option<&str>) -> Result<Vec<T>> {
+        let (mut all, mut cursor) = (Vec::new(), None::<String>);
+        loop {
+            let query = [("limit", Some(FULL_PAGE)), ("cursor", cursor.as_deref()), ("words", words)];
+            let page: Page<T> = self.json(|| self.get(path).query(&query)).await?;
+            all.extend(page.items);
+            cursor = page.next_cursor;
+            if cursor.is_none() {
+                return Ok(all);
+            }
+        }
+    }
+
     pub async fn list<T: DeserializeOwned + Send>(&self, path: &str) -> Result<Vec<T>> {
-        self.all(path).await
+        self.search(path, None).await
     }
 
     /// Waits for as long as the server works on it.
@@ -163,8 +169,12 @@ impl HttpClient {
     }
 
     pub async fn delete<T: DeserializeOwned>(&self, path: &[&str]) -> Result<T> {
+        self.delete_where(path, &()).await
+    }
+
+    pub async fn delete_where<T: DeserializeOwned>(&self, path: &[&str], query: &impl Serialize) -> Result<T> {
         let url = self.url(path)?;
-        self.json(|| self.http.delete(url.clone())).await
+        self.json(|| self.http.delete(url.clone()).query(query)).await
     }
 
     fn url(&self, path: &[&str]) -> Result<Url> {
@@ -254,11 +264,11 @@ impl Client for HttpClient {
     }
 
     async fn audit(&self, run: &RunId) -> Result<Vec<AuditEntry>> {
-        self.all(&format!("runs/{run}/audit")).await
+        self.list(&format!("runs/{run}/audit")).await
     }
 
     async fn lineage(&self, run: &RunId) -> Result<Vec<LineageEntry>> {
-        self.all(&format!("runs/{run}/lineage")).await
+        self.list(&format!("runs/{run}/lineage")).await
     }
 
     /// The stream ends if the connection does.

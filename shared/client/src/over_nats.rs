@@ -63,6 +63,7 @@ impl NatsClient {
             stage_seconds: STAGE_SECONDS + 10 * spec.options.time_budget_seconds,
             inherits,
             user: spec.user.clone(),
+            edition: Some(spec.edition()),
         };
         match self.send(id, Command::Submit(submission)).await? {
             CommandReply::Run { run } => Ok(*run),

@@ -7,13 +7,14 @@ use assay_contracts::Digest;
 use assay_contracts::cleaning::Cleaned;
 use assay_contracts::control::RunView;
 use assay_contracts::oversight::Retraction;
-use assay_contracts::plan::Question;
+use assay_contracts::plan::{Plan, Question};
 use assay_contracts::report::{Draft, Publication};
 use assay_contracts::result::{Analysis, RESULT_FILE, RunResult};
+use assay_contracts::spec::{RunOptions, RunSpec};
 use assay_contracts::stage::{Failure, Outcome, StageOutput};
 use serde::de::DeserializeOwned;
 
-use crate::Client;
+use crate::{Client, Refusal};
 
 pub struct Deliverables {
     pub result: RunResult,
@@ -33,6 +34,22 @@ impl dyn Client + '_ {
         match run.outputs.get(&T::STAGE) {
             Some(digest) => Ok(Some(self.document(digest).await?)),
             None => Ok(None),
+        }
+    }
+
+    /// The request of the run that this one supersedes.
+    pub async fn parent_of(&self, spec: &RunSpec) -> Result<Option<RunSpec>> {
+        match &spec.supersedes {
+            Some(parent) => Ok(Some(self.document(&self.run(&parent.run).await?.spec).await?)),
+            None => Ok(None),
+        }
+    }
+
+    /// `options`, with the remembered corrections that the run's plan offers.
+    pub async fn take_offers(&self, run: &RunView, options: RunOptions) -> Result<RunOptions> {
+        match self.output::<Plan>(run).await?.filter(|plan| !plan.offers.is_empty()) {
+            Some(plan) => Ok(plan.with_offers_taken(options)),
+            None => Err(Refusal::Invalid(format!("run {} was offered no remembered correction", run.id)).into()),
         }
     }
 

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::conversation::{Activity, Utterance};
+use crate::memory::Recalled;
 use crate::record::{Proposer, Usage};
 use crate::{Digest, Millis, RunId};
 
@@ -36,6 +37,9 @@ pub struct TurnAnswer {
     pub chart: Option<Chart>,
     /// How a language model read the question.
     pub assumptions: Vec<String>,
+    /// The memories that it was given.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub remembered: Vec<Recalled>,
     /// From built-in checks. No model writes or sees them.
     pub caveats: Vec<String>,
     pub follow_ups: Vec<String>,

@@ -61,6 +61,9 @@ pub struct Submission {
     /// Who starts the run.
     #[serde(default)]
     pub user: Option<String>,
+    /// [`crate::spec::RunSpec::edition`].
+    #[serde(default)]
+    pub edition: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::budget::Budget;
 use crate::reading::ReadOptions;
-use crate::spec::{NamedDataset, Privacy};
+use crate::spec::{NamedDataset, Privacy, Prompts};
 use crate::{Digest, Millis, RunId, SourceName};
 
 /// Tells a conversation's id from a run's.
@@ -83,6 +83,8 @@ pub struct TurnSpec {
     pub budget: Budget,
     pub max_rows: Option<u32>,
     pub user: String,
+    #[serde(default, skip_serializing_if = "Prompts::is_empty")]
+    pub prompts: Prompts,
 }
 
 /// Each is about the conversation in its envelope, but for `List`. All are safe to repeat.

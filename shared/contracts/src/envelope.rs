@@ -8,7 +8,8 @@ use crate::approval::{Oversight, Review, ReviewReply};
 use crate::control::{Command, CommandReply, Signal, SignalReply};
 use crate::conversation::{Desk, DeskReply, TurnTask};
 use crate::job::{JobRequest, JobResult};
-use crate::llm::{LlmRequest, LlmResult};
+use crate::library::{LookupRequest, LookupResult};
+use crate::llm::{EmbeddingRequest, EmbeddingResult, LlmRequest, LlmResult};
 use crate::stage::{Stage, StageTask};
 use crate::{CallId, MessageId, Millis, RunId, TenantId, TraceId};
 
@@ -62,6 +63,8 @@ pub enum Queue {
     Turns,
     Jobs,
     Llm,
+    Embeddings,
+    Lookups,
     Oversight,
     Reviews,
 }
@@ -70,7 +73,7 @@ impl Queue {
     pub fn all() -> impl Iterator<Item = Self> {
         [Self::Commands, Self::Signals, Self::Jobs, Self::Llm, Self::Oversight, Self::Reviews]
             .into_iter()
-            .chain([Self::Conversations, Self::Turns])
+            .chain([Self::Conversations, Self::Turns, Self::Embeddings, Self::Lookups])
             .chain(Stage::ALL.map(Self::Stage))
     }
 
@@ -83,6 +86,8 @@ impl Queue {
             Self::Turns => "turns",
             Self::Jobs => "jobs",
             Self::Llm => "llm",
+            Self::Embeddings => "embeddings",
+            Self::Lookups => "lookups",
             Self::Oversight => "oversight",
             Self::Reviews => "reviews",
         }
@@ -115,6 +120,8 @@ payloads! {
     TurnTask => Turns, ();
     JobRequest => Jobs, JobResult;
     LlmRequest => Llm, LlmResult;
+    EmbeddingRequest => Embeddings, EmbeddingResult;
+    LookupRequest => Lookups, LookupResult;
     Oversight => Oversight, ();
     Review => Reviews, ReviewReply;
 }

@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::caveat::{Caveat, CaveatKind};
+use crate::memory::ColumnCorrection;
 use crate::stage::Stage;
 use crate::wording::counted;
 use crate::{Digest, RunId};
@@ -25,12 +26,15 @@ pub struct Ancestor {
     /// Who started the earlier versions on this data. Four eyes keeps them from approving this one.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub authors: Vec<String>,
+    /// The columns that this run treats otherwise. They are remembered for whoever started it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub corrections: Vec<ColumnCorrection>,
 }
 
 impl Ancestor {
     /// The rest is filled in when the run starts.
     pub fn new(run: RunId) -> Self {
-        Self { run, changed: Vec::new(), models_scored: 0, authors: Vec::new() }
+        Self { run, changed: Vec::new(), models_scored: 0, authors: Vec::new(), corrections: Vec::new() }
     }
 }
 
@@ -78,6 +82,8 @@ pub struct ForkRequest {
     pub model: Option<String>,
     /// Your own code for some of its steps. Empty code drops an earlier edit.
     pub edits: Vec<Edit>,
+    /// Also apply the remembered corrections that the run's plan offers.
+    pub remembered: bool,
 }
 
 /// What a new run takes from the one that it supersedes.

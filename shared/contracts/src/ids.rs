@@ -80,6 +80,10 @@ identifier!(
     SourceName, "source name (lowercase letters, digits and hyphens)", is_slug
 );
 identifier!(
+    /// Something that a person asked Assay to keep.
+    MemoryId, "memory id", |text| is_hex(text, 12)
+);
+identifier!(
     /// One message. Sending again on purpose needs a new one, because JetStream drops repeats.
     MessageId, "message id", |text| is_hex(text, 32)
 );
@@ -128,6 +132,12 @@ impl RunId {
     pub fn random() -> Self {
         // Hashed, because a UUID's version digits are not random.
         Self(Digest::of(random_hex()).0[..16].to_owned())
+    }
+}
+
+impl MemoryId {
+    pub fn random() -> Self {
+        Self(Digest::of(random_hex()).short().to_owned())
     }
 }
 

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Digest;
 use crate::job::{JobRequest, JobResult};
+use crate::library::{LookupRequest, LookupResult};
 use crate::lineage::{ArtifactKind, LineageEntry};
 use crate::llm::{LlmRequest, LlmResult};
 use crate::modeling::Modeled;
@@ -27,6 +28,9 @@ pub struct Journal {
     /// Each list is sorted by step and request, never by time.
     pub jobs: Vec<JobCall>,
     pub model_calls: Vec<ModelCall>,
+    /// What the library was asked: for memories and tools, and to call a tool.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub lookups: Vec<LookupCall>,
     pub outcome: Outcome,
     pub proposer: Proposer,
     /// The [`crate::record::AttemptRecord`].
@@ -49,14 +53,25 @@ pub struct ModelCall {
     pub result: LlmResult,
 }
 
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct LookupCall {
+    pub step: String,
+    pub request: LookupRequest,
+    pub result: LookupResult,
+}
+
+pub fn usage_of(jobs: &[JobCall], model_calls: &[ModelCall], lookups: &[LookupCall]) -> Usage {
+    let mut usage = Usage { executions: jobs.len() as u32, ..Usage::default() };
+    for LlmResult { requests, cost_usd, .. } in model_calls.iter().map(|call| &call.result) {
+        usage += Usage { llm_calls: *requests, executions: 0, cost_usd: *cost_usd };
+    }
+    lookups.iter().for_each(|call| usage += call.result.usage);
+    usage
+}
+
 impl Journal {
     pub fn usage(&self) -> Usage {
-        let results = || self.model_calls.iter().map(|call| &call.result);
-        Usage {
-            llm_calls: results().fold(0, |requests, result| result.requests.saturating_add(requests)),
-            executions: self.jobs.len() as u32,
-            cost_usd: results().fold(0.0, |cost, result| cost + result.cost_usd),
-        }
+        usage_of(&self.jobs, &self.model_calls, &self.lookups)
     }
 
     /// An attempt that fails or pauses drops its other calls, at some moment or other.

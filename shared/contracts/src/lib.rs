@@ -29,8 +29,10 @@ pub mod inquiry;
 pub mod job;
 pub mod joining;
 pub mod journal;
+pub mod library;
 pub mod lineage;
 pub mod llm;
+pub mod memory;
 pub mod modeling;
 pub mod notice;
 pub mod outputs;
@@ -51,10 +53,11 @@ pub mod source;
 pub mod spec;
 pub mod stage;
 pub mod team;
+pub mod tool;
 pub mod usage;
 pub mod wording;
 
-pub use ids::{CallId, Digest, InvalidId, MessageId, RunId, SourceName, TenantId, TraceId};
+pub use ids::{CallId, Digest, InvalidId, MemoryId, MessageId, RunId, SourceName, TenantId, TraceId};
 
 /// Milliseconds since the Unix epoch.
 pub type Millis = i64;

@@ -61,6 +61,34 @@ pub struct LlmResult {
     pub price: Option<Price>,
 }
 
+/// Turns texts into vectors, with the embedding model on the route of the asker's model.
+///
+/// Memories are never stored in the clear, so the texts and the vectors are artifacts sealed under a key that only this
+/// message holds.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct EmbeddingRequest {
+    /// A JSON list.
+    pub texts: Digest,
+    pub key: String,
+    pub asker: crate::library::Asker,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct EmbeddingResult {
+    /// None if there is no embedding model, or it did not answer.
+    pub embedded: Option<Embedded>,
+    pub requests: u32,
+    pub cost_usd: f64,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Embedded {
+    /// Names the model and its server. Only vectors of one space can be compared.
+    pub space: Digest,
+    /// A JSON list of lists, in the order of the texts.
+    pub vectors: Digest,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Price {
     pub input_usd_per_million: f64,

@@ -6,6 +6,8 @@ use serde::{Deserialize, Serialize};
 use crate::budget::Estimate;
 use crate::caveat::Caveat;
 use crate::joining::Joining;
+use crate::memory::Recalled;
+use crate::spec::RunOptions;
 
 /// For one run. A stage that asks for more fails.
 pub const MAX_QUESTIONS: usize = 8;
@@ -50,6 +52,12 @@ pub struct Plan {
     pub caveats: Vec<Caveat>,
     /// What the whole run is likely to use of the language model, if there is one.
     pub estimate: Option<Estimate>,
+    /// The memories that the language model is given, at every stage that designs.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub remembered: Vec<Recalled>,
+    /// Corrections that were made to tables with these columns. None is applied unless a person says so.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub offers: Vec<Recalled>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
@@ -76,6 +84,11 @@ impl Task {
 }
 
 impl Plan {
+    pub fn with_offers_taken(&self, mut options: RunOptions) -> RunOptions {
+        self.offers.iter().flat_map(|offer| &offer.correction).for_each(|correction| correction.apply_to(&mut options));
+        options
+    }
+
     /// Empty when there is no target, and no column has that name.
     pub fn target_name(&self) -> &str {
         self.target.as_deref().unwrap_or_default()

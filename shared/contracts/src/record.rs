@@ -49,8 +49,8 @@ pub struct Usage {
 
 impl AddAssign for Usage {
     fn add_assign(&mut self, other: Self) {
-        self.llm_calls += other.llm_calls;
-        self.executions += other.executions;
+        self.llm_calls = self.llm_calls.saturating_add(other.llm_calls);
+        self.executions = self.executions.saturating_add(other.executions);
         self.cost_usd += other.cost_usd;
     }
 }

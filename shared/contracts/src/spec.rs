@@ -1,5 +1,6 @@
 //! What a user asked for. The root artifact of a run, beside the dataset.
 
+use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
 use schemars::JsonSchema;
@@ -38,6 +39,25 @@ pub struct RunSpec {
     pub supersedes: Option<Ancestor>,
     #[serde(default)]
     pub edits: Vec<Edit>,
+    #[serde(default, skip_serializing_if = "Prompts::is_empty")]
+    pub prompts: Prompts,
+    /// Set when an operator's rollout chose `model` or `prompts`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rollout: Option<Enrolment>,
+}
+
+/// Texts that take the place of built-in prompts, by names such as `planning/plan.md`.
+pub type Prompts = BTreeMap<String, String>;
+
+/// The edition of runs with no language model.
+pub const PLAYBOOKS: &str = "playbooks";
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Enrolment {
+    pub name: String,
+    /// The model that the run asked for.
+    pub asked_for: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -148,7 +168,28 @@ impl RunSpec {
         let corrected = self.supersedes.as_ref().map(|ancestor| &ancestor.run);
         let meaning =
             serde_json::json!([self.dataset, joined, self.goal, self.options, self.model, corrected, self.edits]);
-        Digest::of(meaning.to_string())
+        let prompts = if self.prompts.is_empty() { String::new() } else { serde_json::json!(self.prompts).to_string() };
+        Digest::of(format!("{meaning}{prompts}"))
+    }
+
+    /// Names what proposes the run's work, so that an operator can find all that it produced.
+    pub fn edition(&self) -> String {
+        match (&self.rollout, &self.model) {
+            (Some(rollout), _) => rollout.name.clone(),
+            (None, None) => PLAYBOOKS.to_owned(),
+            (None, Some(model)) if self.prompts.is_empty() => model.clone(),
+            (None, Some(model)) => {
+                format!("{model}+{}", Digest::of(serde_json::json!(self.prompts).to_string()).short())
+            }
+        }
+    }
+
+    /// The request as it was made, before any rollout changed it.
+    pub fn as_asked(mut self) -> Self {
+        if let Some(rollout) = self.rollout.take() {
+            (self.model, self.prompts) = (Some(rollout.asked_for), Prompts::new());
+        }
+        self
     }
 
     /// See [`Ancestor::models_scored`].

@@ -27,6 +27,11 @@ impl Sealer {
         Ok(Self { keys: keys.context("a key is 64 hex digits, as `openssl rand -hex 32` prints")? })
     }
 
+    /// In the form that [`Self::from_keys`] takes.
+    pub fn new_key() -> Result<String> {
+        Ok(hex::encode(random::<32>()?))
+    }
+
     /// Generates the key if the file has none. Safe beside other processes that do the same.
     pub fn from_file(path: &Path) -> Result<Self> {
         let read = || {
@@ -34,7 +39,7 @@ impl Sealer {
             file.lock()?;
             let mut keys = String::new();
             if file.read_to_string(&mut keys)? == 0 {
-                keys = hex::encode(random::<32>()?) + "\n";
+                keys = Self::new_key()? + "\n";
                 file.write_all(keys.as_bytes())?;
                 file.sync_all()?;
                 path.parent().map(|folder| File::open(folder)?.sync_all()).transpose()?;

@@ -149,6 +149,7 @@ fn named_by(journal: &Journal) -> BTreeSet<&Digest> {
         named.extend(job.request.inputs.values().chain(job.result.outputs.values()));
         named.extend([&job.request.code, &job.result.log]);
     }
+    named.extend(journal.lookups.iter().flat_map(|call| [&call.request.lookup, &call.result.found]));
     for call in &journal.model_calls {
         named.insert(&call.request.prompt);
         if let LlmOutcome::Replied { text, .. } = &call.result.outcome {

@@ -1,16 +1,16 @@
 //! What the model is told before it writes code. It is built from the stored turns each time, within a budget.
 
-use assay_agent::{Message, keep_ends};
+use assay_agent::{Message, keep_ends, told};
 use assay_contracts::answer::TurnStatus;
 use assay_contracts::conversation::{Activity, Utterance};
 use assay_contracts::llm::BYTES_PER_TOKEN;
 use assay_sources::{Limits, Selection};
 use serde_json::{Value, json};
 
-use super::{Inquiry, MOST_LOOKS, Move};
+use super::{Inquiry, Move};
 use crate::data::disclosure;
 use crate::result::has_word;
-use crate::work::{Earlier, Outcome};
+use crate::work::{Earlier, Outcome, Work};
 
 pub const FEW_ROWS: usize = 5;
 const MOST_TABLES: usize = 15;
@@ -49,6 +49,9 @@ impl Inquiry<'_> {
                 false => "every table, \"query\" and earlier results",
             },
             "tables": self.index.render(&self.selection(notebook), level, SCHEMA_TOKENS.min(tokens * 2 / 5)),
+            "remembered": told(self.work.remembered()),
+            "tools": (self.tools.in_all > 0).then_some(&self.tools.tools),
+            "tools_in_all": (self.tools.in_all > 0).then_some(self.tools.in_all),
         });
         let task = json!({
             "today": self.today(),
@@ -56,19 +59,21 @@ impl Inquiry<'_> {
             "question": self.question,
             "seen": (!notebook.seen.is_empty()).then_some(&notebook.seen),
             "rejected": without_nulls(notebook.rejected.clone()),
-            "looks_left": MOST_LOOKS - notebook.seen.len(),
+            "looks_left": self.most_looks() - notebook.seen.len(),
             // Two equal faults would otherwise make equal prompts, and the cache would give the same reply.
             "proposal_number": number,
         });
         Message { context: &without_nulls(context), columns: &[], task }.fitted(bytes)
     }
 
-    /// A follow-up names little, so the turns before it count too.
+    /// A definition or an approved query can name a table that the question does not.
     pub(super) fn selection(&self, notebook: &Notebook) -> Selection {
-        let recent = Vec::from_iter(self.work.earlier.iter().rev().take(TURNS_IN_DETAIL));
-        let questions = [self.question].into_iter().chain(recent.iter().map(|turn| turn.asked.text()));
+        let (topic, remembered) = (topic(self.work), self.work.remembered());
+        let definitions = remembered.iter().filter(|memory| memory.sql.is_none()).map(|memory| memory.text.as_str());
+        let questions = [topic.as_str()].into_iter().chain(definitions);
+        let approved = remembered.iter().find_map(|memory| memory.sql.as_deref()).unwrap_or_default();
         let last_code = self.work.results().next_back().map_or("", |turn| &turn.answer.code);
-        let code = format!("{last_code}\n{}", notebook.rejected["sql"].as_str().unwrap_or_default());
+        let code = format!("{last_code}\n{approved}\n{}", notebook.rejected["sql"].as_str().unwrap_or_default());
         let used = self.catalogue.tables.iter().map(|table| table.name.as_str()).filter(|name| has_word(&code, name));
         let keep = Vec::from_iter(notebook.tables.iter().map(String::as_str).chain(used));
         self.index.retrieve(&Vec::from_iter(questions).join("\n"), &keep, MOST_TABLES.max(keep.len()))
@@ -144,9 +149,16 @@ impl Inquiry<'_> {
             };
             seen["sql"] = json!(sql);
         }
+        self.look_at_tools(chosen, &mut seen).await?;
         notebook.seen.push(seen);
         Ok(())
     }
+}
+
+/// A follow-up names little, so the turns before it count too.
+pub fn topic(work: &Work<'_>) -> String {
+    let recent = work.earlier.iter().rev().take(TURNS_IN_DETAIL).map(|turn| &turn.asked);
+    Vec::from_iter([&work.spec.asked].into_iter().chain(recent).map(Utterance::text)).join("\n")
 }
 
 pub fn without_nulls(mut document: Value) -> Value {

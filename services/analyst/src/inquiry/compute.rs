@@ -1,21 +1,21 @@
 //! Runs a model's code, and decides whether its result is evidence.
 
-use assay_agent::Job;
+use assay_agent::{Job, ToolUse};
 use assay_contracts::record::Proposer;
-use assay_sources::Rows;
+use assay_sources::{Rows, Truncation};
 use serde::Deserialize;
 
-use super::{Inquiry, evidence, ties};
+use super::{Inquiry, evidence, ties, tools};
 use crate::data::mount;
 use crate::result::{Computed, code_of, has_word};
 use crate::work::Outcome;
 
 const OPENING: &str = "from assaykit.answering import load";
-const CLOSING: &str = "from assaykit.answering import finish as _finish\n_finish(globals())\n";
+pub const CLOSING: &str = "from assaykit.answering import finish as _finish\n_finish(globals())\n";
 const PROVENANCE_JOB: &str = include_str!("../../jobs/provenance.py");
 /// What Python calls the result of the SQL beside it.
 const QUERY: &str = "query";
-const RESULT: &str = "result.json";
+pub const RESULT: &str = "result.json";
 const FAULTS: &str = "faults.json";
 const EMPTY: &str = "It is empty. Check the filters, their spelling and the joins.";
 
@@ -23,13 +23,18 @@ const EMPTY: &str = "It is empty. Check the filters, their spelling and the join
 pub struct Code {
     pub sql: Option<String>,
     pub python: Option<String>,
+    pub tool: Option<ToolUse>,
 }
 
 impl Code {
     /// The script gets its import here, so that a reader and a traceback see the same lines.
-    pub fn new(sql: Option<String>, python: Option<String>) -> Self {
+    pub fn new(sql: Option<String>, python: Option<String>, tool: Option<ToolUse>) -> Self {
         let whole = |script: String| if script.contains(OPENING) { script } else { format!("{OPENING}\n{script}") };
-        Self { sql, python: python.map(whole) }
+        Self { sql, python: python.map(whole), tool }
+    }
+
+    pub fn tool_call(&self) -> Option<serde_json::Value> {
+        self.tool.as_ref().map(|tool| serde_json::json!({"name": tool.name, "arguments": tool.arguments()}))
     }
 
     pub fn text(&self) -> String {
@@ -54,15 +59,35 @@ fn fault(reason: impl Into<String>) -> Verdict {
 }
 
 #[derive(Deserialize)]
-struct Written {
-    rows: Rows,
+pub struct Written {
+    pub rows: Rows,
     read: Vec<String>,
+}
+
+impl Written {
+    /// None unless it is a table: a script could have written anything in the file.
+    pub fn read(file: &[u8]) -> Option<Self> {
+        let is_table =
+            |rows: &Rows| rows.rows.iter().all(|row| row.len() == rows.columns.len()) && rows.to_parquet().is_ok();
+        serde_json::from_slice::<Self>(file).ok().filter(|written| is_table(&written.rows))
+    }
+}
+
+/// What was wrong with the query's result is wrong with what `worker` made of it.
+pub fn inherit(mut rows: Rows, worker: &str, (truncated, warnings): (Option<Truncation>, Vec<String>)) -> Rows {
+    let cut = rows.truncated.map(|_| format!("The result was cut to its first {} rows.", rows.rows.len()));
+    let warnings = warnings.iter().map(|warning| format!("In the query that {worker} worked on: {warning}"));
+    (rows.warnings, rows.truncated) = (warnings.chain(cut).collect(), rows.truncated.or(truncated));
+    rows
 }
 
 impl Inquiry<'_> {
     pub(super) async fn compute(&self, code: &Code) -> Outcome<Verdict> {
         let (said, mut rows, mut suspicions, mut is_empty) = (self.work.said(), None, Vec::new(), false);
-        let mut warnings = Vec::new();
+        let (mut warnings, mut python, mut from_tool) = (Vec::new(), code.python.clone(), None);
+        if code.tool.is_some() && (code.sql.is_none() || python.is_some()) {
+            return Ok(fault("a tool works on a query's result: give `sql` with it, and no `python`"));
+        }
         if let Some(sql) = &code.sql {
             let queried = match self.data.query(sql, &self.work.limits()).await? {
                 Ok(rows) => rows,
@@ -90,10 +115,17 @@ impl Inquiry<'_> {
             }
         }
         let Some(mut rows) = rows else { return Ok(fault("to compute, give `sql` or `python`")) };
-        if let Err(reason) = evidence::check_literals(&code.text(), &rows, &said) {
+        if let Some(wanted) = &code.tool {
+            let (tool, returned) = match self.run_tool(wanted, rows).await? {
+                Ok(ran) => ran,
+                Err(reason) => return Ok(fault(reason)),
+            };
+            (rows, python, from_tool) = (returned, Some(tools::as_code(&tool, wanted)), Some(tools::caveat(&tool)));
+        }
+        if let Err(reason) = evidence::check_literals(&code_of(code.sql.as_deref(), python.as_deref()), &rows, &said) {
             return Ok(fault(reason));
         }
-        if let Some(sql) = code.sql.as_deref().filter(|_| code.python.is_none())
+        if let Some(sql) = code.sql.as_deref().filter(|_| python.is_none())
             && let Some(probe) = ties::probe(sql, self.data.dialect(), rows.columns.len())
             && self.data.finds_a_row(&probe).await?
         {
@@ -101,11 +133,11 @@ impl Inquiry<'_> {
         }
         is_empty |= rows.rows.iter().flatten().all(|cell| cell.is_null());
 
-        let (caveats, reasons): (Vec<_>, Vec<_>) =
+        let (mut caveats, reasons): (Vec<_>, Vec<_>) =
             suspicions.into_iter().map(|found| (found.for_reader, found.for_model)).unzip();
         let reasons = Vec::from_iter(is_empty.then(|| EMPTY.to_owned()).into_iter().chain(warnings).chain(reasons));
-        let computed =
-            Computed { sql: code.sql.clone(), python: code.python.clone(), rows, caveats, assumptions: Vec::new() };
+        caveats.extend(from_tool);
+        let computed = Computed { sql: code.sql.clone(), python, rows, caveats, assumptions: Vec::new() };
         Ok(if reasons.is_empty() { Verdict::Sound(computed) } else { Verdict::Suspicious(computed, reasons.join(" ")) })
     }
 
@@ -121,8 +153,7 @@ impl Inquiry<'_> {
         }
         let (mut tables, mut inherited) = (self.data.stored(|name| has_word(script, name)), (None, Vec::new()));
         if let Some(rows) = queried {
-            let warnings = rows.warnings.iter().map(|warning| format!("In the query that Python worked on: {warning}"));
-            inherited = (rows.truncated, warnings.collect());
+            inherited = (rows.truncated, rows.warnings.clone());
             let parquet = assay_agent::blocking(move || Ok(rows.to_parquet()?)).await?;
             tables.insert(QUERY.to_owned(), work.artifacts.put(parquet).await?);
         }
@@ -143,21 +174,12 @@ impl Inquiry<'_> {
                 return Ok(Err(Verdict::Fault { for_model, for_reader }.into()));
             }
         };
-        // The script could have written anything in this file.
-        let written = serde_json::from_slice::<Written>(&work.artifacts.get(&outputs[RESULT]).await?).ok();
-        let is_table =
-            |rows: &Rows| rows.rows.iter().all(|row| row.len() == rows.columns.len()) && rows.to_parquet().is_ok();
-        Ok(match written.filter(|written| is_table(&written.rows)) {
+        Ok(match Written::read(&work.artifacts.get(&outputs[RESULT]).await?) {
             None => Err(fault("the script's `result` is not a table").into()),
             Some(Written { read, .. }) if read.is_empty() => {
                 Err(fault("the script read no table, so its result is no evidence").into())
             }
-            Some(Written { mut rows, .. }) => {
-                let cut = rows.truncated.map(|_| format!("The result was cut to its first {} rows.", rows.rows.len()));
-                rows.warnings = inherited.1.into_iter().chain(cut).collect();
-                rows.truncated = rows.truncated.or(inherited.0);
-                Ok(rows)
-            }
+            Some(Written { rows, .. }) => Ok(inherit(rows, "Python", inherited)),
         })
     }
 

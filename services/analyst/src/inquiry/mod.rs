@@ -11,12 +11,14 @@ mod compute;
 mod evidence;
 mod telling;
 mod ties;
+mod tools;
 mod veil;
 
-use assay_agent::{Consulted, Progress, StageError, Terms, Unanswered, unfenced};
+use assay_agent::{Consulted, MEMORY_PROMPT, Progress, StageError, Terms, ToolUse, Unanswered, unfenced};
 use assay_contracts::answer::{Clarification, TurnAnswer, TurnStatus};
 use assay_contracts::budget::{Holder, Spent};
 use assay_contracts::conversation::Activity;
+use assay_contracts::library::ToolsFound;
 use assay_contracts::llm::Tier;
 use assay_contracts::record::Proposer;
 use assay_sources::{Catalogue, Index};
@@ -35,9 +37,12 @@ use crate::result::{Computed, code_of};
 use crate::work::{Outcome, Work};
 
 const PLAN_PROMPT: &str = include_str!("../../prompts/plan.md");
+const TOOLS_PROMPT: &str = include_str!("../../prompts/tools.md");
 /// How often an error or a suspicious result goes back to the model.
 const MOST_REPAIRS: usize = 3;
 const MOST_LOOKS: usize = 2;
+/// To find a tool, and to call it.
+const MORE_LOOKS_WITH_TOOLS: usize = 2;
 const MOST_OPTIONS: usize = 4;
 
 #[derive(Deserialize, JsonSchema)]
@@ -58,6 +63,11 @@ struct Move {
     message: Option<String>,
     #[serde(default)]
     options: Vec<String>,
+    /// Null unless `context.tools_in_all` is given, like `tool`.
+    #[serde(default)]
+    find_tools: Option<String>,
+    #[serde(default)]
+    tool: Option<ToolUse>,
 }
 
 #[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
@@ -73,7 +83,7 @@ impl Move {
     fn code(&self) -> Code {
         let given =
             |text: &Option<String>| Some(unfenced(text.as_ref()?).trim().to_owned()).filter(|text| !text.is_empty());
-        Code::new(given(&self.sql), given(&self.python))
+        Code::new(given(&self.sql), given(&self.python), self.tool.clone())
     }
 }
 
@@ -85,6 +95,7 @@ struct Inquiry<'a> {
     veil: Veil<'a>,
     question: &'a str,
     terms: Terms<'a>,
+    tools: ToolsFound,
 }
 
 pub async fn answer(work: &Work<'_>, data: &Data<'_>, question: &str, model: &str) -> Outcome<TurnAnswer> {
@@ -95,10 +106,14 @@ pub async fn answer(work: &Work<'_>, data: &Data<'_>, question: &str, model: &st
         budget: work.spec.budget,
         user: Some(&work.spec.user),
         privacy: work.conversation.privacy,
+        prompts: &work.spec.prompts,
         sources: vec![&work.spec_digest],
     };
+    let (words, tables) = (briefing::topic(work), catalogue.tables.iter().map(|table| table.name.clone()).collect());
+    let ((), tools) =
+        futures::try_join!(work.recall(terms.asker(), words.clone(), tables), work.find_tools(terms.asker(), &words))?;
     let (index, veil) = (Index::new(catalogue), Veil::new(work, catalogue));
-    Inquiry { work, data, catalogue, index, veil, question, terms }.pursue().await
+    Inquiry { work, data, catalogue, index, veil, question, terms, tools }.pursue().await
 }
 
 /// What the rounds so far have left: the last fault and what was looked at, never a transcript.
@@ -117,7 +132,8 @@ impl Rounds {
     fn send_back(&mut self, code: &Code, for_model: String, for_reader: String) -> bool {
         let is_hopeful = self.repairs < MOST_REPAIRS && self.progress.after(&for_model).is_ok();
         self.repairs += 1;
-        self.notebook.rejected = json!({"sql": code.sql, "python": code.python, "reason": for_model});
+        self.notebook.rejected =
+            json!({"sql": code.sql, "python": code.python, "tool": code.tool_call(), "reason": for_model});
         self.last_fault = (code.clone(), for_reader);
         is_hopeful
     }
@@ -126,14 +142,21 @@ impl Rounds {
 impl Inquiry<'_> {
     async fn pursue(&self) -> Outcome<TurnAnswer> {
         let mut rounds = Rounds::default();
+        let parts = [
+            (PLAN_PROMPT, true),
+            (TOOLS_PROMPT, self.tools.in_all > 0),
+            (MEMORY_PROMPT, !self.work.remembered().is_empty()),
+        ];
+        let instructions =
+            Vec::from_iter(parts.into_iter().filter_map(|(part, applies)| applies.then_some(part))).join("\n");
         for number in 1.. {
             self.work.is_now(Activity::Thinking).await?;
             let (step, compose) =
                 (format!("plan {number}"), |bytes| self.plan_message(&rounds.notebook, number, bytes));
-            let fault = match self.work.consult::<Move>(&step, &self.terms, PLAN_PROMPT, &compose).await? {
+            let fault = match self.work.consult::<Move>(&step, &self.terms, &instructions, &compose).await? {
                 Consulted::Replied(chosen) => match chosen.action {
                     Action::Clarify | Action::CannotAnswer => return Ok(self.decline(chosen)),
-                    Action::Look if rounds.notebook.seen.len() < MOST_LOOKS => {
+                    Action::Look if rounds.notebook.seen.len() < self.most_looks() => {
                         self.look(&chosen, &mut rounds.notebook).await?;
                         continue;
                     }
@@ -160,6 +183,10 @@ impl Inquiry<'_> {
         }
     }
 
+    fn most_looks(&self) -> usize {
+        MOST_LOOKS + if self.tools.in_all > 0 { MORE_LOOKS_WITH_TOOLS } else { 0 }
+    }
+
     async fn try_out(&self, chosen: &Move, rounds: &mut Rounds) -> Outcome<Round> {
         let code = chosen.code();
         let assumptions = self.remarks(&code.text()).assumptions(&chosen.assumptions);
@@ -167,7 +194,7 @@ impl Inquiry<'_> {
             let assumptions = if assumptions.is_empty() { computed.assumptions.clone() } else { assumptions };
             return Ok(Round::Answered(Box::new(self.conclude(Computed { assumptions, ..computed }).await?)));
         }
-        if rounds.progress.first_try(&json!([code.sql, code.python])).is_err() {
+        if rounds.progress.first_try(&json!([code.sql, code.python, code.tool_call()])).is_err() {
             return Ok(Round::GivenUp);
         }
         self.work.is_now(Activity::Computing).await?;
@@ -191,7 +218,7 @@ impl Inquiry<'_> {
             }
         };
         let goes_on = rounds.send_back(&code, objection, String::new());
-        rounds.notebook.rejected["result"] = self.veil.preview(&code.text(), &computed.rows, briefing::FEW_ROWS);
+        rounds.notebook.rejected["result"] = self.veil.preview(&computed.code(), &computed.rows, briefing::FEW_ROWS);
         rounds.doubted = Some((code, computed));
         Ok(if goes_on { Round::SentBack } else { Round::GivenUp })
     }
@@ -254,7 +281,7 @@ enum Round {
 
 /// No executed query, no answer.
 fn given_up((code, fault): (Code, String)) -> TurnAnswer {
-    let Code { sql, python } = code;
+    let Code { sql, python, .. } = code;
     TurnAnswer {
         status: TurnStatus::CannotAnswer,
         text: format!(

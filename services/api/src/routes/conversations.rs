@@ -189,7 +189,8 @@ pub async fn specify_turn(caller: &Caller, request: &CreateTurn) -> Reply<TurnSp
         (None, Some(sql)) => (Utterance::Sql(sql), None),
         _ => return Err(Kind::Invalid.because("give exactly one of `question` and `sql`")),
     };
-    let spec = TurnSpec { asked, model, budget, max_rows, user: caller.identity.name.clone() };
+    let spec =
+        TurnSpec { asked, model, budget, max_rows, user: caller.identity.name.clone(), prompts: Default::default() };
     assay_client::check_turn(&spec, spec.model.is_some())?;
     Storage::of(&**caller.database(), caller.tenant()).await?.ensure_room(1)?;
     Ok(spec)

@@ -58,15 +58,19 @@ pub async fn start(caller: &Caller, run: &RunId, correction: &ForkRequest) -> Re
 }
 
 async fn prepare(caller: &Caller, run: &RunId, correction: &ForkRequest) -> Reply<(CreateRun, RunSpec)> {
-    let before: RunSpec = caller.client().document(&caller.client().run(run).await?.spec).await?;
+    let parent = caller.client().run(run).await?;
+    let before = caller.client().document::<RunSpec>(&parent.spec).await?.as_asked();
     let goal = correction.goal.clone().unwrap_or_else(|| before.goal.clone());
     let has_new_target = correction.options.get("target").is_some_and(|target| *target != json!(before.options.target));
-    let options = corrected(
+    let mut options = corrected(
         &before.options,
         &Value::Object(correction.options.clone()),
         None,
         goal != before.goal || has_new_target,
     )?;
+    if correction.remembered {
+        options = caller.client().take_offers(&parent, options).await?;
+    }
 
     let mut edits = before.edits.clone();
     edits.retain(|edit| correction.edits.iter().all(|newer| newer.step != edit.step));

@@ -11,6 +11,7 @@ pub mod events;
 pub mod evidence;
 pub mod files;
 pub mod forks;
+pub mod memories;
 mod oversight;
 pub mod policy;
 pub mod predictions;
@@ -21,6 +22,7 @@ pub mod search;
 pub mod sources;
 pub mod tables;
 pub mod team;
+pub mod tools;
 pub mod usage;
 
 use assay_contracts::api::{CreateRun, Dataset, Identity, Log, Page, Run, Step};
@@ -53,6 +55,8 @@ pub(crate) fn all() -> Routes {
         predictions::routes,
         search::routes,
         sources::routes,
+        memories::routes,
+        tools::routes,
         erasures::routes,
         usage::routes,
         quotas::routes,

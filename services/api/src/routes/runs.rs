@@ -4,9 +4,11 @@ use assay_contracts::RunId;
 use assay_contracts::api::{CreateRun, NO_MODEL, Page, Run};
 use assay_contracts::control::RunView;
 use assay_contracts::fork::Ancestor;
+use assay_contracts::journal::Journal;
 use assay_contracts::request::NewRun;
 use assay_contracts::spec::{NamedDataset, RunSpec};
 use assay_contracts::team::Role;
+use assay_db::rollouts;
 use axum::Json;
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
@@ -65,7 +67,7 @@ pub(crate) async fn specify(caller: &Caller, request: &CreateRun, known: &[Named
         });
     }
     let first = files.remove(0);
-    let spec = RunSpec {
+    let mut spec = RunSpec {
         dataset: first.dataset,
         dataset_name: first.name,
         related: files,
@@ -80,9 +82,26 @@ pub(crate) async fn specify(caller: &Caller, request: &CreateRun, known: &[Named
         user: Some(caller.identity.name.clone()),
         supersedes: request.supersedes.clone().map(Ancestor::new),
         edits: request.edits.clone(),
+        prompts: Default::default(),
+        rollout: None,
     };
     assay_client::checks::spec(&spec)?;
+    choose_edition(caller, &mut spec).await?;
     Ok(spec)
+}
+
+/// A replay needs the prompts of its original. Any other run may fall to an operator's rollout.
+async fn choose_edition(caller: &Caller, spec: &mut RunSpec) -> Reply<()> {
+    let (client, api) = (caller.client(), &caller.app.api);
+    if let Some(journal) = spec.options.replay.last()
+        && let Ok(Journal { task, .. }) = client.document(journal).await
+        && let Ok(RunSpec { prompts, rollout, .. }) = client.document(&task.spec).await
+    {
+        (spec.prompts, spec.rollout) = (prompts, rollout);
+    }
+    let (parent, asked) = (client.parent_of(spec).await?, spec.clone());
+    let may_use = |model: &str| (api.admits)(caller.tenant(), &asked, model);
+    Ok(rollouts::enrol(&*api.database, spec, parent.as_ref(), may_use).await?)
 }
 
 pub(crate) async fn submit(caller: &Caller, id: &RunId, request: &CreateRun, spec: RunSpec) -> Reply<Run> {

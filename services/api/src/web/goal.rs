@@ -45,7 +45,8 @@ impl<'a> Goal<'a> {
     }
 
     pub fn fields(&self, sent: Option<&Entries>, columns: &[String]) -> GoalFields {
-        let chosen = sent.map_or(self.spec.model.as_deref().unwrap_or(NO_MODEL), |sent| sent.one("model"));
+        let asked = self.spec.clone().as_asked().model;
+        let chosen = sent.map_or(asked.as_deref().unwrap_or(NO_MODEL), |sent| sent.one("model"));
         let offered = offered_models(self.visitor);
         let none = (!offered.is_empty()).then(|| Choice::new(NO_MODEL, "No language model", chosen == NO_MODEL));
         // Listed first, so that a model which is no longer offered never turns into another.
@@ -78,7 +79,7 @@ fn offered_models(visitor: &Visitor) -> Vec<&str> {
 
 /// A request for what `spec` asked. It never falls back on the server's model, which that run's data has not been sent to.
 pub fn same_again(spec: &RunSpec) -> CreateRun {
-    let mut options = spec.options.clone();
+    let (spec, mut options) = (spec.clone().as_asked(), spec.options.clone());
     options.replay.clear();
     CreateRun {
         dataset: spec.dataset.clone(),

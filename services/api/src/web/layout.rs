@@ -22,6 +22,8 @@ pub enum Section {
     Home,
     Ask,
     Inbox,
+    Memory,
+    Tools,
     Usage,
     Team,
     Other,
@@ -32,6 +34,8 @@ const NAVIGATION: &[(Section, &str, &str, Role)] = &[
     (Section::Home, "Home", "/", Role::Viewer),
     (Section::Ask, "Ask", "/ask", Role::Viewer),
     (Section::Inbox, "Inbox", "/inbox", Role::Viewer),
+    (Section::Memory, "Memory", "/memory", Role::Viewer),
+    (Section::Tools, "Tools", "/tools", Role::Viewer),
     (Section::Usage, "Usage", "/usage", Role::Viewer),
     (Section::Team, "Team", "/team", Role::Admin),
 ];

@@ -14,12 +14,14 @@ mod guard;
 mod home;
 mod inbox;
 mod layout;
+mod memory;
 mod names;
 mod profile;
 mod run;
 mod sessions;
 mod sign_in;
 mod team;
+mod tools;
 mod upload;
 mod usage;
 mod visitor;
@@ -51,6 +53,8 @@ pub fn routes(app: &Arc<App>) -> Router<Arc<App>> {
         .merge(run::routes())
         .merge(inbox::routes())
         .merge(compare::routes())
+        .merge(memory::routes())
+        .merge(tools::routes())
         .merge(usage::routes())
         .merge(team::routes())
         .merge(erase::routes())

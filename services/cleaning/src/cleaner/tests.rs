@@ -22,6 +22,8 @@ const ROLES: [(&str, Role); 6] = [
 fn plan() -> Plan {
     Plan {
         estimate: None,
+        remembered: Vec::new(),
+        offers: Vec::new(),
         task: Task::Binary,
         target: Some("left".into()),
         positive: Some("Yes".into()),

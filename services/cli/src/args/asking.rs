@@ -38,6 +38,9 @@ pub struct AskArgs {
     /// What the language model may see: schema (no values), masked (no personal data; the default) or full
     #[arg(long, value_name = "LEVEL", env = "ASSAY_PRIVACY", value_parser = word::<Privacy>)]
     pub privacy: Option<Privacy>,
+    /// Use these prompts in place of the built-in ones; see `assay prompts export`
+    #[arg(long, value_name = "DIR")]
+    pub prompts: Option<PathBuf>,
     #[command(flatten)]
     pub reading: Reading,
 }

@@ -2,6 +2,7 @@
 
 mod asking;
 mod choices;
+pub mod improving;
 mod oversight;
 mod reading;
 mod repeating;
@@ -184,6 +185,8 @@ pub enum Command {
     Sources(sources::SourcesArgs),
     #[command(flatten)]
     Team(team::TeamCommand),
+    #[command(flatten)]
+    Improving(improving::ImprovingCommand),
     /// Run services of a deployment, on the broker that ASSAY_NATS_URL names
     Serve(ServeArgs),
     /// An operator's commands, on the broker that ASSAY_NATS_URL names
@@ -222,6 +225,9 @@ pub struct RunArgs {
     /// Start a new run even if the same one is already published
     #[arg(long)]
     pub again: bool,
+    /// Apply the corrections that are remembered for files with these columns
+    #[arg(long)]
+    pub remembered: bool,
     #[command(flatten)]
     pub analysis: Analysis,
 }
@@ -234,6 +240,9 @@ pub struct Analysis {
     /// What you want to know, in plain words
     #[arg(long, value_name = "TEXT")]
     pub goal: String,
+    /// Use these prompts in place of the built-in ones; see `assay prompts export`
+    #[arg(long, value_name = "DIR")]
+    pub prompts: Option<PathBuf>,
     #[command(flatten)]
     pub choices: Choices,
 }
@@ -251,6 +260,9 @@ pub struct ForkArgs {
     /// Your own Python for a step that `assay steps` lists; with no FILE, drops it again (repeats)
     #[arg(long, value_name = "STEP=FILE", value_parser = step_and_file)]
     pub code: Vec<(String, Option<PathBuf>)>,
+    /// Apply the remembered corrections that the run was offered
+    #[arg(long)]
+    pub remembered: bool,
     /// Use the playbooks, though the run used a language model
     #[arg(long)]
     pub no_model: bool,

@@ -68,7 +68,7 @@ fn scoped<T: DeserializeOwned>(text: &str) -> Result<Scoped<T>, serde_json::Erro
     }
 }
 
-fn for_column<T: DeserializeOwned>(text: &str) -> Result<(String, T), String> {
+pub(super) fn for_column<T: DeserializeOwned>(text: &str) -> Result<(String, T), String> {
     let (column, value) = text.rsplit_once('=').ok_or("name the column first, as in price=float")?;
     Ok((column.trim().to_owned(), word(value).map_err(|error| error.to_string())?))
 }

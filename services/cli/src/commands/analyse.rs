@@ -13,9 +13,10 @@ use assay_contracts::control::{RunStatus, RunView};
 use assay_contracts::fork::{Ancestor, Edit};
 use assay_contracts::plan::{Aggregate, Focus, Plan, Role, Task, Topic};
 use assay_contracts::request::{NewRun, Reuse};
-use assay_contracts::spec::{NamedDataset, RunOptions, RunSpec};
+use assay_contracts::spec::{NamedDataset, Prompts, RunOptions, RunSpec};
 use assay_contracts::stage::Stage;
 use assay_contracts::wording::{counted, thousands};
+use assay_db::rollouts;
 use serde_json::json;
 
 use super::ask::as_inputs;
@@ -26,7 +27,7 @@ use crate::input::Input;
 use crate::session::{self, Needs, Session};
 use crate::settings::Settings;
 use crate::terminal::{self, summary};
-use crate::{demo_data, run_folder};
+use crate::{demo_data, prompts, run_folder};
 
 const LOCK_POLL: Duration = Duration::from_millis(200);
 /// Of those that a join adds; the table of columns has them all.
@@ -41,15 +42,29 @@ pub struct Job<'a> {
     pub model: Option<String>,
     pub supersedes: Option<Ancestor>,
     pub edits: Vec<Edit>,
+    pub prompts: Prompts,
     pub reuse: Reuse,
     pub stop_after: Option<Stage>,
 }
 
-pub async fn run(settings: &Settings, RunArgs { analysis, out, yes, again }: RunArgs) -> Result<()> {
+/// What to do about remembered corrections, once the plan offers some.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Offers {
+    /// The report then has a caveat, and the summary says how to take them.
+    Leave,
+    Ask,
+    Take,
+}
+
+pub async fn run(settings: &Settings, RunArgs { analysis, out, yes, again, remembered }: RunArgs) -> Result<()> {
     let reuse = if again { Reuse::Unfinished } else { Reuse::Always };
-    let job =
-        Job::new(settings, as_inputs(settings, &analysis.files).await?, &analysis.goal, analysis.choices.options());
-    Job { reuse, ..job }.run_to_report(settings, out, yes).await
+    // Never with --yes alone, or one command would give other results as memories come and go.
+    let offers = match remembered {
+        true => Offers::Take,
+        false if !yes && terminal::can_ask() => Offers::Ask,
+        false => Offers::Leave,
+    };
+    Job { reuse, ..Job::of(settings, &analysis).await? }.run_to_report(settings, out, yes, offers).await
 }
 
 pub async fn demo(settings: &Settings, out: &Path) -> Result<()> {
@@ -65,13 +80,11 @@ pub async fn demo(settings: &Settings, out: &Path) -> Result<()> {
         demo_data::GOAL,
     ));
     let job = Job::new(settings, vec![Input::open(&file)?], demo_data::GOAL, RunOptions::default());
-    job.run_to_report(settings, Some(out.to_owned()), true).await
+    job.run_to_report(settings, Some(out.to_owned()), true, Offers::Leave).await
 }
 
 pub async fn plan(settings: &Settings, analysis: Analysis) -> Result<()> {
-    let job =
-        Job::new(settings, as_inputs(settings, &analysis.files).await?, &analysis.goal, analysis.choices.options());
-    let job = Job { stop_after: Some(Stage::Plan), ..job };
+    let job = Job { stop_after: Some(Stage::Plan), ..Job::of(settings, &analysis).await? };
     job.check(settings)?;
     let (plan, question) = session::with(settings, Needs::Planning, async |session| {
         let follower = Follower::new(session, PathBuf::new(), None, false);
@@ -98,6 +111,16 @@ pub async fn plan(settings: &Settings, analysis: Analysis) -> Result<()> {
         terminal::print(format_args!("{}Say which with {flag}.", summary::question(&question)))?;
     }
     plan.map_or(Ok(()), print_plan)
+}
+
+async fn are_taken(plan: &Plan, offers: Offers) -> Result<bool> {
+    terminal::show(summary::offers(&plan.offers).trim_end());
+    if offers == Offers::Take {
+        terminal::note("Starting again with that, because of --remembered.\n");
+        return Ok(true);
+    }
+    let answer = terminal::ask("Do the same now? [y/N]").await?.unwrap_or_default();
+    Ok(matches!(answer.to_lowercase().as_str(), "y" | "yes"))
 }
 
 fn heading(plan: &Plan) -> String {
@@ -179,9 +202,16 @@ impl<'a> Job<'a> {
             model,
             supersedes: None,
             edits: Vec::new(),
+            prompts: Prompts::new(),
             reuse,
             stop_after: None,
         }
+    }
+
+    async fn of(settings: &Settings, analysis: &'a Analysis) -> Result<Self> {
+        let prompts = prompts::for_command(settings, analysis.prompts.as_deref())?;
+        let files = as_inputs(settings, &analysis.files).await?;
+        Ok(Self { prompts, ..Self::new(settings, files, &analysis.goal, analysis.choices.options()) })
     }
 
     fn check(&self, settings: &Settings) -> Result<()> {
@@ -195,15 +225,38 @@ impl<'a> Job<'a> {
         Ok(())
     }
 
-    pub async fn run_to_report(&self, settings: &Settings, out: Option<PathBuf>, yes: bool) -> Result<()> {
+    pub async fn run_to_report(
+        mut self,
+        settings: &Settings,
+        out: Option<PathBuf>,
+        yes: bool,
+        offers: Offers,
+    ) -> Result<()> {
         self.check(settings)?;
         run_folder::check_destination(out.as_deref().unwrap_or(Path::new("assay-out/new")))?;
         session::with(settings, Needs::Everything, async |session| {
-            let run = self.start(session).await?;
             let name = self.files.first().map_or_else(|| self.stored[0].name.clone(), Input::short_name);
-            let folder = out.unwrap_or_else(|| run_folder::default_for(&name, &run.id));
-            session.home.remember_folder(&run.id, &folder)?;
-            let follower = Follower::new(session, folder, None, yes);
+            let follower_of = |run: &RunView| {
+                let folder = out.clone().unwrap_or_else(|| run_folder::default_for(&name, &run.id));
+                session.home.remember_folder(&run.id, &folder).map(|()| Follower::new(session, folder, None, yes))
+            };
+            let mut run = self.start(session).await?;
+            if offers != Offers::Leave {
+                let follower = follower_of(&run)?.until_offers();
+                run = follower.follow(run, None).await?;
+                let Some(plan) = session.client().output::<Plan>(&run).await?.filter(|plan| !plan.offers.is_empty())
+                else {
+                    return follower.conclude(&run).await;
+                };
+                if are_taken(&plan, offers).await? {
+                    if !run.status.has_ended() {
+                        session.client().cancel(&run.id).await?;
+                    }
+                    self.options = plan.with_offers_taken(self.options.clone());
+                    run = self.start(session).await?;
+                }
+            }
+            let follower = follower_of(&run)?;
             follower.conclude(&follower.follow(run, None).await?).await
         })
         .await
@@ -222,7 +275,7 @@ impl<'a> Job<'a> {
         }
         let names = related.iter().map(|file| file.name.as_str()).collect::<Vec<_>>().join(", ");
         let NamedDataset { dataset, name: dataset_name } = related.remove(0);
-        let spec = RunSpec {
+        let mut spec = RunSpec {
             dataset,
             dataset_name,
             related,
@@ -232,11 +285,21 @@ impl<'a> Job<'a> {
             user: Some(login_name()),
             supersedes: self.supersedes.clone(),
             edits: self.edits.clone(),
+            prompts: self.prompts.clone(),
+            rollout: None,
         };
+        // A server does this itself, and a bare broker's client may have no database.
+        let settings = session.settings;
+        if settings.is_standalone() || settings.server.is_none() && settings.database_url.is_some() {
+            let (parent, asked) = (client.parent_of(&spec).await?, spec.clone());
+            let may_use = |model: &str| settings.gateway.admits(&TenantId::local(), &asked, model);
+            rollouts::enrol(&*session.backends.database().await?, &mut spec, parent.as_ref(), may_use).await?;
+        }
         let run = client.start(&NewRun { spec, reuse: self.reuse, stop_after: self.stop_after }).await?;
 
-        let model = client.document::<RunSpec>(&run.spec).await?.model;
+        let RunSpec { model, rollout, .. } = client.document(&run.spec).await?;
         let by = model.as_deref().unwrap_or("the built-in playbooks; no language model");
+        let by = rollout.map_or(by.to_owned(), |rollout| format!("{by}, in the rollout {}", rollout.name));
         terminal::note(match (run.status, run.history.last()) {
             (RunStatus::Published, _) if self.supersedes.is_some() => {
                 format!("Run {} has made this correction already.", run.id)

@@ -10,7 +10,7 @@ use assay_contracts::Digest;
 use assay_contracts::control::{RunStatus, RunView};
 use assay_contracts::notice::Notice;
 use assay_contracts::oversight::Pause;
-use assay_contracts::plan::Question;
+use assay_contracts::plan::{Plan, Question};
 use assay_contracts::request::{Action, Response};
 use assay_contracts::result::RunResult;
 use assay_contracts::stage::{FailureCode, Stage};
@@ -33,6 +33,7 @@ pub struct Follower<'a> {
     pub by: String,
     yes: bool,
     decides: bool,
+    stops_at_offers: bool,
     /// The last thing that the person at the terminal was asked to approve.
     last_shown: Cell<Option<Digest>>,
 }
@@ -106,7 +107,15 @@ pub fn with_standing(result: &RunResult, run: &RunView) -> Value {
 
 impl<'a> Follower<'a> {
     pub fn new(session: &'a Session<'a>, folder: PathBuf, by: Option<String>, yes: bool) -> Self {
-        Self { session, folder, by: acting_name(session, by), yes, decides: true, last_shown: Cell::new(None) }
+        Self {
+            session,
+            folder,
+            by: acting_name(session, by),
+            yes,
+            decides: true,
+            stops_at_offers: false,
+            last_shown: Cell::new(None),
+        }
     }
 
     /// Returns whenever the run waits, without asking at the terminal.
@@ -114,11 +123,17 @@ impl<'a> Follower<'a> {
         Self { decides: false, ..self }
     }
 
+    /// Returns as soon as the plan offers remembered corrections.
+    pub fn until_offers(self) -> Self {
+        Self { stops_at_offers: true, ..self }
+    }
+
     /// `decided` is the run's sequence when this command last decided: until it rises, the decision is on its way.
     pub async fn follow(&self, run: RunView, mut decided: Option<u64>) -> Result<RunView> {
         let client = self.session.client();
         let mut notices = client.notices(&run.id).await?;
         let mut live = Live::after(&run, self.session.settings.verbose);
+        let mut awaits_plan = self.stops_at_offers;
         loop {
             let run = client.run(&run.id).await?;
             let mut changed = false;
@@ -129,6 +144,12 @@ impl<'a> Follower<'a> {
             live.update(client, &run).await?;
             if run.status.has_ended() {
                 return Ok(run);
+            }
+            if awaits_plan && let Some(plan) = client.output::<Plan>(&run).await? {
+                if !plan.offers.is_empty() {
+                    return Ok(run);
+                }
+                awaits_plan = false;
             }
             if let Some(subject) = run.waiting_on.as_ref().filter(|_| decided != Some(run.sequence)) {
                 if !self.decides || !self.decide(&run, subject).await? {

@@ -6,11 +6,12 @@ use anyhow::Result;
 use assay_client::corrected;
 use assay_contracts::api::NO_MODEL;
 use assay_contracts::fork::{Ancestor, Edit};
+use assay_contracts::plan::Plan;
 use assay_contracts::request::Reuse;
 use assay_contracts::spec::{RunOptions, RunSpec};
 use serde_json::json;
 
-use super::analyse::Job;
+use super::analyse::{Job, Offers};
 use super::inspect;
 use crate::args::ForkArgs;
 use crate::failure::unusable;
@@ -20,17 +21,22 @@ use crate::settings::Settings;
 use crate::terminal;
 
 pub async fn run(settings: &Settings, args: ForkArgs) -> Result<()> {
-    let (parent, before) = session::with(settings, Needs::Desk, async |session| {
+    let (parent, before, offered) = session::with(settings, Needs::Desk, async |session| {
         let parent = inspect::find(session.client(), &args.run).await?;
         let spec: RunSpec = session.client().document(&parent.spec).await?;
-        Ok((parent.id, spec))
+        Ok((parent.id.clone(), spec.as_asked(), session.client().output::<Plan>(&parent).await?))
     })
     .await?;
     let goal = args.goal.unwrap_or_else(|| before.goal.clone());
     let given = args.choices.options();
     let is_new = goal != before.goal || given.target.is_some() && given.target != before.options.target;
-    let options =
+    let mut options =
         args.choices.over(&corrected(&before.options, &json!(given), Some(&json!(RunOptions::default())), is_new)?);
+
+    if args.remembered {
+        let none = || unusable(format!("run {parent} was offered no remembered correction"));
+        options = offered.filter(|plan| !plan.offers.is_empty()).ok_or_else(none)?.with_offers_taken(options);
+    }
 
     let mut edits = before.edits.clone();
     for (step, file) in args.code {
@@ -62,8 +68,9 @@ pub async fn run(settings: &Settings, args: ForkArgs) -> Result<()> {
         model,
         supersedes: Some(Ancestor::new(parent)),
         edits,
+        prompts: before.prompts.clone(),
         reuse: Reuse::Always,
         stop_after: None,
     };
-    job.run_to_report(settings, args.out, args.yes).await
+    job.run_to_report(settings, args.out, args.yes, Offers::Leave).await
 }

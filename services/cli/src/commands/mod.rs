@@ -12,6 +12,7 @@ mod diff;
 mod doctor;
 mod follow;
 mod fork;
+mod improving;
 mod inspect;
 mod oversight;
 mod predict;
@@ -62,6 +63,7 @@ pub async fn run(command: Command, settings: &Settings) -> Result<()> {
         Command::Up(ports) => serve::up(settings, ports).await,
         Command::Sources(args) => sources::run(settings, args).await,
         Command::Team(command) => team::run(settings, command).await,
+        Command::Improving(command) => improving::run(settings, command).await,
         Command::Serve(args) => serve::serve(settings, args).await,
         Command::Admin(command) => admin::run(settings, command).await,
     }

@@ -117,8 +117,9 @@ impl Original {
         needed.extend(spec.files().into_iter().map(|file| file.dataset));
         for digest in manifest.history.iter().filter_map(|done| done.journal.as_ref()) {
             folder.import(digest, &store).await?;
-            let Journal { task, model_calls, .. } = store.get_json(digest).await?;
+            let Journal { task, model_calls, lookups, .. } = store.get_json(digest).await?;
             needed.extend(task.answers.into_iter().chain(task.feedback));
+            needed.extend(lookups.into_iter().map(|call| call.result.found));
             for call in model_calls {
                 match call.result.outcome {
                     LlmOutcome::Replied { text, sent, .. } => needed.extend(sent.into_iter().chain([text])),

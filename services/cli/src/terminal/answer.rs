@@ -40,6 +40,7 @@ pub fn render(turn: &Turn) -> String {
     parts.extend(answer.chart.as_ref().map(|drawn| chart(drawn, !text.contains(&drawn.title), width())));
     parts.extend(answer.table.name.as_ref().map(|name| table(&answer.table, name, width())));
     parts.push(joined(answer.assumptions.iter().map(|text| wrap(&format!("Assumed: {text}"), "  "))));
+    parts.push(joined(answer.remembered.iter().map(|memory| wrap(&format!("Remembered: {}", memory.words()), "  "))));
     // A person's own SQL is on their screen already.
     if answer.code.trim() != turn.asked.text().trim() {
         parts.push(joined(answer.code.lines().map(|line| style(format!("  {}", inert(line))).dim().to_string())));

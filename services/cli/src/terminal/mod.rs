@@ -49,6 +49,11 @@ pub fn print_json(document: &impl Serialize) -> Result<()> {
     print(serde_json::to_string_pretty(document)?)
 }
 
+/// The document for a program, or else the words for a person.
+pub fn report(is_json: bool, document: &impl Serialize, words: impl Display) -> Result<()> {
+    if is_json { print_json(document) } else { print(plain(words)) }
+}
+
 /// Columns padded to line up; the first row is the header.
 pub fn print_table<const N: usize>(header: [&str; N], rows: impl IntoIterator<Item = [String; N]>) -> Result<()> {
     let cell = |text: String| plain(text).replace('\n', " ");

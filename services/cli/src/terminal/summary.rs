@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use assay_contracts::control::RunStatus;
+use assay_contracts::memory::Recalled;
 use assay_contracts::oversight::{ApprovalRequest, Pause, Pending};
 use assay_contracts::plan::Question;
 use assay_contracts::result::RunResult;
@@ -21,11 +22,27 @@ pub fn answer(result: &RunResult, folder: Option<&Path>) -> String {
         lines.push(String::new());
         lines.extend(answer.next_steps.iter().map(|step| wrap(&format!("→ {step}"), "  ")));
     }
+    if let Some(plan) = &result.analysis.plan {
+        lines.extend((!plan.remembered.is_empty()).then(String::new));
+        lines.extend(plan.remembered.iter().map(|memory| wrap(&format!("Remembered: {}", memory.words()), "  ")));
+        if !plan.offers.is_empty() {
+            lines.push(format!(
+                "{}To correct this run too: assay fork {} --remembered",
+                offers(&plan.offers),
+                result.run_id
+            ));
+        }
+    }
     if let Some(folder) = folder {
         let kind = if result.status == RunStatus::Published { "Report" } else { "Draft" };
         lines.push(format!("\n{kind}: {}", style(plain(folder.join(REPORT).display())).underlined()));
     }
     lines.join("\n") + "\n"
+}
+
+pub fn offers(offers: &[Recalled]) -> String {
+    let lines = offers.iter().map(|offer| wrap_after("  -".to_owned(), &offer.words(), "    ") + "\n");
+    format!("\nA file with these columns was corrected before:\n{}", String::from_iter(lines))
 }
 
 pub fn question(question: &Question) -> String {

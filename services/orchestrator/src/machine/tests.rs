@@ -18,6 +18,7 @@ pub fn new_run() -> Run {
         stage_seconds: 100,
         inherits: None,
         user: None,
+        edition: None,
     })
 }
 

@@ -16,6 +16,8 @@ pub struct Model {
     pub created_at: i64,
     /// Who started it.
     pub user_name: Option<String>,
+    /// The rollout, the model or the playbooks that propose its work.
+    pub edition: Option<String>,
     /// Guards each update against another replica's.
     pub version: i64,
     /// The state machine's state, as JSON. The columns below are derived from it, for queries.

@@ -7,6 +7,7 @@ mod m004_approvals;
 mod m005_sessions;
 mod m006_sources;
 mod m007_conversations;
+mod m008_library;
 
 use sea_orm_migration::prelude::*;
 
@@ -22,6 +23,7 @@ impl MigratorTrait for Migrator {
             Box::new(m005_sessions::Migration),
             Box::new(m006_sources::Migration),
             Box::new(m007_conversations::Migration),
+            Box::new(m008_library::Migration),
         ]
     }
 }

@@ -76,7 +76,7 @@ pub(crate) fn stems(name: &str) -> Vec<String> {
 }
 
 /// What is searched for: stems, without stop words, and each pair of neighbours in an unspaced script.
-pub(crate) fn terms(text: &str) -> Vec<String> {
+pub fn terms(text: &str) -> Vec<String> {
     let words = words(text);
     let is_letter = |at: usize| words.get(at).is_some_and(|word| word.starts_with(is_unspaced));
     let term = |(at, word): (usize, &String)| match (is_letter(at), is_letter(at + 1)) {

@@ -26,6 +26,23 @@ pub fn mentions(sql: &str, dialect: Dialect, name: &str) -> bool {
     lexer::tokens(sql, dialect).iter().any(|token| token.names(name))
 }
 
+/// The SQL without its comments, and with `'?'` for each string and number that is not to be kept.
+pub fn without_values(sql: &str, dialect: Dialect, keep: impl Fn(&str) -> bool) -> String {
+    let (mut bare, mut copied) = (String::new(), 0);
+    for Token { class, span, .. } in lexer::with_comments(sql, dialect) {
+        let written = &sql[span.clone()];
+        let stand_in = match class {
+            Class::Comment if written.ends_with('\n') => " \n",
+            Class::Comment => " ",
+            Class::Text | Class::Number if !keep(written.trim_matches('\'')) => "'?'",
+            _ => continue,
+        };
+        bare.extend([&sql[copied..span.start], stand_in]);
+        copied = span.end;
+    }
+    bare + &sql[copied..]
+}
+
 /// One statement that has passed the guard.
 pub(crate) struct Statement<'a> {
     /// As it was written, up to its last token.

@@ -47,6 +47,7 @@ pub fn routes() -> Router<Arc<App>> {
         .route("/runs/{run}/columns", get(columns::list))
         .route("/runs/{run}/columns/{column}", get(columns::show).post(columns::correct))
         .route("/runs/{run}/again", get(rerun::show).post(rerun::start))
+        .route("/runs/{run}/remembered", post(rerun::take_offers))
         .route("/runs/{run}/lineage", get(lineage::show))
         .route("/runs/{run}/artifacts/{digest}", get(artifact::show))
         .route("/runs/{run}/artifacts/{digest}/download", get(artifact::download))

@@ -34,6 +34,9 @@ struct OverviewPage {
     history: Vec<Entry>,
     spend: Vec<(&'static str, String)>,
     assumptions: Vec<String>,
+    /// Remembered corrections, which the run did not apply.
+    offers: Vec<String>,
+    may_take_offers: bool,
     has_ended: bool,
     has_report: bool,
     may_correct: bool,
@@ -69,6 +72,8 @@ pub async fn show(visitor: Visitor, Ids(id): Ids<RunId>) -> Page {
         history: history::of(&opened).await?,
         spend: spend(&opened, plan.as_ref()),
         assumptions: plan.iter().flat_map(|plan| &plan.assumptions).map(|text| words::without_override(text)).collect(),
+        offers: plan.iter().flat_map(|plan| &plan.offers).map(|offer| words::capital(&offer.words())).collect(),
+        may_take_offers: opened.visitor.may(Role::Analyst),
         has_ended: view.status.has_ended(),
         has_report: matches!(state, State::Published(..) | State::Paused(Some(_), _)),
         may_correct: opened.may_correct(),

@@ -6,6 +6,7 @@ use assay_contracts::api::CreateRun;
 use assay_contracts::control::RunStatus;
 use assay_contracts::stage::Stage;
 use assay_contracts::team::Role;
+use serde::de::IgnoredAny;
 
 use super::{Heading, Opened, columns, go_to};
 use crate::routes::runs;
@@ -31,6 +32,17 @@ async fn submit(opened: &Opened, request: CreateRun) -> Page {
     let caller = &opened.visitor.caller;
     let spec = runs::specify(caller, &request, &opened.spec.files()).await?;
     go_to(&runs::submit(caller, &RunId::random(), &request, spec).await?.view.id)
+}
+
+/// A run that is still at work is given up for the corrected one.
+pub async fn take_offers(Ids(id): Ids<RunId>, Posted(visitor, _): Posted<IgnoredAny>) -> Page {
+    let opened = Opened::load(visitor, &id).await?;
+    let (caller, request) = (&opened.visitor.caller, goal::same_again(&opened.spec));
+    let options = caller.client().take_offers(&opened.view, request.options.clone()).await?;
+    if opened.view.status == RunStatus::Running {
+        runs::stop(caller, &id).await?;
+    }
+    fork(&opened, CreateRun { options, ..request }).await
 }
 
 pub async fn show(visitor: Visitor, Ids(id): Ids<RunId>) -> Page {

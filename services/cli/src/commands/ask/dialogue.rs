@@ -7,15 +7,18 @@ use anyhow::Result;
 use assay_client::Refusal;
 use assay_contracts::answer::{Turn, TurnStatus};
 use assay_contracts::conversation::{Conversation, Utterance};
+use assay_contracts::memory::{NewMemory, TurnOf};
 
 use super::{failure_of, finish_last, follow, request, results};
 use crate::args::AskArgs;
+use crate::commands::improving::memory;
 use crate::failure::unusable;
 use crate::session::Session;
 use crate::terminal::{self, answer};
 
 const HELP: &str = "Type a question, or the number of a suggestion. /sql QUERY runs your own query, /save FILE writes the \
-                    last result as .csv or .parquet, and /quit or Ctrl-D ends.";
+                    last result as .csv or .parquet, /remember TEXT keeps a definition, /approve keeps the last query, \
+                    and /quit or Ctrl-D ends.";
 
 pub async fn hold(session: &Session<'_>, args: &AskArgs, conversation: &Conversation) -> Result<()> {
     let (client, is_typed, is_json) = (session.client(), io::stdin().is_terminal(), session.settings.json);
@@ -86,6 +89,15 @@ async fn obey(
             let file = Path::new(file.trim());
             results::check_destination(file)?;
             results::save(client, last.ok_or_else(|| unusable("there is no result to save yet"))?, file).await?;
+            return Ok(None);
+        }
+        (word @ ("/remember" | "/approve"), text) => {
+            let turn = (word == "/approve")
+                .then(|| TurnOf { conversation: conversation.id.clone(), number: turns.len() as u32 });
+            let new = NewMemory { text: text.to_owned(), turn, ..NewMemory::default() };
+            let saved =
+                Box::pin(memory::with_office(session.settings, async |office| memory::add(office, new).await)).await?;
+            terminal::note(memory::acknowledgement(&saved));
             return Ok(None);
         }
         ("/help", _) => {

@@ -63,7 +63,9 @@ pub async fn ask(settings: &Settings, args: AskArgs) -> Result<()> {
 
 fn request(settings: &Settings, args: &AskArgs, asked: Utterance) -> Result<TurnSpec> {
     let model = settings.model.clone().filter(|_| matches!(asked, Utterance::Question(_)));
-    let request = TurnSpec { asked, model, budget: args.budget(), max_rows: args.max_rows, user: login_name() };
+    let prompts = crate::prompts::for_command(settings, args.prompts.as_deref())?;
+    let request =
+        TurnSpec { asked, model, budget: args.budget(), max_rows: args.max_rows, user: login_name(), prompts };
     check_turn(&request, request.model.is_some() || settings.server.is_some())?;
     // In a deployment the gateway has the keys, and this command need not.
     if let (Some(model), true) = (&request.model, settings.is_standalone()) {
@@ -111,7 +113,7 @@ fn failure_of(turn: &Turn) -> Option<anyhow::Error> {
     }
 }
 
-async fn find(client: &dyn Client, prefix: &str) -> Result<Conversation> {
+pub async fn find(client: &dyn Client, prefix: &str) -> Result<Conversation> {
     let mut matches =
         if prefix.parse::<RunId>().is_ok() { client.conversations(Some(prefix), 2).await? } else { Vec::new() };
     match (matches.pop(), matches.is_empty()) {
