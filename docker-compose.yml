@@ -72,6 +72,7 @@ x-nats-settings: &nats-settings
   NATS_MODELING_PASSWORD: '"${NATS_MODELING_PASSWORD:?run scripts/make-env}"'
   NATS_INTERPRETATION_PASSWORD: '"${NATS_INTERPRETATION_PASSWORD:?run scripts/make-env}"'
   NATS_ANALYST_PASSWORD: '"${NATS_ANALYST_PASSWORD:?run scripts/make-env}"'
+  NATS_LIBRARY_PASSWORD: '"${NATS_LIBRARY_PASSWORD:?run scripts/make-env}"'
   NATS_OPERATOR_PASSWORD: '"${NATS_OPERATOR_PASSWORD:?run scripts/make-env}"'
   NATS_ROUTE_LISTEN: 0.0.0.0:6222
   NATS_ROUTE_PASSWORD: '"${NATS_ROUTE_PASSWORD:?run scripts/make-env}"'
@@ -181,6 +182,13 @@ services:
     environment:
       <<: [*bus, *database, *store, *sealing]
       ASSAY_NATS_URL: tls://analyst:${NATS_ANALYST_PASSWORD}@nats-1:4222,tls://nats-2:4222,tls://nats-3:4222
+
+  library:
+    <<: *service
+    command: [serve, library]
+    environment:
+      <<: [*bus, *database, *store, *sealing]
+      ASSAY_NATS_URL: tls://library:${NATS_LIBRARY_PASSWORD}@nats-1:4222,tls://nats-2:4222,tls://nats-3:4222
 
   # `docker compose run --rm admin ARGUMENT...`. The profile keeps it, and the operator's password, out of `up`.
   admin:

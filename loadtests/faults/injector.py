@@ -25,8 +25,8 @@ def patience(fault: Fault) -> float:
             return PAUSE_PATIENCE_SECONDS
         case Kind.KILL_SERVICE, "llm-gateway":
             return GATEWAY_PATIENCE_SECONDS
-        # The API takes no messages, and runs send the analyst none.
-        case Kind.KILL_SERVICE, service if service not in ("api", "analyst"):
+        # The API takes no messages, runs send the analyst none, and a lookup is over too soon to be caught.
+        case Kind.KILL_SERVICE, service if service not in ("api", "analyst", "library"):
             return KILL_PATIENCE_SECONDS
         case _:
             return 0

@@ -20,7 +20,7 @@ class Kind(StrEnum):
 
 PROVIDER_FAULTS = (Kind.PROVIDER_500, Kind.PROVIDER_429, Kind.PROVIDER_DROP)
 WORKERS = ("planning", "cleaning", "eda", "modeling", "interpretation", "llm-gateway", "sandbox-pool")
-SERVICES = (*WORKERS, "api", "orchestrator", "approval", "analyst")
+SERVICES = (*WORKERS, "api", "orchestrator", "approval", "analyst", "library")
 NATS_NODES = ("nats-1", "nats-2", "nats-3")
 # In every plan: each kind, and a kill of each service.
 ESSENTIALS = (*Kind, *[Kind.KILL_SERVICE] * (len(SERVICES) - 1))

@@ -68,10 +68,10 @@ start_replica() {
   pick_ports monitor
   local -x ASSAY_HOME=$state/$name ASSAY_MONITOR=127.0.0.1:$monitor
   local -x ASSAY_NATS_URL=${nats_urls[$service]} ASSAY_NATS_CA=$state/tls/ca.pem
-  case $service in api | orchestrator | approval | llm-gateway | sandbox-pool | analyst)
+  case $service in api | orchestrator | approval | llm-gateway | sandbox-pool | analyst | library)
     local -x ASSAY_DATABASE_URL=$postgres_url ;;
   esac
-  case $service in api | approval | analyst)
+  case $service in api | approval | analyst | library)
     local -x ASSAY_SECRET_KEY=$secret_key ;;
   esac
   if [ "$service" != orchestrator ]; then

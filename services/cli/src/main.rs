@@ -22,7 +22,6 @@ mod setup;
 mod terminal;
 
 use assay_telemetry::Audience;
-use clap::Parser;
 
 use crate::args::{Cli, Command};
 use crate::services::Service;
@@ -30,7 +29,7 @@ use crate::settings::Settings;
 
 #[tokio::main]
 async fn main() {
-    let cli = Cli::parse();
+    let cli = Cli::read();
     assay_agent::declare_version(concat!(env!("CARGO_PKG_VERSION"), "+", env!("ASSAY_FINGERPRINT")));
     assay_agent::declare_prompts(prompts::BUILT_IN);
     #[expect(deprecated, reason = "the post-quantum provider would add minutes of C to every first build")]

@@ -17,7 +17,6 @@ pub const FOLDER_FILES: &[&str] = &[
     "report.html",
     "report.md",
     "model-card.md",
-    "model-card.md",
     crate::result::RESULT_FILE,
     NOTEBOOK_FILE,
     TOOLKIT_FILE,

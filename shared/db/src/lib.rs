@@ -16,6 +16,7 @@ pub mod oversight;
 pub mod people;
 pub mod reachable;
 mod registry;
+pub mod resealing;
 pub mod rollouts;
 mod scope;
 mod sealing;

@@ -85,7 +85,7 @@ impl Registry {
     pub async fn open(&self, tenant: &TenantId, name: &SourceName) -> Result<Source> {
         let row = self.row(tenant, name).await?.ok_or_else(|| missing(name))?;
         let registrar = if row.by_operator { Registrar::Operator } else { Registrar::Admin };
-        let address = self.sealer()?.open(&context(tenant, name, registrar), &row.sealed_address).map_err(|error| {
+        let address = self.sealer()?.open(&row.seal_context(), &row.sealed_address).map_err(|error| {
             invalid(format!("the source {name} cannot be opened: {error}; restore the key, or register it again"))
         })?;
         self.source(tenant, &address, registrar)
@@ -136,22 +136,23 @@ impl Registry {
         }
         let address = if registrar == Registrar::Operator { absolute(&new.address)? } else { new.address.clone() };
         let source = self.source(tenant, &address, registrar)?;
-        let sealed_address = self.sealer()?.seal(&context(tenant, &new.name, registrar), &address)?;
+        let sealer = self.sealer()?;
         let warnings = source.check().await.map_err(invalid)?;
         if registrar == Registrar::Admin {
             rules::refuse_own_state(&source).await?;
         }
-        Ok(Model {
+        let row = Model {
             tenant: tenant.to_string(),
             name: new.name.to_string(),
             engine: serde_json::json!(source.dialect()).as_str().unwrap_or_default().to_owned(),
             label: source.label(),
-            sealed_address,
+            sealed_address: String::new(),
             by_operator: registrar == Registrar::Operator,
             warnings: serde_json::to_string(&warnings)?,
             created_by: by.to_owned(),
             created_at: assay_bus::now(),
-        })
+        };
+        Ok(Model { sealed_address: sealer.seal(&row.seal_context(), &address)?, ..row })
     }
 }
 
@@ -166,10 +167,6 @@ async fn record(
     let subject = Digest::of(name.as_str());
     audit::append(&transaction, tenant, Act::new(action).about(subject.as_str()).by(by)).await?;
     Ok(transaction.commit().await?)
-}
-
-fn context<'a>(tenant: &'a TenantId, name: &'a SourceName, registrar: Registrar) -> [&'a str; 4] {
-    ["sources", tenant.as_str(), name.as_str(), if registrar == Registrar::Operator { "operator" } else { "admin" }]
 }
 
 /// A later process may have another working folder.

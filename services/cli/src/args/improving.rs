@@ -41,10 +41,6 @@ pub enum MemoryCommand {
         words: Option<String>,
     },
     /// Remember a definition, a query or a correction to a column
-    #[command(after_help = "Examples:\n  \
-        assay memory add \"Revenue excludes refunds\" --team\n  \
-        assay memory add --approve chat-1a2b\n  \
-        assay memory add \"only known after the call\" --run 9f3c --exclude duration")]
     Add(Box<NewMemoryArgs>),
     /// Change a memory, which also renews it
     Edit {

@@ -2,6 +2,7 @@
 
 mod asking;
 mod choices;
+mod examples;
 pub mod improving;
 mod oversight;
 mod reading;
@@ -13,7 +14,7 @@ use std::net::SocketAddr;
 use std::path::PathBuf;
 
 use assay_contracts::stage::Stage;
-use clap::{Args, Parser, Subcommand};
+use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 use serde::de::DeserializeOwned;
 
 pub use self::asking::AskArgs;
@@ -37,6 +38,17 @@ pub struct Cli {
     pub command: Command,
     #[command(flatten)]
     pub global: Global,
+}
+
+impl Cli {
+    pub fn described() -> clap::Command {
+        Self::command().mut_subcommands(examples::with_examples)
+    }
+
+    /// Exits on bad usage, and after `--help`.
+    pub fn read() -> Self {
+        Self::from_arg_matches(&Self::described().get_matches()).unwrap_or_else(|error| error.exit())
+    }
 }
 
 #[derive(Args)]
@@ -189,9 +201,11 @@ pub enum Command {
     Improving(improving::ImprovingCommand),
     /// Run services of a deployment, on the broker that ASSAY_NATS_URL names
     Serve(ServeArgs),
-    /// An operator's commands, on the broker that ASSAY_NATS_URL names
+    /// An operator's commands, on the broker and the database that the settings name
     #[command(subcommand)]
     Admin(AdminCommand),
+    /// Print a script that completes commands and flags in your shell
+    Completions { shell: clap_complete::Shell },
 }
 
 #[derive(Args)]
@@ -337,4 +351,6 @@ pub enum AdminCommand {
         #[arg(required = true, value_name = "NUMBER")]
         numbers: Vec<u64>,
     },
+    /// Encrypt every stored secret under the first key in ASSAY_SECRET_KEY, so that the others can be dropped
+    Reseal,
 }

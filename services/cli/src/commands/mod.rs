@@ -28,8 +28,9 @@ use anyhow::Result;
 use assay_contracts::request::Action;
 
 pub use self::follow::login_name;
-use crate::args::Command;
+use crate::args::{Cli, Command};
 use crate::settings::Settings;
+use crate::terminal;
 
 pub async fn run(command: Command, settings: &Settings) -> Result<()> {
     match command {
@@ -66,5 +67,10 @@ pub async fn run(command: Command, settings: &Settings) -> Result<()> {
         Command::Improving(command) => improving::run(settings, command).await,
         Command::Serve(args) => serve::serve(settings, args).await,
         Command::Admin(command) => admin::run(settings, command).await,
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::described(), "assay", &mut script);
+            terminal::print(String::from_utf8(script)?.trim_end())
+        }
     }
 }

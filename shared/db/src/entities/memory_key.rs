@@ -14,3 +14,10 @@ pub struct Model {
 }
 
 standalone_table!();
+
+impl Model {
+    /// What its sealed key is bound to.
+    pub fn seal_context(&self) -> [&str; 3] {
+        ["memory_keys", &self.tenant, &self.owner]
+    }
+}

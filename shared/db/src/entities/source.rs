@@ -22,3 +22,10 @@ pub struct Model {
 }
 
 standalone_table!();
+
+impl Model {
+    /// What its sealed address is bound to.
+    pub fn seal_context(&self) -> [&str; 4] {
+        ["sources", &self.tenant, &self.name, if self.by_operator { "operator" } else { "admin" }]
+    }
+}

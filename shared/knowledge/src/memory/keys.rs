@@ -21,7 +21,7 @@ impl Memories<'_> {
         let rows = Entity::find().filter(Column::Tenant.eq(self.tenant.as_str()));
         let rows = rows.filter(Column::Owner.is_in(self.owners())).all(connection).await?;
         let open = |row: Model| {
-            let key = self.sealer?.open(&self.place_of(&row.owner), &row.sealed_key).ok()?;
+            let key = self.sealer?.open(&row.seal_context(), &row.sealed_key).ok()?;
             Some((row.owner, Sealer::from_keys(&key).ok()?))
         };
         Ok(rows.into_iter().filter_map(open).collect())
@@ -30,13 +30,13 @@ impl Memories<'_> {
     /// Makes the key if there is none, and seals it anew, under the operator's newest.
     pub(super) async fn key_for(&self, transaction: &DatabaseTransaction, owner: &str) -> Result<Sealer> {
         let unset = "memories are encrypted, and no key is set; the operator must set ASSAY_SECRET_KEY";
-        let (sealer, place) = (self.sealer.ok_or(Refusal::Conflict(unset.to_owned()))?, self.place_of(owner));
+        let sealer = self.sealer.ok_or(Refusal::Conflict(unset.to_owned()))?;
         let key = match Entity::find_by_id((self.tenant.to_string(), owner.to_owned())).one(transaction).await? {
-            Some(row) => sealer.open(&place, &row.sealed_key).map_err(|_| wrong_key())?,
+            Some(row) => sealer.open(&row.seal_context(), &row.sealed_key).map_err(|_| wrong_key())?,
             None => Sealer::new_key()?,
         };
-        let row =
-            Model { tenant: self.tenant.to_string(), owner: owner.to_owned(), sealed_key: sealer.seal(&place, &key)? };
+        let mut row = Model { tenant: self.tenant.to_string(), owner: owner.to_owned(), sealed_key: String::new() };
+        row.sealed_key = sealer.seal(&row.seal_context(), &key)?;
         let replace = OnConflict::columns([Column::Tenant, Column::Owner]).update_column(Column::SealedKey).to_owned();
         Entity::insert(row.into_active_model()).on_conflict(replace).exec_without_returning(transaction).await?;
         Sealer::from_keys(&key)
@@ -45,9 +45,5 @@ impl Memories<'_> {
     pub(super) async fn destroy_key(&self, transaction: &DatabaseTransaction, owner: &str) -> Result<()> {
         Entity::delete_by_id((self.tenant.to_string(), owner.to_owned())).exec(transaction).await?;
         Ok(())
-    }
-
-    fn place_of<'a>(&'a self, owner: &'a str) -> [&'a str; 3] {
-        ["memory_keys", self.tenant.as_str(), owner]
     }
 }

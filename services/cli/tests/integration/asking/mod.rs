@@ -19,7 +19,7 @@ fn change_shop(site: &Site, statements: &str) {
     rusqlite::Connection::open(site.path("shop.sqlite")).unwrap().execute_batch(statements).unwrap();
 }
 
-fn shop() -> Site {
+pub fn shop() -> Site {
     let mut site = Site::new();
     site.set("ASSAY_SECRET_KEY", "5e".repeat(32));
     change_shop(
@@ -34,28 +34,28 @@ fn shop() -> Site {
 }
 
 /// A model that gives these replies in order, and then fails.
-fn scripted(site: &mut Site, replies: impl IntoIterator<Item = Value>) -> Provider {
+pub fn scripted(site: &mut Site, replies: impl IntoIterator<Item = Value>) -> Provider {
     let replies = Mutex::new(VecDeque::from_iter(replies));
     Provider::serve(site, move |_| {
         replies.lock().unwrap().pop_front().map_or(Reply::Error(400, "no more".into()), Reply::Json)
     })
 }
 
-fn sql(query: &str) -> Value {
+pub fn sql(query: &str) -> Value {
     json!({"action": "compute", "sql": query})
 }
 
-fn say(text: &str) -> Value {
+pub fn say(text: &str) -> Value {
     json!({"text": text})
 }
 
 #[track_caller]
-fn ask(site: &Site, arguments: &[&str]) -> Value {
+pub fn ask(site: &Site, arguments: &[&str]) -> Value {
     site.assay(&[&["ask"], arguments, &["--json"]].concat()).succeeds().json()
 }
 
 #[track_caller]
-fn assert_holds(document: &Value, words: &str) {
+pub fn assert_holds(document: &Value, words: &str) {
     assert!(document.to_string().contains(words), "{words:?} is not in {document}");
 }
 

@@ -14,7 +14,8 @@ use serde_json::{Value, json};
 use crate::support::{Api, Expect, Nats, Running, Site, tables};
 
 const GOAL: &str = "Which accounts lapsed, and why?";
-const SERVICES: [&str; 7] = ["serve", "api", "orchestrator", "approval", "cleaning", "planning", "llm-gateway"];
+const SERVICES: [&str; 8] =
+    ["serve", "api", "orchestrator", "approval", "cleaning", "planning", "llm-gateway", "library"];
 
 /// A tenant whose runs pause at their plan. Ada is its admin; Bo and Cy approve, and Di analyses.
 struct Team {

@@ -12,7 +12,7 @@ pub struct Deployment {
 }
 
 impl Deployment {
-    pub const SERVICES: [&str; 11] = [
+    pub const SERVICES: [&str; 12] = [
         "api",
         "orchestrator",
         "approval",
@@ -24,6 +24,7 @@ impl Deployment {
         "modeling",
         "interpretation",
         "analyst",
+        "library",
     ];
 
     pub fn start(mut site: Site) -> Self {

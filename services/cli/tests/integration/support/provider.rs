@@ -15,7 +15,7 @@ pub struct Request {
     /// The header that carries the key, in either protocol.
     pub authorization: String,
     pub body: Value,
-    /// The user message, which is a JSON document.
+    /// The user message, which is a JSON document. Null in a request for embeddings.
     pub task: Value,
 }
 
@@ -72,7 +72,8 @@ impl Provider {
         };
         let router = Router::new()
             .route("/v1/chat/completions", route(read_chat, chat_completion))
-            .route("/v1/messages", route(read_messages, message));
+            .route("/v1/messages", route(read_messages, message))
+            .route("/v1/embeddings", route(read_embeddings, |text, _| serde_json::from_str(&text).unwrap()));
         let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
         listener.set_nonblocking(true).unwrap();
         let (url, runtime) = (format!("http://{}/v1", listener.local_addr().unwrap()), Runtime::new().unwrap());
@@ -105,6 +106,10 @@ fn read_messages(headers: &HeaderMap, body: Value) -> Request {
     let blocks = body["messages"][0]["content"].as_array().unwrap();
     let text: String = blocks.iter().map(|block| block["text"].as_str().unwrap()).collect();
     Request { authorization: header(headers, "x-api-key"), body, task: serde_json::from_str(&text).unwrap() }
+}
+
+fn read_embeddings(headers: &HeaderMap, body: Value) -> Request {
+    Request { authorization: header(headers, "authorization"), body, task: Value::Null }
 }
 
 fn chat_completion(text: String, is_whole: bool) -> Value {

@@ -22,7 +22,7 @@ const GOAL: &str = "Which accounts lapsed, and why?";
 const BRISK: &str = "[api]\nsettle_seconds = 1\nsweep_seconds = 12\n";
 
 /// A new key for `user`, who is made with this role if they are missing.
-fn key(site: &Site, url: &str, tenant: &str, user: &str, role: &str) -> Api {
+pub fn key(site: &Site, url: &str, tenant: &str, user: &str, role: &str) -> Api {
     Api::new(url, site.assay(&["keys", "create", user, "--tenant", tenant, "--role", role]).succeeds().stdout.trim())
 }
 
@@ -47,7 +47,7 @@ fn serve(site: &mut Site, nats: &Nats, services: &[&str]) -> (Running, String) {
 }
 
 /// The first column of each row, which must be text.
-fn query(site: &Site, sql: &str) -> Vec<String> {
+pub fn query(site: &Site, sql: &str) -> Vec<String> {
     tokio::runtime::Runtime::new().unwrap().block_on(async {
         let database = match site.variables.get("ASSAY_DATABASE_URL") {
             Some(url) => Database::postgres(url).await.unwrap(),
