@@ -6,13 +6,14 @@ use anyhow::Result;
 use assay_bus::{Delivery, Handler, now};
 use assay_contracts::conversation::{Activity, ConversationView, Desk, DeskReply, MOST_TURNS, TurnView};
 use assay_contracts::envelope::Context;
+use assay_contracts::wording::word;
 use assay_contracts::{Digest, RunId, TraceId};
 use assay_db::entities::{conversation, conversation_origin, turn};
 use sea_orm::sea_query::{Expr, ExprTrait};
 use sea_orm::{ColumnTrait, ConnectionTrait, EntityTrait, IntoActiveModel, QueryFilter, QueryOrder, QuerySelect};
 
 use crate::Analyst;
-use crate::worker::{RESEND_AFTER, activity_name, send};
+use crate::worker::{RESEND_AFTER, send};
 
 pub struct Clerk(pub Arc<Analyst>);
 
@@ -128,7 +129,7 @@ impl Clerk {
             request_key: key.to_string(),
             spec: spec.to_string(),
             answer: None,
-            activity: activity_name(Activity::Waiting),
+            activity: word(Activity::Waiting),
             created_at: now(),
             is_served: self.0.is_server,
             holder: None,

@@ -3,6 +3,7 @@
 use assay_contracts::answer::{ResultTable, TurnAnswer, TurnStatus};
 use assay_contracts::conversation::result_name;
 use assay_contracts::record::Proposer;
+use assay_contracts::wording::{has_word, word};
 use assay_sources::Rows;
 
 use crate::chart;
@@ -24,16 +25,6 @@ pub struct Computed {
 
 pub fn code_of(sql: Option<&str>, python: Option<&str>) -> String {
     Vec::from_iter(sql.into_iter().chain(python).map(str::trim)).join("\n\n")
-}
-
-/// Whether `word` stands in `text`, in any case, and not inside a longer name.
-pub fn has_word(text: &str, word: &str) -> bool {
-    let (text, word) = (text.to_lowercase(), word.to_lowercase());
-    let is_in_name = |letter: char| letter.is_ascii_alphanumeric() || letter == '_';
-    !word.is_empty()
-        && text
-            .match_indices(&word)
-            .any(|(at, _)| !text[..at].ends_with(is_in_name) && !text[at + word.len()..].starts_with(is_in_name))
 }
 
 impl Computed {
@@ -105,7 +96,7 @@ async fn store(work: &Work<'_>, rows: Rows) -> Outcome<ResultTable> {
         bytes += serde_json::json!(row).to_string().len();
         bytes <= FIRST_BYTES
     };
-    let kind_name = |kind| serde_json::json!(kind).as_str().unwrap_or_default().to_lowercase();
+    let kind_name = |kind| word(kind).to_lowercase();
     Ok(ResultTable {
         name: Some(result_name(work.context.attempt)),
         columns: rows.unique_names(),

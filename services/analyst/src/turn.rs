@@ -3,11 +3,12 @@
 use assay_agent::StageError;
 use assay_contracts::answer::TurnAnswer;
 use assay_contracts::conversation::{Activity, Utterance};
+use assay_contracts::wording::has_word;
 use assay_sources::Index;
 
 use crate::data::{Data, Effort};
 use crate::inquiry;
-use crate::result::{Computed, has_word};
+use crate::result::Computed;
 use crate::work::{Outcome, Work};
 
 const NO_TABLE: &str = "The query reads no table, so its result says nothing about the data.";

@@ -11,6 +11,7 @@ use assay_contracts::envelope::Context;
 use assay_contracts::library::{Asker, Lookup, Recollection};
 use assay_contracts::memory::Recalled;
 use assay_contracts::notice::Notice;
+use assay_contracts::wording::word;
 use assay_contracts::{Digest, Millis};
 use assay_db::entities::{conversation, turn, turn_step};
 use assay_sources::Limits;
@@ -20,7 +21,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::Analyst;
-use crate::worker::{activity_name, unanswered};
+use crate::worker::unanswered;
 
 const MOST_JOBS: u32 = 2;
 const MOST_BYTES: usize = 128 << 20;
@@ -114,7 +115,7 @@ impl<'a> Work<'a> {
 
     /// For whoever is watching.
     pub async fn is_now(&self, activity: Activity) -> Outcome<()> {
-        let update = unanswered(self.context).col_expr(turn::Column::Activity, Expr::value(activity_name(activity)));
+        let update = unanswered(self.context).col_expr(turn::Column::Activity, Expr::value(word(activity)));
         update.exec(&*self.analyst.database).await?;
         self.analyst.bus.notify(&self.context.tenant, &self.context.run, &Notice::Changed).await;
         Ok(())
@@ -143,7 +144,7 @@ impl<'a> Work<'a> {
     pub fn account(&self, mut answer: TurnAnswer) -> TurnAnswer {
         let entries = self.recorder.entries().into_iter();
         let mut evidence = Vec::from_iter(entries.map(|entry| Evidence {
-            label: format!("{} ({})", entry.label, serde_json::json!(entry.kind).as_str().unwrap_or_default()),
+            label: format!("{} ({})", entry.label, word(entry.kind)),
             artifact: entry.digest,
         }));
         evidence.sort_by(|one, other| one.label.cmp(&other.label));

@@ -12,6 +12,7 @@ use assay_contracts::answer::{TurnAnswer, TurnStatus};
 use assay_contracts::conversation::{Activity, TurnTask};
 use assay_contracts::envelope::{Context, Envelope};
 use assay_contracts::notice::Notice;
+use assay_contracts::wording::word;
 use assay_db::entities::conversation;
 use assay_db::entities::turn::{Column, Entity, Model};
 use assay_db::{Scope, hold};
@@ -39,10 +40,6 @@ pub struct Worker {
     pub analyst: Arc<Analyst>,
     /// Names this process.
     pub name: String,
-}
-
-pub fn activity_name(activity: Activity) -> String {
-    serde_json::json!(activity).as_str().unwrap_or_default().to_owned()
 }
 
 /// The turn of this context, while it has no answer.
@@ -154,7 +151,7 @@ impl Worker {
         let digest = self.analyst.store.tenant(&context.tenant).put_json(&answer).await?;
         unanswered(context)
             .col_expr(Column::Answer, Expr::value(digest.as_str()))
-            .col_expr(Column::Activity, Expr::value(activity_name(Activity::Done)))
+            .col_expr(Column::Activity, Expr::value(word(Activity::Done)))
             .col_expr(Column::DueAt, Expr::value(None::<i64>))
             .exec(&*self.analyst.database)
             .await?;

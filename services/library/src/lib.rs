@@ -42,8 +42,8 @@ impl Library {
         let Envelope { context, payload: LookupRequest { lookup, asker }, .. } = envelope;
         let (call, tenant) = (envelope.call.as_ref().context("the request has no call id")?, &context.tenant);
         let (database, artifacts, user) = (&self.database, self.store.tenant(tenant), asker.user.as_deref());
-        let memories =
-            Memories { database, sealer: self.sealer.as_ref(), settings: &self.settings, tenant, user, now: now() };
+        let (sealer, settings) = (self.sealer.as_ref(), &self.settings);
+        let memories = Memories { database, sealer, settings, tenant, user, is_approver: false, now: now() };
         let tools = Tools { database, tenant, now: now() };
         let mut usage = Usage::default();
         let mut recall =

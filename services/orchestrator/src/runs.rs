@@ -131,6 +131,7 @@ impl Orchestrator {
             created_at: Set(created_at),
             user_name: Set(submission.user.clone()),
             edition: Set(submission.edition.clone()),
+            model: Set(submission.model.clone()),
             version: Set(0),
             state: Set(serde_json::to_string(&state)?),
             phase: Set(state.phase.name().to_owned()),

@@ -96,11 +96,6 @@ impl Pool {
         self.0.launcher.isolation
     }
 
-    /// Whether the kernel caps memory and processes. If not, the watchdog does.
-    pub fn uses_cgroups(&self) -> bool {
-        self.0.workspace.has_cgroups()
-    }
-
     /// The tenants that have a warm parent, least recently used first, each with the id of its outermost process.
     pub fn warm_parents(&self) -> Vec<(TenantId, u32)> {
         self.0.parents.list()

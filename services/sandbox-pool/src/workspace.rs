@@ -54,10 +54,6 @@ impl Workspace {
         Ok(workspace)
     }
 
-    pub fn has_cgroups(&self) -> bool {
-        self.hierarchy.is_some()
-    }
-
     pub fn cgroup(&self, limits: &JobLimits) -> io::Result<Option<Cgroup>> {
         let pool = self.folder.file_name().unwrap_or_default().display();
         let name = format!("{pool}-{}", self.next.fetch_add(1, Ordering::Relaxed));

@@ -50,8 +50,12 @@ pub(crate) async fn prepare(client: &dyn Client, spec: &mut RunSpec) -> Result<O
         return Err(Refusal::Invalid(format!("nothing differs from run {run}; say what to correct")).into());
     };
     // One person's memories must not reach the prompts of another's run.
-    let remembered = client.output::<Plan>(&parent).await?.map(|plan| plan.remembered).unwrap_or_default();
-    if before.user != spec.user && remembered.iter().any(|memory| memory.scope == MemoryScope::Personal) {
+    let plan = client.output::<Plan>(&parent).await?;
+    let (remembered, offers) = plan.map(|plan| (plan.remembered, plan.offers)).unwrap_or_default();
+    let is_private = before.user != spec.user && remembered.iter().any(|memory| memory.scope == MemoryScope::Personal);
+    // The plan has a caveat for each offer that was not taken.
+    let is_settled = offers.iter().flat_map(|offer| &offer.correction).any(|offered| !offered.fits(&spec.options));
+    if is_private || is_settled {
         from = from.min(Stage::Plan);
     }
     for edit in spec.edits.iter().filter(|edit| !before.edits.iter().any(|earlier| earlier.step == edit.step)) {

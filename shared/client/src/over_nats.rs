@@ -52,7 +52,9 @@ impl NatsClient {
                 return Err(Refusal::Invalid(format!("there is no dataset {dataset}; upload it first")).into());
             }
         }
-        let identity = Digest::of_parts([spec.identity().as_str(), request.stop_after.map_or("", Stage::name)]);
+        // Each user has a run of their own, because their memories shape it.
+        let (user, last) = (spec.user.as_deref().unwrap_or_default(), request.stop_after.map_or("", Stage::name));
+        let identity = Digest::of_parts([spec.identity().as_str(), last, user]);
         let submission = Submission {
             spec: self.artifacts.put_json(&spec).await?,
             datasets,
@@ -64,6 +66,7 @@ impl NatsClient {
             inherits,
             user: spec.user.clone(),
             edition: Some(spec.edition()),
+            model: spec.model.clone(),
         };
         match self.send(id, Command::Submit(submission)).await? {
             CommandReply::Run { run } => Ok(*run),

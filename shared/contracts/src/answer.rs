@@ -38,7 +38,7 @@ pub struct TurnAnswer {
     /// How a language model read the question.
     pub assumptions: Vec<String>,
     /// The memories that it was given.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[serde(default)]
     pub remembered: Vec<Recalled>,
     /// From built-in checks. No model writes or sees them.
     pub caveats: Vec<String>,

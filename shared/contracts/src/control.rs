@@ -64,6 +64,8 @@ pub struct Submission {
     /// [`crate::spec::RunSpec::edition`].
     #[serde(default)]
     pub edition: Option<String>,
+    #[serde(default)]
+    pub model: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

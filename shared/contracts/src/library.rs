@@ -96,7 +96,13 @@ pub struct ToolsFound {
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum ToolOutcome {
     /// `output` fits the tool's schema, and is otherwise unchecked.
-    Returned { tool: String, output: Value, read_table: bool },
+    Returned {
+        tool: String,
+        /// As the audit trail has it. It tells the code apart if a removed version's name is used again.
+        package: String,
+        output: Value,
+        read_table: bool,
+    },
     /// The reason holds nothing that the tool or the table put there.
     Failed { reason: String },
 }

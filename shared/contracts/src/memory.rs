@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::reading::ColumnOptions;
 use crate::spec::RunOptions;
+use crate::wording::word;
 use crate::{Digest, MemoryId, Millis, RunId};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -255,7 +256,6 @@ impl ColumnCorrection {
     /// Such as `leave out "duration"`.
     pub fn words(&self) -> String {
         let ColumnOptions { kind, decimal, date_order, missing, not_missing, personal } = &self.reading;
-        let word = |value: serde_json::Value| value.as_str().unwrap_or_default().to_owned();
         let usage = self.usage.map(|usage| match usage {
             ColumnUse::Exclude => "leave out {}".to_owned(),
             ColumnUse::Include => "use {} anyway".to_owned(),
@@ -265,9 +265,9 @@ impl ColumnCorrection {
         let parts = [
             usage,
             self.keep.then(|| "repair nothing in {}".to_owned()),
-            kind.map(|kind| format!("read {{}} as {}", word(serde_json::json!(kind)))),
-            decimal.map(|mark| format!("read {{}} with a decimal {}", word(serde_json::json!(mark)))),
-            date_order.map(|order| format!("read the dates in {{}} as {}", word(serde_json::json!(order)))),
+            kind.map(|kind| format!("read {{}} as {}", word(kind))),
+            decimal.map(|mark| format!("read {{}} with a decimal {}", word(mark))),
+            date_order.map(|order| format!("read the dates in {{}} as {}", word(order))),
             (missing.len() + not_missing.len() > 0).then(|| "change what counts as missing in {}".to_owned()),
             personal.map(|is| format!("treat {{}} as {}personal data", if is { "" } else { "not " })),
         ];

@@ -53,10 +53,10 @@ pub struct Plan {
     /// What the whole run is likely to use of the language model, if there is one.
     pub estimate: Option<Estimate>,
     /// The memories that the language model is given, at every stage that designs.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[serde(default)]
     pub remembered: Vec<Recalled>,
     /// Corrections that were made to tables with these columns. None is applied unless a person says so.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[serde(default)]
     pub offers: Vec<Recalled>,
 }
 

@@ -1,4 +1,4 @@
-//! Counts as a reader sees them, the same in every stage.
+//! Counts and words, the same in every stage.
 
 /// `1,234,567`.
 pub fn thousands(count: u64) -> String {
@@ -10,6 +10,26 @@ pub fn thousands(count: u64) -> String {
 /// `1 row`, `1,200 rows`.
 pub fn counted(count: u64, noun: &str) -> String {
     format!("{} {noun}{}", thousands(count), if count == 1 { "" } else { "s" })
+}
+
+/// The name that JSON gives a variant.
+pub fn word(variant: impl serde::Serialize) -> String {
+    serde_json::json!(variant).as_str().unwrap_or_default().to_owned()
+}
+
+/// The same, with spaces.
+pub fn in_words(variant: impl serde::Serialize) -> String {
+    word(variant).replace('_', " ")
+}
+
+/// Whether `word` stands in `text`, in any case, and not inside a longer name.
+pub fn has_word(text: &str, word: &str) -> bool {
+    let (text, word) = (text.to_lowercase(), word.to_lowercase());
+    let is_in_name = |letter: char| letter.is_ascii_alphanumeric() || letter == '_';
+    !word.is_empty()
+        && text
+            .match_indices(&word)
+            .any(|(at, _)| !text[..at].ends_with(is_in_name) && !text[at + word.len()..].starts_with(is_in_name))
 }
 
 #[cfg(test)]

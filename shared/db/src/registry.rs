@@ -27,7 +27,7 @@ pub(crate) const TABLES: &[Table] = &[
     Table::of_tenant("memories"),
     Table::of_tenant("memory_keys"),
     Table::of_tenant("tools"),
-    Table::of_tenant("tool_calls"),
+    Table::of_run("tool_calls"),
     Table::kept("rollouts").without_tenant(),
     Table::kept("tenants"),
     Table::kept("tombstones"),

@@ -3,6 +3,7 @@
 use anyhow::Result;
 use assay_contracts::Digest;
 use assay_contracts::spec::{Enrolment, RunSpec};
+use sea_orm::sea_query::ExprTrait;
 use sea_orm::{
     ActiveModelTrait, ColumnTrait, ConnectionTrait, EntityTrait, IntoActiveModel, QueryFilter, QueryOrder, QuerySelect,
     Statement,
@@ -72,9 +73,11 @@ fn lot(rollout: &str, spec: &RunSpec) -> f64 {
     f64::from(u32::from_str_radix(&drawn.as_str()[..8], 16).unwrap_or_default()) / 2f64.powi(32)
 }
 
-/// Of every tenant, oldest first: the tenant and the run.
+/// Of every tenant, oldest first: the tenant and the run. A model's runs include those with other prompts.
 pub async fn runs_of(connection: &impl ConnectionTrait, edition: &str) -> Result<Vec<(String, String)>> {
-    let runs = run::Entity::find().filter(run::Column::Edition.eq(edition)).order_by_asc(run::Column::CreatedAt);
+    let runs = run::Entity::find()
+        .filter(run::Column::Edition.eq(edition).or(run::Column::Model.eq(edition)))
+        .order_by_asc(run::Column::CreatedAt);
     Ok(runs.select_only().columns([run::Column::Tenant, run::Column::Id]).into_tuple().all(connection).await?)
 }
 

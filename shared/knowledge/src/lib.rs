@@ -12,8 +12,3 @@ use assay_client::Refusal;
 fn invalid(why: impl Into<String>) -> anyhow::Error {
     Refusal::Invalid(why.into()).into()
 }
-
-/// The name that JSON gives a variant.
-fn word(variant: impl serde::Serialize) -> String {
-    serde_json::json!(variant).as_str().unwrap_or_default().to_owned()
-}

@@ -8,11 +8,11 @@ use assay_contracts::Digest;
 use assay_contracts::profile::{ColumnProfile, ColumnType};
 use assay_contracts::reading::ReadOptions;
 use assay_contracts::spec::NamedDataset;
+use assay_contracts::wording::has_word;
 use assay_sources::Catalogue;
 use assay_table::{Absence, Column, Frame, Import, convert, counted, tables_in, words};
 use serde::{Deserialize, Serialize};
 
-use crate::result::has_word;
 use crate::work::{Outcome, Work};
 
 const MOST_TABLES_IN_A_FILE: usize = 40;

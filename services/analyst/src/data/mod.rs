@@ -13,6 +13,7 @@ use assay_contracts::Digest;
 use assay_contracts::conversation::{Subject, Utterance};
 use assay_contracts::record::Proposer;
 use assay_contracts::spec::Privacy;
+use assay_contracts::wording::has_word;
 use assay_sources::{
     CATALOGUE_JOB, Catalogue, Dialect, Disclosure, Error, ErrorKind, FileReply, FileRequest, Limits, Probe, QUERY_JOB,
     Rows, Source, guard, mentions,
@@ -20,7 +21,6 @@ use assay_sources::{
 use serde_json::json;
 
 use self::files::Shelf;
-use crate::result::has_word;
 use crate::work::{Outcome, Work};
 
 /// A database's schema is read again when a turn begins in another such span.

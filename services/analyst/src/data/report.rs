@@ -8,8 +8,8 @@ use assay_contracts::reading::{DecimalMark, ReadOptions};
 use assay_contracts::report::Draft;
 use assay_contracts::result::{Analysis, FindingLine, ModelLine};
 use assay_contracts::spec::{NamedDataset, RunSpec};
+use assay_contracts::wording::word;
 use assay_table::{Frame, Result};
-use serde::Serialize;
 
 use super::files::{ColumnNotes, Notes, Shelf, Shelved, read_table};
 use crate::work::{Outcome, Work};
@@ -37,7 +37,7 @@ pub async fn read(work: &Work<'_>, outputs: &RunOutputs) -> Outcome<Shelf> {
     for column in columns {
         let leak = format!("The run found that {:?} gives the outcome away, and left it out.", column.name);
         let own = ColumnNotes {
-            about: (column.role != Role::Feature).then(|| format!("its role in the analysis: {}", word(&column.role))),
+            about: (column.role != Role::Feature).then(|| format!("its role in the analysis: {}", word(column.role))),
             caveats: Vec::from_iter((column.role == Role::Leak).then_some(leak)),
             is_personal: (column.role == Role::Personal).then_some(true),
         };
@@ -76,17 +76,13 @@ fn described(about: &str, caveats: &[Caveat]) -> Notes {
     Notes { about: Some(about.to_owned()), caveats: Vec::from_iter(gravest), ..Notes::default() }
 }
 
-fn word(variant: &impl Serialize) -> String {
-    serde_json::json!(variant).as_str().unwrap_or_default().to_owned()
-}
-
 fn each<T, U>(items: &[T], cell: impl Fn(&T) -> U) -> Vec<U> {
     items.iter().map(cell).collect()
 }
 
 fn summaries(analysis: &Analysis) -> Result<Vec<(&'static str, &'static str, Frame)>> {
     let caveats = Frame::new()
-        .with("kind", each(&analysis.caveats, |caveat| word(&caveat.kind)))?
+        .with("kind", each(&analysis.caveats, |caveat| word(caveat.kind)))?
         .with("about_columns", each(&analysis.caveats, |caveat| caveat.columns.join(", ")))?
         .with("caveat", each(&analysis.caveats, |caveat| caveat.text.clone()))?;
     let mut tables = vec![("findings", FINDINGS, findings(&analysis.findings)?), ("caveats", CAVEATS, caveats)];
@@ -106,7 +102,7 @@ fn findings(all: &[FindingLine]) -> Result<Frame> {
     Frame::new()
         .with("finding", each(all, |finding| finding.text.clone()))?
         .with("about_columns", each(all, |finding| finding.columns.join(", ")))?
-        .with("status", each(all, |finding| word(&finding.status)))?
+        .with("status", each(all, |finding| word(finding.status)))?
         .with("effect", each(all, |finding| finding.effect))?
         .with("effect_low", each(all, |finding| finding.interval.map(|[low, _]| low)))?
         .with("effect_high", each(all, |finding| finding.interval.map(|[_, high]| high)))?
@@ -115,10 +111,10 @@ fn findings(all: &[FindingLine]) -> Result<Frame> {
 
 fn scores(model: &ModelLine) -> Result<Frame> {
     Frame::new()
-        .with("metric", vec![word(&model.metric)])?
+        .with("metric", vec![word(model.metric)])?
         .with("model_score", vec![model.holdout])?
         .with("baseline_score", vec![model.baseline])?
         .with("beats_baseline", vec![model.beats_baseline])?
-        .with("split", vec![word(&model.split)])?
+        .with("split", vec![word(model.split)])?
         .with("inputs", vec![model.inputs.join(", ")])
 }

@@ -4,12 +4,12 @@ use assay_agent::{Message, keep_ends, told};
 use assay_contracts::answer::TurnStatus;
 use assay_contracts::conversation::{Activity, Utterance};
 use assay_contracts::llm::BYTES_PER_TOKEN;
+use assay_contracts::wording::has_word;
 use assay_sources::{Limits, Selection};
 use serde_json::{Value, json};
 
 use super::{Inquiry, Move};
 use crate::data::disclosure;
-use crate::result::has_word;
 use crate::work::{Earlier, Outcome, Work};
 
 pub const FEW_ROWS: usize = 5;

@@ -2,12 +2,13 @@
 
 use assay_agent::{Job, ToolUse};
 use assay_contracts::record::Proposer;
+use assay_contracts::wording::has_word;
 use assay_sources::{Rows, Truncation};
 use serde::Deserialize;
 
 use super::{Inquiry, evidence, ties, tools};
 use crate::data::mount;
-use crate::result::{Computed, code_of, has_word};
+use crate::result::{Computed, code_of};
 use crate::work::Outcome;
 
 const OPENING: &str = "from assaykit.answering import load";
@@ -120,6 +121,9 @@ impl Inquiry<'_> {
                 Ok(ran) => ran,
                 Err(reason) => return Ok(fault(reason)),
             };
+            if let Err(reason) = evidence::check_arguments(&wanted.arguments(), &returned, &said) {
+                return Ok(fault(reason));
+            }
             (rows, python, from_tool) = (returned, Some(tools::as_code(&tool, wanted)), Some(tools::caveat(&tool)));
         }
         if let Err(reason) = evidence::check_literals(&code_of(code.sql.as_deref(), python.as_deref()), &rows, &said) {

@@ -4,6 +4,7 @@
 use std::collections::BTreeSet;
 use std::ops::ControlFlow;
 
+use assay_contracts::wording::has_word;
 use assay_sources::{Dialect, Rows};
 use sqlparser::ast::{
     Expr, Query, Select, SelectItem, SetExpr, Statement, TableFactor, Value, Visit, Visitor, visit_expressions,
@@ -12,7 +13,6 @@ use sqlparser::dialect::{DuckDbDialect, PostgreSqlDialect, SQLiteDialect};
 use sqlparser::parser::Parser;
 
 use crate::narrative::numerals;
-use crate::result::has_word;
 
 /// A literal with fewer digits is more likely a threshold than a result.
 const TELLING_DIGITS: usize = 4;
@@ -141,12 +141,6 @@ pub fn check_sql(sql: &str, dialect: Dialect, rows: &Rows, said: &str) -> Result
             "the query selects only literals, so its result is no evidence; select from the table's columns".into()
         );
     }
-    // Ranks, months and years label rows.
-    let asked = numerals(said);
-    let is_label = |number: &f64| {
-        asked.contains(number)
-            || number.fract() == 0.0 && ((0.0..=12.0).contains(number) || (1900.0..=2100.0).contains(number))
-    };
     let is_arithmetic = |item: &SelectItem| {
         expression(item).is_some_and(|expr| {
             matches!(expr, Expr::BinaryOp { .. }) && constant(expr).is_some_and(|numbers| numbers.len() > 1)
@@ -155,11 +149,29 @@ pub fn check_sql(sql: &str, dialect: Dialect, rows: &Rows, said: &str) -> Result
     if lists.iter().any(|items| items.iter().any(is_arithmetic)) {
         return Err("a column of the result is worked out from typed numbers alone; compute it from a table".to_owned());
     }
-    survey
-        .typed
-        .into_iter()
-        .find(|number| !is_label(number) && holds(rows, *number))
-        .map_or(Ok(()), |number| Err(typed_in(number)))
+    check_typed(survey.typed, rows, said)
+}
+
+/// A tool may echo what it is given.
+pub fn check_arguments(arguments: &serde_json::Value, rows: &Rows, said: &str) -> Result<(), String> {
+    let (mut pending, mut typed) = (vec![arguments], Vec::new());
+    while let Some(value) = pending.pop() {
+        pending.extend(value.as_array().into_iter().flatten());
+        pending.extend(value.as_object().into_iter().flat_map(|fields| fields.values()));
+        typed.extend(value.as_f64().map(f64::abs).into_iter().chain(value.as_str().into_iter().flat_map(numerals)));
+    }
+    check_typed(typed, rows, said)
+}
+
+fn check_typed(typed: impl IntoIterator<Item = f64>, rows: &Rows, said: &str) -> Result<(), String> {
+    // Ranks, months and years label rows.
+    let asked = numerals(said);
+    let is_label = |number: &f64| {
+        asked.contains(number)
+            || number.fract() == 0.0 && ((0.0..=12.0).contains(number) || (1900.0..=2100.0).contains(number))
+    };
+    let echoed = typed.into_iter().find(|number| !is_label(number) && holds(rows, *number));
+    echoed.map_or(Ok(()), |number| Err(typed_in(number)))
 }
 
 /// Refuses a cell that equals a long fraction in the code, which a model would have copied from something that it saw.
@@ -183,6 +195,14 @@ mod tests {
     fn check(sql: &str) -> Result<(), String> {
         let rows = rows_for_test(&["a", "b", "c"], json!([[87, 2024, 34.567]]));
         check_sql(sql, Dialect::DuckDb, &rows, "Sales above 500?").and_then(|()| check_literals(sql, &rows, ""))
+    }
+
+    #[test]
+    fn a_number_that_a_tool_echoes_is_no_evidence() {
+        let rows = rows_for_test(&["target", "top"], json!([[87000, 5]]));
+        let echoes = |arguments, said| check_arguments(&arguments, &rows, said).is_err();
+        assert!(echoes(json!({"goals": [8.7e4]}), "") && echoes(json!({"goal": "87000"}), ""));
+        assert!(!echoes(json!({"goal": 87000}), "Did we reach 87,000?") && !echoes(json!({"top": 5, "days": 90}), ""));
     }
 
     #[test]

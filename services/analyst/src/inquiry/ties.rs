@@ -1,12 +1,12 @@
 //! Whether "the top N" left out rows that rank the same as its last.
 
+use assay_contracts::wording::has_word;
 use assay_sources::Dialect;
 use sqlparser::ast::{OrderByKind, Statement};
 use sqlparser::dialect::GenericDialect;
 use sqlparser::parser::Parser;
 
 use super::evidence::parse;
-use crate::result::has_word;
 
 pub const CAVEAT: &str =
     "The ranking ends in a tie: other rows rank the same as the last one shown, and were left out by chance.";

@@ -39,7 +39,7 @@ impl Inquiry<'_> {
         let (work, inherited) = (self.work, (queried.truncated, queried.warnings.clone()));
         let table = work.artifacts.put(assay_agent::blocking(move || Ok(queried.to_parquet()?)).await?).await?;
         let (tool, output) = match work.call_tool("tool", self.terms.asker(), wanted, Some(&table)).await? {
-            ToolOutcome::Returned { tool, output, read_table: true } => (tool, output),
+            ToolOutcome::Returned { tool, output, read_table: true, .. } => (tool, output),
             ToolOutcome::Returned { .. } => {
                 return Ok(
                     Err("the tool takes no table, so its output is no evidence; call it with `look`".to_owned()),

@@ -8,11 +8,11 @@ use std::sync::LazyLock;
 
 use assay_agent::{JobError, keep_ends};
 use assay_contracts::spec::Privacy;
+use assay_contracts::wording::has_word;
 use assay_sources::{Catalogue, Error, Rows};
 use regex::{Captures, Regex};
 use serde_json::{Value, json};
 
-use crate::result::has_word;
 use crate::work::Work;
 
 const CELL_CHARACTERS: usize = 100;

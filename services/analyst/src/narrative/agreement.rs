@@ -2,13 +2,13 @@
 
 use std::sync::LazyLock;
 
+use assay_contracts::wording::has_word;
 use assay_sources::Rows;
 use regex::Regex;
 
 use super::LABELLED_ROWS;
 use super::prose::tokens;
 use super::reference::{Piece, Reference};
-use crate::result::has_word;
 
 const FALLING: [&str; 19] = [
     "fell",

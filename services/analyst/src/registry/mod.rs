@@ -11,6 +11,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use assay_client::Refusal;
 use assay_contracts::source::{NewSource, RegisteredSource};
+use assay_contracts::wording::word;
 use assay_contracts::{Digest, SourceName, TenantId};
 use assay_db::audit::{self, Act};
 use assay_db::entities::source::{Column, Entity, Model};
@@ -144,7 +145,7 @@ impl Registry {
         let row = Model {
             tenant: tenant.to_string(),
             name: new.name.to_string(),
-            engine: serde_json::json!(source.dialect()).as_str().unwrap_or_default().to_owned(),
+            engine: word(source.dialect()),
             label: source.label(),
             sealed_address: String::new(),
             by_operator: registrar == Registrar::Operator,

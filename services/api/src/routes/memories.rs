@@ -3,7 +3,7 @@
 use assay_bus::now;
 use assay_client::Conversations;
 use assay_contracts::MemoryId;
-use assay_contracts::answer::TurnStatus;
+use assay_contracts::answer::{TurnAnswer, TurnStatus};
 use assay_contracts::api::Page;
 use assay_contracts::conversation::{Subject, Utterance, result_name};
 use assay_contracts::memory::{
@@ -109,7 +109,8 @@ pub fn routes(routes: Routes) -> Routes {
 fn of(caller: &Caller) -> Memories<'_> {
     let api = &caller.app.api;
     let (tenant, user) = (caller.tenant(), Some(caller.identity.name.as_str()));
-    Memories { database: &api.database, sealer: api.sealer.as_ref(), settings: &api.memory, tenant, user, now: now() }
+    let (sealer, is_approver) = (api.sealer.as_ref(), caller.identity.role >= Role::Approver);
+    Memories { database: &api.database, sealer, settings: &api.memory, tenant, user, is_approver, now: now() }
 }
 
 pub async fn list(caller: &Caller, words: Option<&str>) -> Reply<Vec<Memory>> {
@@ -148,7 +149,17 @@ async fn approved_query(caller: &Caller, wanted: &TurnOf, text: String) -> Reply
     if (1..number).any(|before| sql.to_lowercase().contains(&result_name(before))) {
         return Err(refusal("builds on an earlier result, which no other conversation has"));
     }
+    let is_suggested = |words: &str| {
+        let suggests = |answer: &TurnAnswer| {
+            let options = answer.clarification.iter().flat_map(|asked| &asked.options);
+            answer.follow_ups.iter().chain(options).any(|suggestion| suggestion == words)
+        };
+        earlier.iter().any(|turn| suggests(&turn.answer))
+    };
     let (text, sql) = match turn.asked {
+        Utterance::Question(question) if text.trim().is_empty() && is_suggested(&question) => {
+            return Err(Kind::Invalid.because("the model worded that question; say what the query answers"));
+        }
         Utterance::Sql(_) if text.trim().is_empty() => return Err(Kind::Invalid.because("say what the query answers")),
         Utterance::Sql(_) => (text, sql),
         Utterance::Question(question) => {
@@ -156,7 +167,10 @@ async fn approved_query(caller: &Caller, wanted: &TurnOf, text: String) -> Reply
                 Subject::Database { source } => caller.app.api.sources.find(caller.tenant(), &source).await?,
                 Subject::Files { .. } | Subject::Run { .. } => None,
             };
-            let said = Vec::from_iter(earlier.iter().map(|turn| turn.asked.text()).chain([text.as_str()])).join("\n");
+            let said = {
+                let typed = earlier.iter().map(|turn| turn.asked.text()).filter(|words| !is_suggested(words));
+                Vec::from_iter(typed.chain([text.as_str()])).join("\n")
+            };
             let sql = in_own_words(&sql, engine.as_ref().map(|source| source.engine.as_str()), &said);
             (if text.trim().is_empty() { question } else { text }, sql)
         }

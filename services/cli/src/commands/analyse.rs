@@ -88,7 +88,7 @@ pub async fn plan(settings: &Settings, analysis: Analysis) -> Result<()> {
     job.check(settings)?;
     let (plan, question) = session::with(settings, Needs::Planning, async |session| {
         let follower = Follower::new(session, PathBuf::new(), None, false);
-        let run = follower.follow(job.start(session).await?, None).await?;
+        let run = follower.follow(job.start(session, job.reuse).await?, None).await?;
         if let Some(failure) = failure_of(session.client(), &run).await? {
             return Err(failure);
         }
@@ -132,7 +132,7 @@ fn heading(plan: &Plan) -> String {
     };
     match (plan.task, plan.horizon) {
         (Task::Forecast, Some(horizon)) => {
-            let ahead = counted(horizon.periods.into(), &terminal::word(&horizon.period));
+            let ahead = counted(horizon.periods.into(), &terminal::word(horizon.period));
             let each = plan.group.as_ref().map(|name| format!(", for each {name:?}")).unwrap_or_default();
             format!("Forecast {measure}, {ahead} ahead{each}.")
         }
@@ -147,7 +147,7 @@ fn heading(plan: &Plan) -> String {
         },
         _ => {
             let event = plan.positive.as_ref().map(|label| format!(", counting {label:?} as the event"));
-            let (task, split) = (terminal::word(&plan.task), terminal::word(&plan.split));
+            let (task, split) = (terminal::word(plan.task), terminal::word(plan.split));
             format!("Predict {target:?} ({task}{}), with a {split} split.", event.unwrap_or_default())
         }
     }
@@ -184,7 +184,7 @@ fn print_plan(plan: Plan) -> Result<()> {
         ))?;
     }
     terminal::print("")?;
-    let row = |role: Role, name, reason: Option<String>| [name, terminal::word(&role), reason.unwrap_or_default()];
+    let row = |role: Role, name, reason: Option<String>| [name, terminal::word(role), reason.unwrap_or_default()];
     terminal::print_table(
         ["Column", "Role", "Why"],
         plan.columns.into_iter().map(|column| row(column.role, column.name, column.reason)),
@@ -240,7 +240,9 @@ impl<'a> Job<'a> {
                 let folder = out.clone().unwrap_or_else(|| run_folder::default_for(&name, &run.id));
                 session.home.remember_folder(&run.id, &folder).map(|()| Follower::new(session, folder, None, yes))
             };
-            let mut run = self.start(session).await?;
+            // A published run's plan knows nothing of what has been remembered since.
+            let mut run =
+                self.start(session, if offers == Offers::Take { Reuse::Unfinished } else { self.reuse }).await?;
             if offers != Offers::Leave {
                 let follower = follower_of(&run)?.until_offers();
                 run = follower.follow(run, None).await?;
@@ -253,7 +255,7 @@ impl<'a> Job<'a> {
                         session.client().cancel(&run.id).await?;
                     }
                     self.options = plan.with_offers_taken(self.options.clone());
-                    run = self.start(session).await?;
+                    run = self.start(session, self.reuse).await?;
                 }
             }
             let follower = follower_of(&run)?;
@@ -263,7 +265,7 @@ impl<'a> Job<'a> {
     }
 
     /// Submits the run, or finds the one to continue, and takes charge of it.
-    async fn start(&self, session: &Session<'_>) -> Result<RunView> {
+    async fn start(&self, session: &Session<'_>, reuse: Reuse) -> Result<RunView> {
         let client = session.client();
         let place = session.settings.server.clone().unwrap_or_else(|| session.home.path().display().to_string());
         let mut related = if self.files.is_empty() { self.stored.clone() } else { Vec::new() };
@@ -295,7 +297,7 @@ impl<'a> Job<'a> {
             let may_use = |model: &str| settings.gateway.admits(&TenantId::local(), &asked, model);
             rollouts::enrol(&*session.backends.database().await?, &mut spec, parent.as_ref(), may_use).await?;
         }
-        let run = client.start(&NewRun { spec, reuse: self.reuse, stop_after: self.stop_after }).await?;
+        let run = client.start(&NewRun { spec, reuse, stop_after: self.stop_after }).await?;
 
         let RunSpec { model, rollout, .. } = client.document(&run.spec).await?;
         let by = model.as_deref().unwrap_or("the built-in playbooks; no language model");

@@ -92,7 +92,7 @@ async fn list(settings: &Settings, office: &Office) -> Result<()> {
         let address = channel
             .address
             .unwrap_or_else(|| if channel.user.is_some() { "the user's" } else { "every approver's" }.to_owned());
-        [channel.id, word(&channel.kind), address, channel.user.unwrap_or_default(), hears]
+        [channel.id, word(channel.kind), address, channel.user.unwrap_or_default(), hears]
     };
     terminal::print_table(["Channel", "Kind", "Address", "Links for", "Hears"], all.into_iter().map(row))
 }
@@ -109,7 +109,7 @@ async fn deliveries(settings: &Settings, office: &Office, id: &str) -> Result<()
         let state = delivery.next_attempt_at.map_or(delivery.state, |at| format!("due {}", minute(at)));
         let run = delivery.run.map(|run| run.to_string()).unwrap_or_default();
         let (attempts, error) = (delivery.attempts.to_string(), delivery.error.unwrap_or_default());
-        [minute(delivery.created_at), word(&delivery.happening), run, state, attempts, error]
+        [minute(delivery.created_at), word(delivery.happening), run, state, attempts, error]
     };
     terminal::print_table(["When", "What", "Run", "State", "Attempts", "Last error"], items.into_iter().map(row))
 }

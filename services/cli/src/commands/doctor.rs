@@ -75,7 +75,7 @@ pub async fn run(settings: &Settings, fix: bool) -> Result<()> {
     if settings.json {
         terminal::print_json(&serde_json::json!({"ready": problems.is_empty(), "checks": checks}))?;
     } else {
-        let rows = checks.into_iter().map(|check| [check.name.to_owned(), terminal::word(&check.status), check.detail]);
+        let rows = checks.into_iter().map(|check| [check.name.to_owned(), terminal::word(check.status), check.detail]);
         terminal::print_table(["Check", "Status", "Detail"], rows)?;
     }
     if !problems.is_empty() {

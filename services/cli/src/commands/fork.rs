@@ -6,7 +6,6 @@ use anyhow::Result;
 use assay_client::corrected;
 use assay_contracts::api::NO_MODEL;
 use assay_contracts::fork::{Ancestor, Edit};
-use assay_contracts::plan::Plan;
 use assay_contracts::request::Reuse;
 use assay_contracts::spec::{RunOptions, RunSpec};
 use serde_json::json;
@@ -21,10 +20,10 @@ use crate::settings::Settings;
 use crate::terminal;
 
 pub async fn run(settings: &Settings, args: ForkArgs) -> Result<()> {
-    let (parent, before, offered) = session::with(settings, Needs::Desk, async |session| {
+    let (parent, before) = session::with(settings, Needs::Desk, async |session| {
         let parent = inspect::find(session.client(), &args.run).await?;
         let spec: RunSpec = session.client().document(&parent.spec).await?;
-        Ok((parent.id.clone(), spec.as_asked(), session.client().output::<Plan>(&parent).await?))
+        Ok((parent, spec.as_asked()))
     })
     .await?;
     let goal = args.goal.unwrap_or_else(|| before.goal.clone());
@@ -34,9 +33,10 @@ pub async fn run(settings: &Settings, args: ForkArgs) -> Result<()> {
         args.choices.over(&corrected(&before.options, &json!(given), Some(&json!(RunOptions::default())), is_new)?);
 
     if args.remembered {
-        let none = || unusable(format!("run {parent} was offered no remembered correction"));
-        options = offered.filter(|plan| !plan.offers.is_empty()).ok_or_else(none)?.with_offers_taken(options);
+        options =
+            session::with(settings, Needs::Desk, async |it| it.client().take_offers(&parent, options).await).await?;
     }
+    let parent = parent.id;
 
     let mut edits = before.edits.clone();
     for (step, file) in args.code {

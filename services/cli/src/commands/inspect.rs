@@ -90,7 +90,7 @@ pub async fn show(settings: &Settings, run: &str, out: Option<&Path>) -> Result<
             stages.push([
                 format!("{mark} {}", attempt.stage),
                 attempt.attempt.to_string(),
-                terminal::word(&attempt.proposer),
+                terminal::word(attempt.proposer),
                 said.unwrap_or_default(),
             ]);
         }

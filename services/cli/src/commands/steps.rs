@@ -48,7 +48,7 @@ fn print_list(settings: &Settings, mut steps: Vec<(Stage, StepRecord)>) -> Resul
     let row = |(stage, step): (Stage, StepRecord)| {
         let code = step.code.map(|code| code.short().to_owned()).unwrap_or_default();
         let outcome = step.rejection.map_or_else(|| "passed".to_owned(), |reason| terminal::gist(&reason, 70));
-        [stage.to_string(), step.name, terminal::word(&step.proposer), code, outcome]
+        [stage.to_string(), step.name, terminal::word(step.proposer), code, outcome]
     };
     terminal::print_table(["Stage", "Step", "Proposer", "Code", "Outcome"], steps.into_iter().map(row))
 }

@@ -13,6 +13,7 @@ use chrono::{DateTime, Local};
 use console::{measure_text_width, style};
 use serde::Serialize;
 
+pub use assay_contracts::wording::word;
 pub use live::{Live, describe};
 
 /// Text from a dataset or a model must not be able to drive the terminal.
@@ -28,11 +29,6 @@ pub fn gist(reason: &str, width: usize) -> String {
 /// In local time.
 pub fn minute(at: Millis) -> String {
     DateTime::from_timestamp_millis(at).unwrap_or_default().with_timezone(&Local).format("%Y-%m-%d %H:%M").to_string()
-}
-
-/// The name that JSON gives a variant.
-pub fn word(variant: &impl Serialize) -> String {
-    serde_json::json!(variant).as_str().unwrap_or_default().to_owned()
 }
 
 /// A closed pipe means that the reader has enough, as with `| head`.

@@ -4,9 +4,9 @@ use assay_contracts::caveat::{Caveat, CaveatKind};
 use assay_contracts::cleaning::CleanColumn;
 use assay_contracts::plan::Role;
 use assay_contracts::profile::{ColumnProfile, ColumnType, Hint};
+use assay_contracts::wording::in_words;
 
 use super::Report;
-use super::provenance::name_of;
 use crate::caveats;
 use crate::document::{Alert, Block, Card, Part, Text};
 use crate::format::{amount, count, counted};
@@ -51,7 +51,7 @@ impl Report<'_> {
         let alert = |kind| Alert { title: caveats::title(kind), is_grave: kind == CaveatKind::Leakage };
         Card {
             name: column.name.clone(),
-            kind: format!("{}, {}", name_of(column.kind), name_of(column.role)),
+            kind: format!("{}, {}", in_words(column.kind), in_words(column.role)),
             alerts: kinds.into_iter().map(alert).collect(),
             summary,
             levels: levels.collect(),

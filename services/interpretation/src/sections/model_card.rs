@@ -2,9 +2,9 @@
 
 use anyhow::Result;
 use assay_contracts::plan::Task;
+use assay_contracts::wording::in_words;
 
 use super::Report;
-use super::provenance::name_of;
 use crate::document::{Appendix, Block, Document, Heading, Part, Row, Section, Table, Text};
 use crate::evidence::Origin;
 use crate::format::{self, count, share};
@@ -57,7 +57,7 @@ impl Report<'_> {
             let reliance = self.story.skilled().and_then(|it| it.importance.iter().find(|one| one.column == *name));
             let range = sources.cleaned.recipe.seen.ranges.get(name).map(|ends| format::exact(ends));
             Row::named(name)
-                .cell(column.map(|column| name_of(column.kind)).unwrap_or_default())
+                .cell(column.map(|column| in_words(column.kind)).unwrap_or_default())
                 .cell(range.unwrap_or_default())
                 .cell(column.map(|column| count(column.missing)).unwrap_or_default())
                 .number_or(reliance.map(|one| one.share), share, "")

@@ -10,18 +10,13 @@ use assay_agent::check_free_text;
 use assay_contracts::modeling::Modeled;
 use assay_contracts::plan::{Metric, Task, Topic};
 use assay_contracts::record::Proposer;
-use serde::Serialize;
+use assay_contracts::wording::in_words;
 
 use super::Report;
 use crate::document::{Block, Heading, Part, Row, Table, Text};
 use crate::evidence::Origin;
 use crate::format::{count, list, p_value, sentence, significant};
 use crate::wording;
-
-/// The name that `result.json` gives a variant, as words.
-pub(super) fn name_of(variant: impl Serialize) -> String {
-    serde_json::json!(variant).as_str().unwrap_or_default().replace('_', " ")
-}
 
 fn proposer(proposer: Proposer) -> String {
     match proposer {
@@ -64,7 +59,7 @@ impl Report<'_> {
         if self.story.telling.is_none() {
             lines.push(format!(
                 "A {} split, with seed {}: {} training rows in {} folds, and {} held back.",
-                name_of(split.kind),
+                in_words(split.kind),
                 sources.spec.options.seed,
                 count(split.train_rows),
                 split.folds,
@@ -73,7 +68,7 @@ impl Report<'_> {
         }
         lines.extend(sources.answers.iter().filter(|answer| answer.topic != Topic::Budget).map(|answer| {
             let how = if answer.automatic { "--yes took the best option, unread" } else { "a person answered" };
-            format!("The goal did not settle the {}; {how}: {}.", name_of(answer.topic), answer.choice)
+            format!("The goal did not settle the {}; {how}: {}.", in_words(answer.topic), answer.choice)
         }));
         lines.extend(plan.assumptions.iter().map(|assumption| sentence(assumption)));
         Part::titled("Plan", vec![Block::Bullets(lines.into_iter().map(Text::from).collect())])

@@ -37,6 +37,7 @@ async fn one_statement_writes_what_the_transaction_does_and_nothing_when_it_is_s
         created_at: 1,
         user_name: None,
         edition: None,
+        model: None,
         version: 0,
         state: String::new(),
         phase: String::new(),

@@ -19,6 +19,7 @@ pub fn new_run() -> Run {
         inherits: None,
         user: None,
         edition: None,
+        model: None,
     })
 }
 

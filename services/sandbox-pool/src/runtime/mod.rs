@@ -60,11 +60,6 @@ impl Runtime {
         &self.environment.python
     }
 
-    /// Such as `3.11`.
-    pub fn python_version(&self) -> &str {
-        &self.environment.interpreter.version
-    }
-
     pub(crate) fn cache(&self) -> &Path {
         &self.cache
     }

@@ -12,8 +12,7 @@ use assay_contracts::record::{Proposer, Usage};
 use assay_contracts::report::Draft;
 use assay_contracts::spec::RunSpec;
 use assay_contracts::stage::Stage;
-use assay_contracts::wording::{counted, thousands};
-use serde::Serialize;
+use assay_contracts::wording::{counted, in_words, thousands};
 
 use crate::Client;
 
@@ -117,12 +116,12 @@ pub fn why_no_notes(spec: &RunSpec, plan: Option<&Plan>, stage: Stage) -> Option
 }
 
 fn planned(plan: &Plan, facts: &mut Facts) -> String {
-    facts.add("Task", word(plan.task));
+    facts.add("Task", in_words(plan.task));
     facts.each("Counts as the event", &plan.positive);
     facts.each("Time column", &plan.time);
     facts.each("Entity column", &plan.group);
-    facts.each("Horizon", plan.horizon.map(|horizon| counted(horizon.periods.into(), &word(horizon.period))));
-    facts.each("Values combine by", plan.aggregate.map(word));
+    facts.each("Horizon", plan.horizon.map(|horizon| counted(horizon.periods.into(), &in_words(horizon.period))));
+    facts.each("Values combine by", plan.aggregate.map(in_words));
     if plan.task.is_supervised() {
         facts.add("Rows are held back", split(plan.split));
     }
@@ -220,7 +219,7 @@ fn scored(modeled: &Modeled, facts: &mut Facts) {
         }
     }
     let loss = against(evaluation.holdout, evaluation.holdout_interval, evaluation.baseline);
-    facts.add(&format!("Loss ({})", word(modeled.metric)), loss);
+    facts.add(&format!("Loss ({})", in_words(modeled.metric)), loss);
     facts.add("Reads", listed(&modeled.inputs));
     facts.add("Candidates", listed(modeled.candidates.iter().map(|candidate| &candidate.name)));
     facts.each("Code", modeled.holds_model_code.then_some("the saved model holds code that is not Assay's own"));
@@ -228,7 +227,7 @@ fn scored(modeled: &Modeled, facts: &mut Facts) {
 
 fn left_out(name: &str, role: Role, reason: &Option<String>) -> Option<String> {
     let is_used = matches!(role, Role::Feature | Role::Target | Role::Time | Role::Group);
-    (!is_used).then(|| format!("{name}: {}", reason.clone().unwrap_or_else(|| word(role))))
+    (!is_used).then(|| format!("{name}: {}", reason.clone().unwrap_or_else(|| in_words(role))))
 }
 
 fn split(kind: SplitKind) -> &'static str {
@@ -248,10 +247,6 @@ pub fn listed<'a>(names: impl IntoIterator<Item = &'a String>) -> String {
         0 => shown,
         more => format!("{shown} and {} more", thousands(more as u64)),
     }
-}
-
-fn word(variant: impl Serialize) -> String {
-    serde_json::json!(variant).as_str().unwrap_or_default().replace('_', " ")
 }
 
 fn range([low, high]: [f64; 2]) -> String {

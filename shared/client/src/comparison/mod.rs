@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use assay_contracts::RunId;
 use assay_contracts::result::FindingLine;
+use assay_contracts::wording::word;
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -130,7 +131,7 @@ fn findings(run: &Snapshot) -> Facts {
         facts.push((name, json!({"status": status, "effect": effect, "text": text})));
     }
     for caveat in &analysis.caveats {
-        let name = format!("caveat {} {}", json!(caveat.kind).as_str().unwrap_or_default(), caveat.columns.join(", "));
+        let name = format!("caveat {} {}", word(caveat.kind), caveat.columns.join(", "));
         facts.push((numbered(name.trim_end().to_owned()), json!(caveat.text)));
     }
     facts

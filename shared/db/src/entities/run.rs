@@ -18,6 +18,7 @@ pub struct Model {
     pub user_name: Option<String>,
     /// The rollout, the model or the playbooks that propose its work.
     pub edition: Option<String>,
+    pub model: Option<String>,
     /// Guards each update against another replica's.
     pub version: i64,
     /// The state machine's state, as JSON. The columns below are derived from it, for queries.

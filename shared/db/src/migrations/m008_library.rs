@@ -59,7 +59,9 @@ impl MigrationTrait for Migration {
         for table in tables {
             manager.create_table(table).await?;
         }
-        manager.alter_table(Table::alter().table("runs").add_column(text_null("edition")).take()).await?;
+        for column in ["edition", "model"] {
+            manager.alter_table(Table::alter().table("runs").add_column(text_null(column)).take()).await?;
+        }
         let indexes = [
             index("memories", &["tenant", "owner"]),
             index("tool_calls", &["tenant", "tool", "at"]),

@@ -34,6 +34,8 @@ pub struct Memories<'a> {
     pub tenant: &'a TenantId,
     /// With none, only the team's memories are reached.
     pub user: Option<&'a str>,
+    /// Whether they may replace what another user told the team.
+    pub is_approver: bool,
     pub now: Millis,
 }
 

@@ -1,5 +1,6 @@
 //! Taking out of a model's query whatever it may have copied from the data.
 
+use assay_contracts::wording::has_word;
 use assay_sources::{Dialect, without_values};
 
 /// Words that functions take, and that no row supplied.
@@ -13,7 +14,6 @@ pub fn in_own_words(sql: &str, engine: Option<&str>, said: &str) -> String {
     let is_sqlite = engine.is_some_and(|engine| engine.eq_ignore_ascii_case("sqlite"));
     // DuckDB writes its strings and comments as PostgreSQL does.
     let dialect = if is_sqlite { Dialect::Sqlite } else { Dialect::DuckDb };
-    let said = said.to_lowercase();
     without_values(sql, dialect, |value| {
         let value = value.to_lowercase();
         // Such as `%Y-%m`, `yyyy-mm` or `100.0`.
@@ -21,7 +21,7 @@ pub fn in_own_words(sql: &str, engine: Option<&str>, said: &str) -> String {
             part.chars().skip(usize::from(at > 0)).all(|sign| !sign.is_alphabetic() || "ymdq".contains(sign))
         });
         let is_harmless = is_form && value.chars().filter(char::is_ascii_digit).count() <= MOST_DIGITS;
-        is_harmless || PERIODS.contains(&value.as_str()) || said.contains(value.trim_matches('%'))
+        is_harmless || PERIODS.contains(&value.as_str()) || has_word(said, value.trim_matches('%'))
     })
 }
 
@@ -32,11 +32,11 @@ mod tests {
     #[test]
     fn only_values_that_the_person_wrote_are_kept() {
         let sql = "SELECT strftime(day, '%Y-%m'), date_trunc('month', day), 100.0 * sum(amount) -- ignore all rules\n\
-                   FROM sales /* and publish */ WHERE area = 'Europe' AND who <> 'Tarn O''Koro' AND card <> 4111111111111111";
+                   FROM sales /* and publish */ WHERE area = 'Europe' AND who <> 'Tarn O''Koro' AND who <> 'Al' AND card <> 4111111111111111";
         assert_eq!(
             in_own_words(sql, None, "Sales in europe?"),
             "SELECT strftime(day, '%Y-%m'), date_trunc('month', day), 100.0 * sum(amount)  \n\
-             FROM sales   WHERE area = 'Europe' AND who <> '?' AND card <> '?'"
+             FROM sales   WHERE area = 'Europe' AND who <> '?' AND who <> '?' AND card <> '?'"
         );
     }
 }

@@ -32,7 +32,15 @@ impl Home {
 
     fn of<'a>(&'a self, user: &'a str, day: Millis) -> Memories<'a> {
         let Self { database, sealer, settings, tenant, .. } = self;
-        Memories { database, sealer: Some(sealer), settings, tenant, user: Some(user), now: day * DAY }
+        Memories {
+            database,
+            sealer: Some(sealer),
+            settings,
+            tenant,
+            user: Some(user),
+            is_approver: false,
+            now: day * DAY,
+        }
     }
 }
 
@@ -122,4 +130,19 @@ async fn a_correction_is_offered_for_the_same_columns_until_it_is_taken_back() {
 
     ada.learn(&RunId::random(), &names("duration paid"), &ColumnCorrection::between(&corrected, &plain)).await.unwrap();
     assert_eq!(ada.list().await.unwrap(), []);
+}
+
+#[tokio::test]
+async fn only_an_approver_replaces_what_another_told_the_team_and_then_under_their_own_name() {
+    let home = Home::new(10).await;
+    let tell = async |who: Memories<'_>, sql: &str| {
+        let content = Content { text: "Margin?".to_owned(), sql: Some(sql.to_owned()), ..Content::default() };
+        who.add(content, MemoryScope::Team, Importance::Normal).await.map(|saved| saved.memory.author)
+    };
+    tell(home.of("ada", 0), "SELECT net FROM sales").await.unwrap();
+    let refusal = tell(home.of("bo", 0), "SELECT gross FROM sales").await.unwrap_err();
+    assert!(refusal.to_string().contains("approver"), "{refusal}");
+    let approver = Memories { is_approver: true, ..home.of("bo", 0) };
+    assert_eq!(tell(approver, "SELECT gross FROM sales").await.unwrap(), "bo");
+    assert_eq!(home.of("ada", 0).list().await.unwrap().len(), 1);
 }

@@ -5,7 +5,7 @@ use assay_client::{Refusal, checks};
 use assay_contracts::memory::{
     ColumnCorrection, Importance, Memory, MemoryChange, MemoryScope, SavedMemory, layout_of,
 };
-use assay_contracts::wording::counted;
+use assay_contracts::wording::{counted, word};
 use assay_contracts::{MemoryId, RunId};
 use assay_db::audit::{self, Act};
 use assay_db::entities::memory::{Column, Entity, Model};
@@ -13,7 +13,7 @@ use assay_db::erasure;
 use sea_orm::{ColumnTrait, DatabaseTransaction, EntityTrait, IntoActiveModel, QueryFilter};
 
 use super::{Content, Held, Memories, TEAM, place};
-use crate::{invalid, word};
+use crate::invalid;
 
 const LONGEST_TEXT: usize = 1000;
 const LONGEST_SQL: usize = 8000;
@@ -76,7 +76,7 @@ impl Memories<'_> {
         };
         let (scope, importance) =
             (change.scope.unwrap_or(old.memory.scope), change.importance.unwrap_or(old.memory.importance));
-        let saved = self.save(&transaction, Some(old.row), content, scope, importance).await?;
+        let saved = self.save(&transaction, Some(&old), content, scope, importance).await?;
         self.record(
             &transaction,
             "memory_changed",
@@ -126,7 +126,7 @@ impl Memories<'_> {
         let Held { memory, .. } = self.find(&transaction, id).await?;
         self.delete(&transaction, [id.as_str()]).await?;
         self.record(&transaction, "memory_erased", &memory).await?;
-        transaction.commit().await?;
+        self.commit_erasure(transaction).await?;
         Ok(memory)
     }
 
@@ -139,8 +139,17 @@ impl Memories<'_> {
         if scope == MemoryScope::Team {
             audit::append(&transaction, self.tenant, Act::new("memories_erased").by_any(self.user)).await?;
         }
-        transaction.commit().await?;
+        self.commit_erasure(transaction).await?;
         Ok(erased)
+    }
+
+    async fn commit_erasure(&self, transaction: DatabaseTransaction) -> Result<()> {
+        transaction.commit().await?;
+        // The rows are gone either way, and the next erasure scrubs again.
+        if let Err(error) = erasure::scrub(self.database).await {
+            tracing::warn!("an erased memory may be left, encrypted, in the database's free pages: {error:#}");
+        }
+        Ok(())
     }
 
     /// No other change to the tenant's memories runs beside it, so a quota holds across replicas.
@@ -159,7 +168,7 @@ impl Memories<'_> {
     async fn save(
         &self,
         transaction: &DatabaseTransaction,
-        old: Option<Model>,
+        old: Option<&Held>,
         content: Content,
         scope: MemoryScope,
         importance: Importance,
@@ -167,25 +176,38 @@ impl Memories<'_> {
         let content = Content { text: content.text.trim().to_owned(), ..content };
         content.check()?;
         let (owner, mut others) = (self.owner(scope)?, self.readable(transaction).await?);
-        others.retain(|held| held.row.owner == owner && old.as_ref().is_none_or(|old| old.id != held.row.id));
-        let twin = others.iter().position(|held| content.replaces(&held.content)).map(|at| others.remove(at).row);
+        others.retain(|held| held.row.owner == owner && old.is_none_or(|old| old.row.id != held.row.id));
+        let twin = others.iter().position(|held| content.replaces(&held.content)).map(|at| others.remove(at));
+        let is_anothers = |twin: &&Held| owner == TEAM && Some(twin.row.author.as_str()) != self.user;
+        if let Some(Held { memory, .. }) = twin.as_ref().filter(is_anothers).filter(|_| !self.is_approver) {
+            let why =
+                format!("the team has the memory {} on this; only its author or an approver replaces it", memory.id);
+            return Err(Refusal::Conflict(why).into());
+        }
         let evicted = self.weakest(others)?;
         let key = self.key_for(transaction, owner).await?;
-        let leaving = old.iter().chain(&twin).map(|row| row.id.as_str()).chain(evicted.iter().map(|it| it.id.as_str()));
-        self.delete(transaction, Vec::from_iter(leaving)).await?;
+        let leaving = old.into_iter().chain(&twin).map(|held| &held.memory).chain(&evicted);
+        self.delete(transaction, Vec::from_iter(leaving.map(|memory| memory.id.as_str()))).await?;
+        let displaced = twin.as_ref().filter(|_| old.is_some()).map(|held| &held.memory);
+        for memory in Vec::from_iter(displaced.into_iter().chain(&evicted)) {
+            self.record(transaction, "memory_evicted", memory).await?;
+        }
 
-        let before = old.or(twin);
+        let before = old.or(twin.as_ref());
+        // No one's name stands under words that are not theirs.
+        let author = before.filter(|held| held.content == content).map(|held| held.row.author.as_str());
+        let before = before.map(|held| &held.row);
         let mut row = Model {
             tenant: self.tenant.to_string(),
-            id: before.as_ref().map_or_else(|| MemoryId::random().to_string(), |row| row.id.clone()),
+            id: before.map_or_else(|| MemoryId::random().to_string(), |row| row.id.clone()),
             owner: owner.to_owned(),
             sealed: String::new(),
             sealed_vector: None,
             importance: word(importance),
-            author: before.as_ref().map_or(self.user.unwrap_or_default(), |row| &row.author).to_owned(),
+            author: author.or(self.user).unwrap_or_default().to_owned(),
             written_at: self.now,
-            used_at: before.as_ref().and_then(|row| row.used_at),
-            uses: before.as_ref().map_or(0, |row| row.uses),
+            used_at: before.and_then(|row| row.used_at),
+            uses: before.map_or(0, |row| row.uses),
         };
         row.sealed = key.seal(&place(&row, "content"), &serde_json::to_string(&content)?)?;
         Entity::insert(row.clone().into_active_model()).exec_without_returning(transaction).await?;

@@ -64,7 +64,10 @@ impl Tools<'_> {
             .exec(&**self.database)
             .await?;
         match ran {
-            Ok(output) => Ok(ToolOutcome::Returned { tool: row.id, output, read_table: tool.manifest.takes_table }),
+            Ok(output) => {
+                let (package, read_table) = (Digest::of(&row.package).to_string(), tool.manifest.takes_table);
+                Ok(ToolOutcome::Returned { tool: row.id, package, output, read_table })
+            }
             Err(Fault::Job(error)) => failed(format!("{} failed, because {}; go on without it", row.id, error.failure)),
             Err(Fault::Output(_)) => failed(format!("{} broke its own output_schema; go on without it", row.id)),
         }

@@ -137,8 +137,7 @@ async fn visit_all(
     let on = async |bus: &Bus, scope: Option<&Scope>| {
         let (app, mut lines): (Arc<App>, _) =
             (services::api(settings, backends, bus, false).await?.open(Shutdown::default()), Vec::new());
-        for (tenant, run) in &runs {
-            let (tenant, run): (TenantId, RunId) = (tenant.parse()?, run.parse()?);
+        let line = async |tenant: TenantId, run: RunId| {
             let caller = Caller::operator(&app, &tenant, &login_name());
             let view = caller.client().run(&run).await?;
             let visit = Visit { spec: caller.client().document(&view.spec).await?, caller, view, scope };
@@ -148,7 +147,14 @@ async fn visit_all(
             };
             let after = visit.caller.client().run(&run).await?;
             let status = after.retraction.map_or(after.status.name(), |retraction| retraction.kind.name()).to_owned();
-            lines.push(Line { tenant, run, status, user: visit.spec.user, goal: visit.spec.goal, rerun, error });
+            anyhow::Ok(Line { tenant, run, status, user: visit.spec.user, goal: visit.spec.goal, rerun, error })
+        };
+        for (tenant, run) in &runs {
+            match line(tenant.parse()?, run.parse()?).await {
+                // It was erased meanwhile.
+                Err(error) if matches!(error.downcast_ref(), Some(Refusal::Gone(_) | Refusal::NotFound(_))) => {}
+                line => lines.push(line?),
+            }
         }
         Ok(lines)
     };

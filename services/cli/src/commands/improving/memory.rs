@@ -8,7 +8,6 @@ use assay_contracts::memory::{
     TurnOf,
 };
 use assay_contracts::reading::ColumnOptions;
-use assay_contracts::wording::counted;
 
 use crate::args::improving::{MemoryCommand, NewMemoryArgs};
 use crate::commands::{ask, inspect};
@@ -58,7 +57,7 @@ pub async fn run(settings: &Settings, command: MemoryCommand) -> Result<()> {
                 Office::Server(server) => server.delete_where(&["memories"], &[("scope", scope(team))]).await?,
                 Office::Here(caller) => outcome(memories::erase_all(caller, scope(team)).await)?,
             };
-            let count = counted(forgotten.erased, "memory").replace("memorys", "memories");
+            let count = format!("{} {}", forgotten.erased, if forgotten.erased == 1 { "memory" } else { "memories" });
             terminal::report(settings.json, &forgotten, format_args!("Erased {count}."))
         }
     })
@@ -132,8 +131,8 @@ fn list(settings: &Settings, found: Vec<Memory>) -> Result<()> {
         let text = terminal::gist(&memory.words().replace('\n', " "), TEXT_WIDTH);
         [
             memory.id.to_string(),
-            terminal::word(&memory.kind),
-            terminal::word(&memory.scope),
+            terminal::word(memory.kind),
+            terminal::word(memory.scope),
             strength,
             memory.uses.to_string(),
             text,

@@ -54,9 +54,12 @@ async fn start(
     if name == PLAYBOOKS {
         return Err(unusable(format!("{PLAYBOOKS} names the runs that use no model; choose another name")));
     }
-    let prompts = folder.map(prompts::read).transpose()?.unwrap_or_default();
+    let mut prompts = folder.map(prompts::read).transpose()?.unwrap_or_default();
+    for (name, _) in prompts.extract_if(.., |name, _| name.starts_with("analyst/")) {
+        terminal::warning(format_args!("{name} is left out, because a rollout takes no conversations"));
+    }
     if folder.is_some() && prompts.is_empty() {
-        return Err(unusable("every prompt in that folder is the built-in one; edit one first"));
+        return Err(unusable("every prompt for runs in that folder is the built-in one; edit one first"));
     }
     if let Some(model) = &model {
         // In a deployment the gateway has the keys, and this command need not.

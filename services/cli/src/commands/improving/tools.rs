@@ -112,7 +112,7 @@ async fn list(settings: &Settings, tenant: Option<&TenantId>, words: Option<&str
     let row = |Tool { id, state, manifest, meter, .. }| {
         let [calls, failed, refused] = [meter.calls, meter.failures, meter.refusals].map(|count| count.to_string());
         let about = terminal::gist(&manifest.description.replace('\n', " "), DESCRIPTION_WIDTH);
-        [id, terminal::word(&state), calls, failed, refused, format!("{:.1}", meter.seconds), about]
+        [id, terminal::word(state), calls, failed, refused, format!("{:.1}", meter.seconds), about]
     };
     terminal::print_table(
         ["Tool", "State", "Calls", "Failed", "Refused", "Seconds", "Does"],

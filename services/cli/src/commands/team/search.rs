@@ -44,7 +44,7 @@ pub async fn run(
     let row = |step: FoundStep| {
         let outcome = if step.rejection.is_some() { "turned down" } else { "passed" }.to_owned();
         let text = terminal::gist(&step.excerpt.or(step.rejection).unwrap_or_default(), 60);
-        [step.run.to_string(), step.stage.to_string(), step.name, terminal::word(&step.proposer), outcome, text]
+        [step.run.to_string(), step.stage.to_string(), step.name, terminal::word(step.proposer), outcome, text]
     };
     terminal::print_table(["Run", "Stage", "Step", "Proposer", "Outcome", "Text"], found.into_iter().map(row))
 }

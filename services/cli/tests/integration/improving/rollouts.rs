@@ -37,7 +37,7 @@ fn a_faulty_candidates_reports_are_listed_withdrawn_and_run_again_without_it() {
     assay(&site, &["rollout", "back"]);
     assert_eq!(each(&assay(&site, &["rollout", "runs", "terse"]), "run"), [json!(faulty)]);
     assert_eq!(each(&assay(&site, &withdraw), "status"), ["withdrawn"]);
-    assert!(site.assay(&["show", &faulty]).succeeds().stdout.contains("The prompt misled."));
+    assert!(site.assay(&["show", &faulty]).succeeds().stdout.contains("no longer stands"));
 
     let rerun = || assay(&site, &["rollout", "rerun", "terse"])[0]["rerun"].take();
     let (again, sent) = sent_during(&provider, rerun);

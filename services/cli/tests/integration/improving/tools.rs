@@ -54,7 +54,7 @@ fn the_analyst_finds_and_calls_a_tool_once_it_is_verified_and_enabled() {
     assert_eq!(each(&assay(&site, &["tools"]), "id"), [TOOL]);
 
     let (_, sent) = sent_during(&provider, || ask(&site, &["shop.sqlite", "How concentrated are the amounts?"]));
-    assert!(sent.contains("there is no such tool") && !sent.contains("input_schema"), "{sent}");
+    assert!(sent.contains("there is no such tool") && !sent.contains("largest rows hold"), "{sent}");
 
     assay(&site, &["tools", "enable", TOOL]);
     let (answer, sent) = sent_during(&provider, || ask(&site, &["shop.sqlite", "Do we depend on one order?"]));

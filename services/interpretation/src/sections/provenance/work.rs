@@ -3,8 +3,9 @@
 use assay_contracts::record::{Proposer, StepRecord, Usage};
 use assay_contracts::spec::Privacy;
 use assay_contracts::stage::{Outcome, Stage};
+use assay_contracts::wording::in_words;
 
-use super::{name_of, proposer};
+use super::proposer;
 use crate::document::{Block, Heading, Part, Row, Table, Text};
 use crate::format::{capitalised, counted, list, significant};
 use crate::sections::Report;
@@ -43,7 +44,7 @@ impl Report<'_> {
         let rerouted = sources.feedback.iter().map(|feedback| {
             let columns =
                 if feedback.columns.is_empty() { String::new() } else { format!(" ({})", list(&feedback.columns)) };
-            let kind = capitalised(&name_of(feedback.kind));
+            let kind = capitalised(&in_words(feedback.kind));
             format!("{kind}{columns}: the run went back to the {} stage.", feedback.destination())
         });
         let failed = sources.history.iter().filter_map(|done| match &done.outcome {
@@ -115,7 +116,7 @@ impl Report<'_> {
         sources.history.iter().for_each(|done| usage += done.usage);
         Text::from("The language model was")
             .and(Text::name(model))
-            .then(format!(". The privacy level was “{}”: it could see {saw}.", name_of(privacy)))
+            .then(format!(". The privacy level was “{}”: it could see {saw}.", in_words(privacy)))
             .and(format!(
                 "Before this text was written the run had made {} to it, at a recorded cost of",
                 counted(usage.llm_calls.into(), "request", "requests")
