@@ -120,7 +120,8 @@ def copy_home(home: Path, copy: Path) -> None:
 
 
 def without_owner(entry: tarfile.TarInfo) -> tarfile.TarInfo:
-    return entry.replace(uid=0, gid=0, uname="", gname="", mtime=0)
+    entry.uid, entry.gid, entry.uname, entry.gname, entry.mtime = 0, 0, "", "", 0
+    return entry
 
 
 def record(stack: Stack, folder: Path) -> None:
@@ -137,10 +138,11 @@ def record(stack: Stack, folder: Path) -> None:
     (folder / "said.json").write_text(json.dumps(work(assay), indent=1))
     (folder / "predicted.csv").write_text(assay.text("predict", "run", "members.csv"))
     copy_home(stack.home, folder / "home")
-    archive.parent.mkdir(exist_ok=True)
-    with tarfile.open(archive, "w:gz") as packed:
+    with tarfile.open(folder / archive.name, "w:gz") as packed:
         for name in ("home", "run", "messages", "members.csv", "predicted.csv", "said.json"):
             packed.add(folder / name, name, filter=without_owner)
+    archive.parent.mkdir(exist_ok=True)
+    shutil.move(folder / archive.name, archive)
     print(f"Wrote {archive}.")
 
 
