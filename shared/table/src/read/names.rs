@@ -59,7 +59,7 @@ impl Naming {
     }
 }
 
-fn tidy(name: &str) -> String {
+pub(super) fn tidy(name: &str) -> String {
     let lines = name.split(|character: char| character.is_control() || "\u{feff}\u{200b}".contains(character));
     lines.map(str::trim).filter(|line| !line.is_empty()).collect::<Vec<_>>().join(" ")
 }

@@ -39,7 +39,7 @@ fn header_rows_are_joined() {
     let rows = "A,1,2,3,4\nB,5,6,7,9\n";
     check(&[
         (&format!("Shop,Sales,,Cost,\n,2023,2024,2023,2024\n{rows}"), joined, "Joined 2 header rows"),
-        (&format!(",Sales,,Cost,\nShop,2023,2024,2023,2024\n{rows}"), joined, "Joined 2 header rows"),
+        (&format!(",Sales,,Cost,\nShop,2023,2024,2023,2024\n{rows}"), joined, "names such as \"Sales 2023\""),
         (&format!("Shop,Sales,Sales,Cost,Cost\nShop,2023,2024,2023,2024\n{rows}"), joined, "--header-lines"),
         (
             &format!(",2023,,2024,\nShop,in,out,in,out\n{rows}"),
@@ -56,6 +56,22 @@ fn a_line_of_units_is_not_a_row() {
     assert_eq!((units.names.join("|"), units.rows.len()), ("part|mass|length".into(), 6));
     assert!(units.notes.contains("units or descriptions below the header (line 2)"));
     assert_eq!([",$,", "nut,unknown,unknown", "nut,<0.5,>9"].map(|first| after(first).rows.len()), [6, 7, 7]);
+}
+
+#[test]
+fn units_or_dashes_below_the_header_are_skipped_or_else_pointed_out() {
+    let (skipped, kept) = ("below the header (line 2); --header-lines 1", "it was kept; --header-lines 2");
+    check(&[
+        ("x,y\nm,m\n1,5\n3,8\n", "x|y / 1|5 / 3|8", skipped),
+        ("id,mass\n-,kilograms\n1,5\n3,8\n", "id|mass / 1|5 / 3|8", skipped),
+        ("k,n\n-,-\na,5\nb,8\n", "k|n / a|5 / b|8", skipped),
+        ("k,k,n\n—,—,—\na,c,5\nb,d,8\n", "k|k_2|n / a|c|5 / b|d|8", skipped),
+        ("k,n\n-,-\na,5\n-,-\nb,8\n", "k|n / -|- / a|5 / -|- / b|8", kept),
+        ("k,n\ntext,kPa\na,5\nb,8\n", "k|n / text|kPa / a|5 / b|8", kept),
+    ]);
+    let told = ReadOptions { header_lines: Some(2), ..ReadOptions::default() };
+    assert_eq!(read_with("k,n\ntext,kPa\na,5\nb,8\n", &told).sketch(), "k|n / a|5 / b|8");
+    assert_eq!(["c,<0.5", "c,n/a", "c,-"].map(|first| read(format!("k,n\n{first}\na,5\nb,8\n")).notes), [""; 3]);
 }
 
 #[test]

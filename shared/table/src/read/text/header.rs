@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use super::sample::{Columns, Line, Shape};
 use crate::typing::number::CURRENCIES;
+use crate::typing::units::Unit;
 
 /// A longer text below a name describes it, and is no part of it.
 const MAX_PART_CHARS: usize = 40;
@@ -47,10 +48,15 @@ pub(super) fn is_group_row(upper: &Line, lower: &Line) -> bool {
 
 /// Whether `lower` goes on with the header that ends in `upper`, and is not the first of the rows `below`.
 pub(super) fn continues(upper: &Line, lower: &Line, below: &[&Line]) -> bool {
-    if below.is_empty() || upper.next_number() != lower.number {
+    if below.is_empty() || upper.next_number() != lower.number || is_dashed(upper) {
         return false;
     }
     let (columns, rows) = (Columns::of(below), Columns::first_table(below));
+    if is_dashed(lower) {
+        // Where the rows use dashes as values, or for a whole row that is missing, it is one of them.
+        let is_value = |(at, cell): (usize, &str)| is_dash(cell) && columns.typed(at).is_none();
+        return !below.iter().any(|row| is_dashed(row)) && !rows.iter().any(|row| row.entries().any(is_value));
+    }
     let recurs = |(at, cell): (usize, &str)| {
         columns.typed(at).is_none() && rows.iter().any(|row| row.cell(at) == cell && row.cells != lower.cells)
     };
@@ -75,9 +81,33 @@ pub(super) fn continues(upper: &Line, lower: &Line, below: &[&Line]) -> bool {
     // One word where numbers belong, even if repeated, is more likely a row that says "unknown".
     let misplaced = columns.beside(lower).filter(|(.., typed)| typed.pure).map(|(cell, ..)| cell);
     let misplaced: BTreeSet<&str> = misplaced.collect();
+    let only_units = lower.entries().all(|(_, cell)| is_dash(cell) || Unit::known(cell).is_some());
     misplaced.iter().any(|cell| is_sign(cell))
+        || (rows.len() >= 2 && only_units && misplaced.iter().any(|cell| !is_dash(cell)))
         || (rows.len() >= 2 && corner && misplaced.iter().any(|cell| is_unit(cell)))
         || (rows.len() >= 3 && misplaced.len() >= 2 && !misplaced.iter().any(|cell| is_censored(cell)))
+}
+
+/// Whether `first`, which was kept as the first row, could as well be units or dashes that end the header.
+pub(super) fn may_continue(first: &Line, below: &[&Line]) -> bool {
+    let (columns, rows) = (Columns::of(below), Columns::first_table(below));
+    let is_stray_unit = |(at, cell): (usize, &str)| {
+        columns.typed(at).is_some()
+            && Shape::of(cell) == Shape::Words
+            && (Unit::known(cell).is_some() || is_unit(cell) && !cell.starts_with(['<', '>', '≤', '≥', '~']))
+            && rows.iter().all(|row| row.cell(at) != cell)
+    };
+    let has_no_value = columns.beside(first).all(|(_, shape, _)| !shape.is_value());
+    is_dashed(first) || has_no_value && first.entries().any(is_stray_unit)
+}
+
+/// Dashes across the columns, too short to be a drawn line.
+pub(super) fn is_dashed(line: &Line) -> bool {
+    line.filled > 1 && line.entries().all(|(_, cell)| is_dash(cell))
+}
+
+fn is_dash(cell: &str) -> bool {
+    !cell.is_empty() && cell.chars().all(|sign| "-–—−─_=".contains(sign))
 }
 
 fn is_sign(cell: &str) -> bool {
@@ -97,7 +127,8 @@ fn is_unit(cell: &str) -> bool {
 /// Whether `lower` gives units or descriptions for names that are whole without it.
 pub(super) fn only_describes(upper: &Line, lower: &Line) -> bool {
     let cells = || lower.entries().filter(|(at, cell)| upper.cell(*at) != *cell).map(|(_, cell)| cell);
-    let units = cells().filter(|cell| is_unit(cell) && Shape::of(cell) != Shape::Year).count();
+    let units = cells().filter(|cell| is_unit(cell) && Shape::of(cell) != Shape::Year || Unit::known(cell).is_some());
+    let units = units.count();
     !has_repeats(upper)
         && lower.entries().all(|(at, _)| !upper.cell(at).is_empty())
         && (units * 2 >= cells().count() || cells().any(|cell| cell.chars().count() > MAX_PART_CHARS))

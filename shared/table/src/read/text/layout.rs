@@ -23,8 +23,10 @@ pub(super) struct Layout {
     pub header_lines: usize,
     /// How many of them make the names.
     pub named_lines: usize,
-    /// The lines of units or descriptions.
+    /// The lines of dashes, units or descriptions.
     pub described: Vec<u64>,
+    /// The line of a first row that may be one of them too, but was kept.
+    pub doubtful_row: Option<u64>,
     pub width: usize,
     /// The number of cells that a row usually fills.
     pub usual_fill: usize,
@@ -57,7 +59,8 @@ pub(super) fn find(sample: &[Line], options: &ReadOptions) -> Option<Layout> {
         top -= usize::from(top > 0 && page.is_thin_header(top - 1));
     }
     let (rows, below) = (&lines[top..end], &lines[end..]);
-    let named = (1..rows.len()).find(|at| *at == 1 && header::only_describes(rows[0], rows[1]) || is_units(rows, *at));
+    let describes = |at: usize| at == 1 && header::only_describes(rows[0], rows[1]) || header::is_dashed(rows[at]);
+    let named = (1..rows.len()).find(|at| describes(*at) || is_units(rows, *at));
     let (named, described) = rows.split_at(named.unwrap_or(rows.len()));
     let commented = lines[..top].iter().any(|line| line.is_comment());
     let names = if rows.is_empty() { Vec::new() } else { fit_names(header::join(named), below, commented) };
@@ -65,6 +68,8 @@ pub(super) fn find(sample: &[Line], options: &ReadOptions) -> Option<Layout> {
     if let Some(rule) = all.iter().find(|line| line.number == data_start && line.is_rule()) {
         data_start = rule.next_number();
     }
+    let first_row = below.split_first().filter(|_| options.header_lines.is_none() && !rows.is_empty());
+    let doubtful_row = first_row.filter(|(first, rest)| header::may_continue(first, rest));
     Some(Layout {
         width: if names.is_empty() { page.width } else { names.len() },
         names,
@@ -74,6 +79,7 @@ pub(super) fn find(sample: &[Line], options: &ReadOptions) -> Option<Layout> {
         header_lines: rows.len(),
         named_lines: named.len(),
         described: described.iter().map(|row| row.number).collect(),
+        doubtful_row: doubtful_row.map(|(first, _)| first.number),
         usual_fill: page.usual_fill,
         columns: Columns::of(below),
         commented,

@@ -2,6 +2,7 @@
 
 use super::layout::Layout;
 use super::stream::{Repairs, TextFile};
+use crate::read::names::tidy;
 use crate::{counted, thousands};
 
 const LISTED: usize = 3;
@@ -118,18 +119,33 @@ pub(super) fn on_layout(layout: &Layout, declared: bool, headless_by_choice: boo
     }
     if layout.named_lines > 1 {
         let (rows, line) = (layout.named_lines, layout.start);
-        notes
-            .push(format!("Joined {rows} header rows, from line {line}, into names; --header-lines changes how many."));
+        let example = joined_name(layout).map(|name| format!(" such as \"{name}\"")).unwrap_or_default();
+        notes.push(format!(
+            "Joined {rows} header rows, from line {line}, into names{example}; --header-lines changes how many."
+        ));
     }
     let mut described = Lines::default();
     layout.described.iter().for_each(|line| described.add(*line));
     let remedy = format!("; --header-lines {} reads on from the names", layout.named_lines);
-    notes.extend(described.skipped("line", " of units or descriptions below the header", &remedy));
+    notes.extend(described.skipped("line", " of dashes, units or descriptions below the header", &remedy));
+    notes.extend(layout.doubtful_row.map(|line| {
+        format!(
+            "The first row (line {line}) may hold only units or dashes, but it was kept; --header-lines {} counts it \
+             as part of the header.",
+            layout.header_lines + 1
+        )
+    }));
     if matches!(&layout.names[..], [only] if only.contains([',', ';', '\t', '|'])) {
         let remedy = "if there are more, give --delimiter, and --quote none if whole lines are quoted";
         notes.push(format!("Only one column was found, though its name holds a delimiter; {remedy}."));
     }
     notes
+}
+
+/// The first name that no one cell of the header holds.
+fn joined_name(layout: &Layout) -> Option<String> {
+    let is_written = |name: &str| layout.header_rows.iter().flatten().any(|cell| cell.trim() == name);
+    layout.names.iter().find(|name| !name.is_empty() && !is_written(name)).map(|name| tidy(name))
 }
 
 pub(super) fn on_text(file: &TextFile, repairs: Repairs) -> impl Iterator<Item = String> {
