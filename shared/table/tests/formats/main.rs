@@ -4,6 +4,7 @@ mod archives;
 mod json;
 mod opendocument;
 mod parquet;
+mod parquet_claims;
 mod properties;
 mod support;
 mod workbooks;

@@ -1,5 +1,8 @@
 //! A user's Parquet file, read as text so that it is typed by the same rules as any other.
 
+mod cursor;
+mod nesting;
+mod pages;
 mod spelling;
 
 use std::fmt::Display;
@@ -10,7 +13,7 @@ use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef, BooleanArray, StringArray};
 use arrow_schema::{DataType, Field};
 use assay_contracts::reading::{Dialect, FileFormat, ReadOptions};
-use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ParquetRecordBatchReaderBuilder};
+use parquet::arrow::arrow_reader::ArrowReaderMetadata;
 use parquet::basic::Compression;
 
 use super::guard::guarded;
@@ -38,6 +41,7 @@ struct Leaf {
 impl Parquet {
     pub fn open(path: &Path, options: &ReadOptions) -> Result<Self> {
         let file = File::open(path)?;
+        nesting::check(&file)?;
         let metadata = guarded(damaged, || ArrowReaderMetadata::load(&file, Default::default()).map_err(damaged))?;
         let mut chunks = metadata.metadata().row_groups().iter().flat_map(|group| group.columns());
         if chunks.any(|chunk| matches!(chunk.compression(), Compression::BROTLI(_) | Compression::LZO)) {
@@ -53,6 +57,10 @@ impl Parquet {
                 Some(_) => source.add(field, "index".to_owned(), vec![position]),
                 None => source.add(field, field.name().clone(), vec![position]),
             }
+        }
+        // With no column to run out, any number of rows could be claimed.
+        if source.header.is_empty() {
+            return Err(unusable("has no columns. Export the table again, with its columns."));
         }
         if source.header.len() > MAX_COLUMNS {
             return Err(too_wide());
@@ -123,9 +131,8 @@ impl Source for Parquet {
     }
 
     fn scan(&self, visit: &mut (dyn FnMut(&Batch) -> Result<()> + Send)) -> Result<Vec<String>> {
-        let builder =
-            ParquetRecordBatchReaderBuilder::new_with_metadata(File::open(&self.path)?, self.metadata.clone());
-        let mut reader = guarded(damaged, || builder.with_batch_size(self.batch_rows()).build().map_err(damaged))?;
+        let file = File::open(&self.path)?;
+        let mut reader = guarded(damaged, || pages::reader(file, &self.metadata, self.batch_rows()).map_err(damaged))?;
         let mut rows = 0;
         while let Some(stored) = guarded(damaged, || reader.next().transpose().map_err(damaged))? {
             let texts = self.leaves.iter().map(|leaf| leaf.texts(stored.columns()));

@@ -1,0 +1,26 @@
+//! Steps through bytes whose lengths and counts are not to be trusted. Each step gives None past the end.
+
+pub(super) struct Cursor<'a>(pub &'a [u8]);
+
+impl<'a> Cursor<'a> {
+    pub fn take(&mut self, length: u64) -> Option<&'a [u8]> {
+        self.0.split_off(..usize::try_from(length).ok()?)
+    }
+
+    pub fn byte(&mut self) -> Option<u8> {
+        self.0.split_off_first().copied()
+    }
+
+    /// Seven bits to a byte, the lowest first.
+    pub fn varint(&mut self) -> Option<u64> {
+        let mut number = 0;
+        for shift in (0..u64::BITS).step_by(7) {
+            let byte = self.byte()?;
+            number |= u64::from(byte & 0x7f) << shift;
+            if byte < 0x80 {
+                return Some(number);
+            }
+        }
+        None
+    }
+}
