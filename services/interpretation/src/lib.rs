@@ -34,6 +34,8 @@ use assay_contracts::report::Draft;
 use assay_contracts::stage::Stage;
 
 use crate::charts::Charts;
+#[cfg(fuzzing)]
+pub use crate::gate::fuzzing::GateTrial;
 use crate::sections::Report;
 use crate::sources::Sources;
 use crate::story::Story;

@@ -3,6 +3,8 @@
 mod claims;
 mod direction;
 mod formula;
+#[cfg(fuzzing)]
+pub mod fuzzing;
 mod names;
 mod numerals;
 mod relations;
