@@ -133,6 +133,13 @@ fn honest_lengths_pass_in_every_layout() {
 }
 
 #[test]
+fn no_page_may_unpack_without_limit() {
+    let greedy = record([(1, int(0)), (2, int(i32::MAX as u64)), (3, int(0))]).1;
+    let pages = [one_value(PLAIN, &7_i64.to_le_bytes()), greedy].concat();
+    assert_refused(one_cell(INT64, 0, &pages), &ReadOptions::default(), "unpacks to more than");
+}
+
+#[test]
 fn nesting_has_a_limit() {
     let inside = |structs: usize| one_cell(INT64, structs, &one_value(PLAIN, &7_i64.to_le_bytes()));
     assert_eq!(read(inside(63)).cells(&["a"; 64].join(".")), ["7"]);

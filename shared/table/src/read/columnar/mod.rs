@@ -3,7 +3,9 @@
 mod cursor;
 mod nesting;
 mod pages;
+mod sizes;
 mod spelling;
+mod thrift;
 
 use std::fmt::Display;
 use std::fs::File;
@@ -47,6 +49,7 @@ impl Parquet {
         if chunks.any(|chunk| matches!(chunk.compression(), Compression::BROTLI(_) | Compression::LZO)) {
             return Err(unusable("is compressed with Brotli or LZO. Write it again with Snappy, zstd, gzip or LZ4."));
         }
+        guarded(damaged, || sizes::check(&file, metadata.metadata()))?;
         let (schema, notes) = (metadata.schema().clone(), Vec::from_iter(choice::unused(options, "Parquet", &[])));
         let mut source = Self { path: path.to_owned(), metadata, header: Vec::new(), leaves: Vec::new(), notes };
         for (position, field) in schema.fields().iter().enumerate() {

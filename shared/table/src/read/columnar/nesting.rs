@@ -4,14 +4,12 @@ use std::fs::File;
 use std::os::unix::fs::FileExt;
 
 use super::cursor::Cursor;
-use super::damaged;
+use super::{damaged, thrift};
 use crate::Result;
 use crate::read::unusable;
 
 /// A struct takes one level, and a list or a map takes two.
 const MAX_LEVELS: usize = 64;
-/// Of the Thrift values that describe one column.
-const MAX_VALUE_DEPTH: u32 = 16;
 const SCHEMA_FIELD: u64 = 2;
 const CHILDREN_FIELD: u64 = 5;
 
@@ -40,85 +38,20 @@ fn footer(file: &File) -> Result<Option<Vec<u8>>> {
 fn levels(footer: &mut Cursor) -> Option<usize> {
     let mut id = 0;
     loop {
-        let kind = field(footer, &mut id)?;
+        let kind = thrift::field(footer, &mut id)?;
         if id == SCHEMA_FIELD {
             break;
         }
-        skip(footer, kind, 0)?;
+        thrift::skip(footer, kind, 0)?;
     }
     let (mut awaited, mut deepest) = (Vec::<u64>::new(), 0);
-    for _ in 0..list(footer)?.0 {
+    for _ in 0..thrift::list(footer)?.0 {
         while awaited.pop_if(|children| *children == 0).is_some() {}
         deepest = deepest.max(awaited.len());
         if let Some(siblings) = awaited.last_mut() {
             *siblings -= 1;
         }
-        awaited.push(children(footer)?);
+        awaited.push(thrift::numbers(footer, [CHILDREN_FIELD])?[0]);
     }
     Some(deepest)
-}
-
-fn children(element: &mut Cursor) -> Option<u64> {
-    let (mut id, mut children) = (0, 0);
-    loop {
-        match field(element, &mut id)? {
-            STOP => return Some(children),
-            _ if id == CHILDREN_FIELD => children = element.varint()? >> 1,
-            kind => skip(element, kind, 0)?,
-        }
-    }
-}
-
-// The types of Thrift's compact protocol.
-const STOP: u8 = 0;
-const TRUE: u8 = 1;
-const FALSE: u8 = 2;
-const BYTE: u8 = 3;
-const SHORT: u8 = 4;
-const LONG: u8 = 6;
-const DOUBLE: u8 = 7;
-const BINARY: u8 = 8;
-const LIST: u8 = 9;
-const SET: u8 = 10;
-const STRUCT: u8 = 12;
-
-/// The next field's type. `id` moves on to its number.
-fn field(bytes: &mut Cursor, id: &mut u64) -> Option<u8> {
-    let byte = bytes.byte()?;
-    match (byte >> 4, byte & 0xf) {
-        (_, STOP) => {}
-        (0, _) => *id = bytes.varint()? >> 1,
-        (step, _) => *id += u64::from(step),
-    }
-    Some(byte & 0xf)
-}
-
-/// Its length, and the type of its items.
-fn list(bytes: &mut Cursor) -> Option<(u64, u8)> {
-    let byte = bytes.byte()?;
-    Some((if byte >> 4 == 0xf { bytes.varint()? } else { u64::from(byte >> 4) }, byte & 0xf))
-}
-
-fn skip(bytes: &mut Cursor, kind: u8, depth: u32) -> Option<()> {
-    match kind {
-        _ if depth > MAX_VALUE_DEPTH => None,
-        TRUE | FALSE => Some(()),
-        BYTE => bytes.byte().map(drop),
-        SHORT..=LONG => bytes.varint().map(drop),
-        DOUBLE => bytes.take(8).map(drop),
-        BINARY => bytes.varint().and_then(|length| bytes.take(length)).map(drop),
-        LIST | SET => {
-            let (length, kind) = list(bytes)?;
-            // Only as a field does a boolean take no byte of its own.
-            let kind = if matches!(kind, TRUE | FALSE) { BYTE } else { kind };
-            (0..length).try_for_each(|_| skip(bytes, kind, depth + 1))
-        }
-        STRUCT => loop {
-            match field(bytes, &mut 0)? {
-                STOP => return Some(()),
-                kind => skip(bytes, kind, depth + 1)?,
-            }
-        },
-        _ => None,
-    }
 }
