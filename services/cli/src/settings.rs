@@ -88,12 +88,7 @@ impl Settings {
             Some(home) => std::path::absolute(home)?,
             None => default_home()?,
         };
-        let file = [PathBuf::from(FILE), home.join(FILE)]
-            .iter()
-            .find(|path| path.exists())
-            .map(|path| read(path))
-            .transpose()?
-            .unwrap_or_default();
+        let file = find_file(&home).map(|path| read(&path)).transpose()?.unwrap_or_default();
         let sandbox = variable::<String>("ASSAY_SANDBOX")?.map(|name| serde_json::from_value(name.into()));
         let server = global.server.or(file.server).filter(|server| !server.is_empty());
         let cores = std::thread::available_parallelism().unwrap_or(NonZero::<usize>::MIN);
@@ -172,6 +167,10 @@ impl Settings {
             cache_bytes: u64::from(self.artifact_cache_mb) << 20,
         }))
     }
+}
+
+pub fn find_file(home: &Path) -> Option<PathBuf> {
+    [PathBuf::from(FILE), home.join(FILE)].into_iter().find(|path| path.exists())
 }
 
 fn variable<T: FromStr<Err: Display>>(name: &str) -> Result<Option<T>> {

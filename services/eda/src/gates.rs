@@ -45,7 +45,9 @@ pub async fn screen(attempt: &Attempt, cleaned: &Cleaned, problem: &Problem) -> 
     let is_included = |column: &String| include.iter().any(|name| name.trim().to_lowercase() == column.to_lowercase());
     let (mut left_out, mut caveats) = (Vec::new(), Vec::new());
 
-    let suspects = |measured: &Measurements| leaks::suspects(measured, problem);
+    let suspects = |measured: &Measurements| {
+        if is_leak_gate_disabled() { Default::default() } else { leaks::suspects(measured, problem) }
+    };
     let (mut proven, mut doubtful) = suspects(&leaks);
     if let Some(rows) = &cleaned.tables.train_before_recipe {
         let before: Screening = run_step(attempt, "screen inputs before the recipe", job(rows)).await?;
@@ -100,6 +102,11 @@ pub async fn screen(attempt: &Attempt, cleaned: &Cleaned, problem: &Problem) -> 
         caveats.push(Caveat::new(CaveatKind::Leakage, suspect.columns, text));
     }
     Ok(Screened::Continue { left_out, caveats })
+}
+
+/// To show that `assay eval` notices a missing gate. A release build cannot have one switched off.
+fn is_leak_gate_disabled() -> bool {
+    cfg!(debug_assertions) && std::env::var_os("ASSAY_DISABLE_GATE").is_some_and(|gate| gate == "leaks")
 }
 
 /// What was seen, and what it does to a model.

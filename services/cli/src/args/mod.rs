@@ -2,6 +2,7 @@
 
 mod asking;
 mod choices;
+mod evaluating;
 mod examples;
 pub mod improving;
 mod oversight;
@@ -19,6 +20,7 @@ use serde::de::DeserializeOwned;
 
 pub use self::asking::AskArgs;
 pub use self::choices::Choices;
+pub use self::evaluating::EvalArgs;
 pub use self::oversight::{
     AuditCommand, ChannelsCommand, ClaimArgs, EditArgs, Grounds, OversightCommand, PolicyArgs, time_in_words,
 };
@@ -115,6 +117,8 @@ pub enum Command {
     Verify(VerifyArgs),
     /// Run an analysis again from its recorded model replies, at no cost
     Replay(ReplayArgs),
+    /// Score a model, or a change of prompts, on cases whose truth is known
+    Eval(Box<EvalArgs>),
     /// List runs, newest first
     Runs {
         #[arg(long, default_value_t = 20, value_parser = clap::value_parser!(u32).range(1..=100))]

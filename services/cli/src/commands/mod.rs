@@ -10,6 +10,7 @@ mod clean;
 mod decide;
 mod diff;
 mod doctor;
+mod eval;
 mod follow;
 mod fork;
 mod improving;
@@ -44,6 +45,7 @@ pub async fn run(command: Command, settings: &Settings) -> Result<()> {
         Command::Predict { dir, files, reading } => predict::run(settings, &dir, &files, &reading.options()).await,
         Command::Verify(args) => verify::run(settings, args).await,
         Command::Replay(args) => replay::run(settings, args).await,
+        Command::Eval(args) => eval::run(settings, *args).await,
         Command::Runs { limit } => inspect::runs(settings, limit).await,
         Command::Show { run, out } => inspect::show(settings, &run, out.as_deref()).await,
         Command::Steps { run, step, prompts } => steps::run(settings, &run, step.as_deref(), prompts).await,

@@ -2,6 +2,7 @@
 
 pub mod answer;
 mod live;
+pub mod scores;
 pub mod summary;
 
 use std::fmt::Display;
@@ -56,15 +57,21 @@ pub fn report(is_json: bool, document: &impl Serialize, words: impl Display) -> 
 
 /// Columns padded to line up; the first row is the header.
 pub fn print_table<const N: usize>(header: [&str; N], rows: impl IntoIterator<Item = [String; N]>) -> Result<()> {
-    let cell = |text: String| plain(text).replace('\n', " ");
-    let rows: Vec<[String; N]> = [header.map(String::from)].into_iter().chain(rows).map(|row| row.map(cell)).collect();
-    let widths: [usize; N] =
-        std::array::from_fn(|column| rows.iter().map(|row| measure_text_width(&row[column])).max().unwrap_or(0));
+    print_rows(&header, rows.into_iter().map(Vec::from))
+}
+
+/// The same, where the columns are not known in advance. Each row is as long as the header.
+fn print_rows(header: &[&str], rows: impl Iterator<Item = Vec<String>>) -> Result<()> {
+    let cells = |row: Vec<String>| Vec::from_iter(row.iter().map(|text| plain(text).replace('\n', " ")));
+    let rows =
+        Vec::from_iter([header.iter().map(|name| name.to_string()).collect()].into_iter().chain(rows).map(cells));
+    let width = |column: usize| rows.iter().map(|row| measure_text_width(&row[column])).max().unwrap_or(0);
+    let widths = Vec::from_iter((0..header.len()).map(width));
     for (number, row) in rows.iter().enumerate() {
         let cells: Vec<_> = row
             .iter()
-            .zip(widths)
-            .map(|(text, width)| console::pad_str(text, width, console::Alignment::Left, None))
+            .zip(&widths)
+            .map(|(text, width)| console::pad_str(text, *width, console::Alignment::Left, None))
             .collect();
         let line = cells.join("  ");
         if number == 0 { print(style(line.trim_end()).bold())? } else { print(line.trim_end())? }

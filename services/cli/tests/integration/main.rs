@@ -17,6 +17,7 @@ mod findings;
 mod forecast;
 mod fork;
 mod gateway;
+mod golden;
 mod improving;
 mod joins;
 mod model;
