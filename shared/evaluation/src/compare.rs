@@ -65,7 +65,8 @@ pub fn compare(now: &mut Evaluation, baseline: &Evaluation) {
     let has_run = |name: &str| now.cases.iter().any(|case| case.name == name && !case.trials.is_empty());
     let left_out = baseline.cases.iter().filter(|old| !old.trials.is_empty() && !has_run(&old.name));
     let left_out = Vec::from_iter(left_out.map(|old| old.name.clone()));
-    for (why, names) in [("New or changed since the baseline", unmatched), ("Run only in the baseline", left_out)] {
+    for (why, names) in [("New, changed or not run in the baseline", unmatched), ("Run only in the baseline", left_out)]
+    {
         now.notes.extend((!names.is_empty()).then(|| format!("{why}, so not compared: {}.", names.join(", "))));
     }
     if now.model.is_some() && now.repeat == 1 && baseline.repeat == 1 {
