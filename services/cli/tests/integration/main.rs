@@ -18,6 +18,7 @@ mod forecast;
 mod fork;
 mod formats;
 mod gateway;
+mod golden;
 mod improving;
 mod joins;
 mod model;
