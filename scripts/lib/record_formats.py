@@ -15,14 +15,16 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
-from loadtests.faults.provider import Provider
+from faults.provider import Provider
 from stack import Stack, started
 from wire import Connection, field
 
 ROOT = Path(__file__).resolve().parents[2]
 ROWS = 240
 GOAL = "Which members renewed, and why?"
-SERVICES = "orchestrator approval llm-gateway sandbox-pool planning cleaning eda modeling interpretation analyst library"
+SERVICES = (
+    "orchestrator approval llm-gateway sandbox-pool planning cleaning eda modeling interpretation analyst library"
+)
 
 
 def members() -> str:

@@ -112,6 +112,16 @@ impl Home {
         fs::read(self.run_file(run, "folder")).ok().map(|bytes| OsStr::from_bytes(&bytes).into())
     }
 
+    /// None unless just one run with a folder has an id that starts so.
+    pub fn folder_by_prefix(root: &Path, prefix: &str) -> Option<(RunId, PathBuf)> {
+        let run_of = |entry: fs::DirEntry| {
+            entry.file_name().to_str()?.strip_suffix(".folder").filter(|run| run.starts_with(prefix))?.parse().ok()
+        };
+        let runs: Vec<RunId> = fs::read_dir(root.join("runs")).ok()?.flatten().filter_map(run_of).collect();
+        let [run] = <[RunId; 1]>::try_from(runs).ok()?;
+        Self { root: root.to_owned() }.folder_of(&run).map(|folder| (run, folder))
+    }
+
     fn run_file(&self, run: &RunId, ending: &str) -> PathBuf {
         self.root.join("runs").join(format!("{run}.{ending}"))
     }

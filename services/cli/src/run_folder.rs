@@ -17,6 +17,7 @@ use assay_verify::Folder;
 use futures::{StreamExt, TryStreamExt};
 
 use crate::failure::unusable;
+use crate::home::Home;
 
 const MANIFEST: &str = "manifest.json";
 const ARTIFACTS: &str = Folder::ARTIFACTS;
@@ -47,6 +48,15 @@ pub fn check_destination(folder: &Path) -> Result<()> {
         }
         _ => Ok(()),
     }
+}
+
+/// `path`, unless nothing is there and it starts the id of one run whose folder is where the run last wrote it.
+pub fn locate(home: &Path, path: &Path) -> PathBuf {
+    let written = || {
+        let (run, folder) = Home::folder_by_prefix(home, path.to_str()?)?;
+        RunFolder::open(&folder).ok().filter(|held| held.manifest.run_id == run).map(|_| folder)
+    };
+    (!path.exists()).then(written).flatten().unwrap_or_else(|| path.to_owned())
 }
 
 /// Whether writing `run` there would replace no other run.
@@ -114,7 +124,10 @@ impl RunFolder {
         let not_one = |why: String| {
             unusable(format!("{} is not a run folder ({why}); name the folder that `assay run` wrote", path.display()))
         };
-        let files = Folder::open(path).map_err(|error| not_one(error.kind().to_string()))?;
+        let files = Folder::open(path).map_err(|error| match error.kind() {
+            io::ErrorKind::NotFound => not_one("there is no such folder".to_owned()),
+            other => not_one(other.to_string()),
+        })?;
         let bytes = files.document(MANIFEST).map_err(|error| not_one(format!("{MANIFEST}: {error}")))?;
         let manifest: serde_json::Value =
             serde_json::from_slice(&bytes).map_err(|error| not_one(format!("{MANIFEST}: {error}")))?;

@@ -117,6 +117,9 @@ pub(crate) fn find<'a>(profile: &'a Profile, asker: &str, name: &str) -> Result<
         strsim::jaro_winkler(&own, &wanted) + f64::from(u8::from(own.contains(&wanted))) / 2.0
     };
     let nearest = profile.columns.iter().rev().max_by(|left, right| closeness(left).total_cmp(&closeness(right)));
-    let hint = nearest.map_or(String::new(), |column| format!(" Did you mean \"{}\"?", column.name));
+    let mut hint = nearest.map_or(String::new(), |column| format!(" Did you mean \"{}\"?", column.name));
+    if name.contains(',') {
+        hint += " For several columns, repeat the flag.";
+    }
     Err(format!("{asker} names \"{name}\", but the file has no such column.{hint} `assay profile` lists them all."))
 }

@@ -237,8 +237,28 @@ fn typed_column(raw: &Column, found: &ColumnProfile, is_chosen: bool) -> assay_t
         let (cells, example) = (counted(converted.altered.len() as u64, "cell"), example(&converted.altered)?);
         caveats.push(format!("{cells} of {name:?}, such as {example:?}, had to be brought to the column's unit."));
     }
+    if kind == ColumnType::Category
+        && found.personal.is_none()
+        && let Some([one, other]) = two_spellings(&converted.column)?
+    {
+        about.push("some values differ only in case or spaces".to_owned());
+        caveats.push(format!(
+            "{name:?} spells some values in several ways, such as {one:?} and {other:?}. They count apart unless the \
+             code merges them; `assay clean` does."
+        ));
+    }
     let about = (!about.is_empty()).then(|| about.join("; "));
     Ok((converted.column, ColumnNotes { about, caveats, is_personal: Some(found.personal.is_some()) }))
+}
+
+/// Values that differ only in case or spaces.
+fn two_spellings(column: &Column) -> assay_table::Result<Option<[String; 2]>> {
+    let mut first_of = BTreeMap::new();
+    let twin = |value: String| {
+        let folded = String::from_iter(value.split_whitespace()).to_lowercase();
+        first_of.insert(folded, value.clone()).map(|first| [first, value])
+    };
+    Ok(BTreeSet::from_iter(column.texts()?.into_iter().flatten()).into_iter().find_map(twin))
 }
 
 #[cfg(test)]
@@ -273,6 +293,7 @@ mod tests {
         let tables = vec![Shelved { name: "a".to_owned(), parquet: Digest::of(""), notes }];
         let shelf = Shelf { tables, ..Shelf::default() };
         assert!(shelf.caveats("SELECT sum(amount) FROM a").iter().any(|caveat| caveat.contains("see note")));
+        assert!(shelf.caveats("SELECT region FROM a").concat().contains("\"North\" and \"north\""));
         assert_eq!(shelf.caveats("SELECT paid FROM a"), [""; 0]);
     }
 }

@@ -72,7 +72,7 @@ fn own_csv() -> ReadOptions {
 
 /// A result that rests on the analysis carries its gravest caveat.
 fn described(about: &str, caveats: &[Caveat]) -> Notes {
-    let gravest = caveats.first().map(|caveat| format!("The report's gravest caveat: {}", caveat.text));
+    let gravest = caveats.first().map(|caveat| format!("Among the report's caveats: {}", caveat.text));
     Notes { about: Some(about.to_owned()), caveats: Vec::from_iter(gravest), ..Notes::default() }
 }
 

@@ -54,9 +54,9 @@ impl Piece<'_> {
     }
 }
 
-/// `unit price` for `unit_price`. An expression stays as it is.
+/// `unit price` for `unit_price`. An expression stays as it is, but for DuckDB's name for `count(*)`.
 pub fn spoken(name: &str) -> String {
-    name.replace('_', " ").trim().to_owned()
+    name.replace("count_star()", "count").replace('_', " ").trim().to_owned()
 }
 
 pub fn parse<'a>(text: &'a str, rows: &Rows) -> Result<Vec<Piece<'a>>, String> {
@@ -193,14 +193,17 @@ pub fn fill(pieces: &[Piece], rows: &Rows) -> String {
     filled
 }
 
+/// Each reads as a minus sign before a number.
+const DASHES: [char; 9] = ['-', '−', '‐', '‑', '‒', '–', '—', '﹣', '－'];
+
 /// Refuses whatever, written against a number, would make it another: a sign, a digit, a scale or a second number.
 pub fn check_neighbours(pieces: &[Piece], rows: &Rows, speaks_of_percent: bool) -> Result<(), String> {
     let joined = |pieces: &[Piece]| String::from_iter(pieces.iter().map(Piece::prose));
     for (at, piece) in pieces.iter().enumerate() {
         let Some(reference) = piece.reference().filter(|reference| reference.is_number(rows)) else { continue };
         let (before, after) = (joined(&pieces[..at]), joined(&pieces[at + 1..]));
-        let is_range = before.strip_suffix('-').is_some_and(|rest| rest.ends_with(MARK));
-        let is_signed = before.ends_with(['-', '−']) && !is_range || before.to_lowercase().ends_with("minus ");
+        let is_range = before.strip_suffix(DASHES).is_some_and(|rest| rest.ends_with(MARK));
+        let is_signed = before.ends_with(DASHES) && !is_range || before.to_lowercase().ends_with("minus ");
         let is_digit = |letter: char| letter == MARK || letter.is_numeric();
         let is_spliced = |rest: &str| rest.starts_with(is_digit);
         let continues = after.strip_prefix('.').is_some_and(is_spliced)

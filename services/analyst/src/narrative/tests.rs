@@ -56,6 +56,7 @@ fn invented_numbers_causes_and_mismatches_are_refused() {
         "{plan[1]} earned ${revenue[1]}.",
         "{plan[1]} earned {revenue[1]}k.",
         "{plan[1]} earned -{revenue[1]}.",
+        "{plan[1]} earned –{revenue[1]}.",
         "It was {change[2]}{change[3]}.",
         "It was {change[2]}.{change[3]}.",
         "{plan[1]} has {share[1]}%.",

@@ -158,9 +158,11 @@ async fn approved_query(caller: &Caller, wanted: &TurnOf, text: String) -> Reply
     };
     let (text, sql) = match turn.asked {
         Utterance::Question(question) if text.trim().is_empty() && is_suggested(&question) => {
-            return Err(Kind::Invalid.because("the model worded that question; say what the query answers"));
+            return Err(Kind::Invalid.because("the model worded that question; give the memory a text of your own"));
         }
-        Utterance::Sql(_) if text.trim().is_empty() => return Err(Kind::Invalid.because("say what the query answers")),
+        Utterance::Sql(_) if text.trim().is_empty() => {
+            return Err(Kind::Invalid.because("give the memory a text: the question that the query answers"));
+        }
         Utterance::Sql(_) => (text, sql),
         Utterance::Question(question) => {
             let engine = match caller.nats.conversation(id).await?.subject {

@@ -72,7 +72,7 @@ impl Fields {
             (Importance::Low, "low", "Low"),
             (Importance::Normal, "normal", "Normal"),
             (Importance::High, "high", "High"),
-            (Importance::Pinned, "pinned", "Pinned: always, and for good"),
+            (Importance::Pinned, "pinned", "Pinned: never fades"),
         ];
         Self {
             text: text.to_owned(),

@@ -24,11 +24,12 @@ def test_a_memory_is_kept_changed_offered_and_erased(server: Server, visit: Visi
     server.api("POST", "/v1/memories", {"text": "counted afterwards", "run": plan(), "correction": correction})
     request["goal"] = "Which members cancelled?"
     offered = plan()
-    expect(page.locator(".offers")).to_contain_text('leave out "Visits" (counted afterwards)')
+    expect(page.locator(".offers")).to_contain_text('Leave out "Visits" (counted afterwards)')
     shoot(page, "run-offers")
     press(page, "Correct this run too")
     expect(page).not_to_have_url(re.compile(offered))
-    assert server.api("GET", "/v1" + page.url.removeprefix(server.url))["options"]["exclude"] == ["Visits"]
+    spec = server.api("GET", "/v1" + page.url.removeprefix(server.url))["spec"]
+    assert server.api("GET", f"/v1/artifacts/{spec}")["options"]["exclude"] == ["Visits"]
 
     page.get_by_role("link", name="Memory", exact=True).click()
     page.get_by_label("Something to remember").fill(MARKUP)

@@ -28,12 +28,13 @@ pub use self::reading::Reading;
 pub use self::repeating::{ReplayArgs, VerifyArgs};
 use crate::services::Service;
 
-/// Turns a dataset and a goal into an analysis that you can sign.
 #[derive(Parser)]
 #[command(
     name = "assay",
     version,
-    after_help = "Start with `assay demo`, or:\n  assay run customers.csv --goal \"Which customers will leave, and why?\""
+    about = "Turns a dataset and a goal into an analysis that you can sign. Start with `assay demo`, or:\n  \
+             assay run customers.csv --goal \"Which customers will leave, and why?\"",
+    after_help = "`assay COMMAND --help` gives its flags, with examples."
 )]
 pub struct Cli {
     #[command(subcommand)]
@@ -105,7 +106,7 @@ pub enum Command {
     Clean(CleanArgs),
     /// Score a new file with a run's model, as CSV on standard output
     Predict {
-        /// The folder that `assay run` wrote or, on a server, a published run's id
+        /// The folder that `assay run` wrote, or the run's id
         dir: PathBuf,
         /// The new rows, and the tables that the run joined to them
         #[arg(required = true, value_name = "FILE")]

@@ -299,7 +299,7 @@ impl<'a> Job<'a> {
         }
         let run = client.start(&NewRun { spec, reuse, stop_after: self.stop_after }).await?;
 
-        let RunSpec { model, rollout, .. } = client.document(&run.spec).await?;
+        let RunSpec { model, rollout, supersedes, .. } = client.document(&run.spec).await?;
         let by = model.as_deref().unwrap_or("the built-in playbooks; no language model");
         let by = rollout.map_or(by.to_owned(), |rollout| format!("{by}, in the rollout {}", rollout.name));
         terminal::note(match (run.status, run.history.last()) {
@@ -308,11 +308,15 @@ impl<'a> Job<'a> {
             }
             (RunStatus::Published, _) => format!("Run {} has already answered this; --again starts a new one.", run.id),
             (_, Some(last)) if last.inherited => {
-                format!("Run {} keeps all up to the {} stage ({by})", run.id, last.stage)
+                format!("Run {} reuses the work up to and including the {} stage ({by})", run.id, last.stage)
             }
             (_, Some(last)) => format!("Continuing run {} after its {} stage.", run.id, last.stage),
             (_, None) => format!("Run {} on {names} ({by})", run.id),
         });
+        let mut corrections = supersedes.into_iter().flat_map(|parent| parent.corrections);
+        if settings.is_standalone() && corrections.any(|correction| !correction.is_empty()) {
+            terminal::note("The correction will be offered again for these columns; `assay memory` can forget it.");
+        }
         if !run.status.has_ended() && !session.try_take(&run.id).await? {
             if session.home.is_served(&run.id)? {
                 return Err(Refusal::Conflict(format!("run {} {SERVED}", run.id)).into());

@@ -57,11 +57,11 @@ fn describe(comparison: &Comparison) -> Result<String> {
     let parts: [(_, _, Lines); 7] = [
         ("Request", request, values),
         ("Data", data, values),
+        ("Findings", findings, values),
+        ("Scores (for a model, lower is better)", scores, values),
+        ("Cost", cost, values),
         ("Prompts", prompts, fate),
         ("Code", code, patch),
-        ("Findings", findings, values),
-        ("Scores", scores, values),
-        ("Cost", cost, values),
     ];
     for (title, changes, lines) in parts {
         writeln!(text, "\n{title}{}", if changes.is_empty() { ": the same" } else { "" })?;

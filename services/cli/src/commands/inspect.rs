@@ -11,14 +11,19 @@ use serde_json::json;
 
 use super::follow::{acting_name, standing, with_standing};
 use crate::failure::unusable;
-use crate::run_folder;
+use crate::run_folder::{self, RunFolder};
 use crate::session::{self, Needs};
 use crate::settings::Settings;
 use crate::terminal::{self, minute, summary};
 
-/// The one run whose id starts with `prefix`.
+/// The one run whose id starts with `prefix`, or else the one in the folder of that name.
 pub async fn find(client: &dyn Client, prefix: &str) -> Result<RunView> {
     let mut matches = if prefix.parse::<RunId>().is_ok() { client.runs(Some(prefix), 2).await? } else { Vec::new() };
+    if matches.is_empty()
+        && let Ok(folder) = RunFolder::open(Path::new(prefix))
+    {
+        return client.run(&folder.manifest.run_id).await;
+    }
     match (matches.pop(), matches.is_empty()) {
         (Some(run), true) => Ok(run),
         (Some(_), false) => Err(unusable(format!("several runs start with {prefix:?}; type more of the id"))),

@@ -16,7 +16,7 @@ use super::inspect;
 use crate::backends::Backends;
 use crate::failure::{from_stage, unusable};
 use crate::input::Input;
-use crate::run_folder::{REPORT, RunFolder};
+use crate::run_folder::{REPORT, RunFolder, locate};
 use crate::scoring::Trained;
 use crate::settings::Settings;
 use crate::{office, session, terminal};
@@ -27,6 +27,7 @@ pub async fn run(settings: &Settings, dir: &Path, files: &[PathBuf], options: &R
     {
         return on_server(settings, &server, &dir.to_string_lossy(), files, options).await;
     }
+    let dir = &locate(&settings.home, dir);
     let folder = RunFolder::open(dir)?;
     let inputs = Input::open_all(files)?;
     let files: Vec<_> = inputs.iter().map(|input| input.file.clone()).collect();

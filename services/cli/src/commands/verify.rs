@@ -16,7 +16,7 @@ use assay_verify::{Check, Engine, Options, Verdict, Verification};
 use crate::args::VerifyArgs;
 use crate::backends::Backends;
 use crate::failure::unusable;
-use crate::run_folder::RunFolder;
+use crate::run_folder::{RunFolder, locate};
 use crate::services::local_pool;
 use crate::settings::Settings;
 use crate::{session, terminal};
@@ -24,6 +24,7 @@ use crate::{session, terminal};
 const MOST_DIFFERENCES_SHOWN: usize = 25;
 
 pub async fn run(settings: &Settings, VerifyArgs { dir, all, strict, tolerance }: VerifyArgs) -> Result<()> {
+    let dir = locate(&settings.home, &dir);
     let folder = RunFolder::open(&dir)?;
     let draft = folder.draft()?;
     // A stage that panics on a malformed artifact is caught, and reported as a difference.

@@ -85,7 +85,7 @@ fn remarks(case: &CaseRecord) -> Vec<String> {
     let mut lines = Vec::from_iter(faults.into_iter().map(|((name, is_hard), faults)| {
         let repeats = case.trials.len();
         let times = if repeats > 1 { format!(", in {} of {repeats}", faults.len()) } else { String::new() };
-        format!("{} {}{times}: {}", if is_hard { "Failed" } else { "Missed the soft check" }, word(&name), faults[0])
+        format!("{} {}{times}: {}", if is_hard { "Failed" } else { "Missed the soft check" }, word(name), faults[0])
     }));
     lines.extend(case.changes.iter().map(|Change { what, before, now, shift }| {
         let shift = match shift {
@@ -112,7 +112,7 @@ fn verdict(evaluation: &Evaluation, has_baseline: bool) -> String {
     ];
     let counts = counts.into_iter().filter(|(status, _)| count(*status) > 0);
     let counts = Vec::from_iter(counts.map(|(status, words)| format!("{} {words}", count(status)))).join(", ");
-    let name = style(word(&evaluation.verdict).to_uppercase()).bold();
+    let name = style(word(evaluation.verdict).to_uppercase()).bold();
     let (name, since) = match evaluation.verdict {
         Verdict::Passed => (name.green(), if has_baseline { "; no regression" } else { "" }),
         Verdict::Incomplete => (name.yellow(), ""),

@@ -57,6 +57,8 @@ fn a_fork_inherits_what_is_upstream_and_names_the_run_that_it_supersedes() {
     assert_eq!(change(&diff, "data", "rows split digest"), None, "the held-back rows changed");
     assert_eq!(change(&diff, "scores", "held-back score").unwrap()["before"], original["model"]["holdout"]);
     assert!(change(&diff, "cost", "jobs").is_some() && change(&diff, "code", "candidate").is_some());
+    assert_eq!(site.assay(&["show", "out", "--json"]).succeeds().json()["run_id"], first, "a folder names its run");
+    assert!(site.assay(&["predict", &first[..8], "table.csv"]).succeeds().stdout.contains("prediction"));
     let text = site.assay(&["diff", "out", "narrower"]).succeeds().stdout;
     assert!(text.contains("+# Mine.") && text.contains("Prompts: the same"), "{text}");
 }

@@ -62,8 +62,8 @@ fn using_the_model(story: &Story, modeled: &Modeled, evidence: &Evidence) -> &'s
             "Try {model.recent.how} first: it is simpler, and the model did not clearly beat it."
         }
         (true, true, _) => {
-            "Work down the ranked list in scored.csv. In testing, going through only its top {model.top.part} \
-            reached {model.top.share_of_cases} of all {event.cases}."
+            "Work down scored.csv, skipping those that already {event.did}. In testing, its top {model.top.part} \
+            held {model.top.share_of_cases} of all {event.cases}."
         }
         (true, false, _) => {
             "Rank new {data.noun} with the model and start at the top. In testing, the top {model.top.part} held \

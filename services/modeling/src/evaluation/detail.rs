@@ -10,7 +10,7 @@ use crate::scores::{Scores, Truth, likeliest, mean};
 use crate::units::pick;
 
 const MOST_POINTS: usize = 400;
-const GAIN_SHARES: [f64; 11] = [0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0];
+const GAIN_PERCENTS: [usize; 11] = [5, 10, 20, 30, 40, 50, 60, 70, 80, 90, 100];
 
 impl HeldBack {
     pub(super) fn detail(
@@ -40,18 +40,21 @@ impl HeldBack {
         let (predicted, actual) =
             (self.rows.scores.column(flagging.positive), outcomes(&self.rows.truth, flagging.positive));
         let (auc, events) = (order::auc(&predicted, &actual, &self.units), actual.iter().sum::<f64>());
-        let model = Ranking::new(&predicted, &actual);
         let rule = rule.map(|rule| Ranking::new(&rule.column(flagging.positive), &actual));
-        let gain = |share: f64| {
-            let found = |ranking: &Ranking| ranking.events_in_top(share * actual.len() as f64) / events;
-            Gain { share, model: found(&model), rule: rule.as_ref().map(found) }
+        let gain = |percent: usize| {
+            let rows = (actual.len() * percent / 100).max(1);
+            Gain {
+                share: percent as f64 / 100.0,
+                model: order::events_among_first(&predicted, &actual, rows) / events,
+                rule: rule.as_ref().map(|rule| rule.events_in_top(rows as f64) / events),
+            }
         };
         EvaluationDetail::Binary {
             auc: auc.value,
             auc_interval: auc.interval,
             events: events as u64,
             fifths: order::bands(&predicted, &actual, &self.units, 5, true),
-            gains: if events > 0.0 { GAIN_SHARES.map(gain).into() } else { Vec::new() },
+            gains: if events > 0.0 { GAIN_PERCENTS.map(gain).into() } else { Vec::new() },
             decision: Box::new(decision::test(training.policy, flagging.threshold, &predicted, &actual, &self.units)),
         }
     }

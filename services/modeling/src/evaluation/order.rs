@@ -33,6 +33,11 @@ impl Ranking {
     }
 }
 
+/// Of whole rows, taken as [`bands`] takes them, so that a top fifth is the same rows wherever it is reported.
+pub fn events_among_first(predicted: &[f64], actual: &[f64], rows: usize) -> f64 {
+    highest_first(predicted).into_iter().take(rows).map(|row| actual[row]).sum()
+}
+
 /// Ties are scattered, because a file may be sorted by its target.
 fn highest_first(predicted: &[f64]) -> Vec<usize> {
     let mut order: Vec<usize> = (0..predicted.len()).collect();
@@ -136,6 +141,14 @@ mod tests {
         };
         assert_eq!(events(&Vec::from_iter((0..100).map(f64::from))), [20, 10, 0, 0, 0]);
         assert!(events(&[0.3; 100]).iter().all(|events| (4..=8).contains(events)));
+        for rows in [100, 99, 81] {
+            let (tied, actual) = (&[0.3; 100][..rows], &actual[100 - rows..]);
+            let top = bands(tied, actual, &Units::default(), 5, true).remove(0);
+            assert_eq!(
+                (top.rows, top.events),
+                (rows as u64 / 5, Some(events_among_first(tied, actual, rows / 5) as u64))
+            );
+        }
         assert!((Ranking::new(&[0.3; 100], &actual).events_in_top(20.0) - 6.0).abs() < 1e-9);
     }
 }

@@ -132,7 +132,7 @@ fn a_piped_conversation_over_files_builds_on_its_results_and_starts_a_run() {
                     (SELECT count(*) FROM findings WHERE status = 'none')";
     let answer = ask(&site, &["out", "--sql", about_it]);
     assert_eq!(answer["table"]["rows"], json!([[120, site.result()["model"]["metric"], true, 0]]));
-    assert_holds(&answer["caveats"], "gravest caveat");
+    assert_holds(&answer["caveats"], "report's caveats");
     let refused = site.assay(&["ask", &site.run_id(), "--sql", "SELECT * FROM sales"]).fails(2, "sales");
     assert!(refused.stderr.contains("The tables are: cleaned"), "{}", refused.stderr);
 }

@@ -144,7 +144,7 @@ fn a_correction_is_offered_again_for_a_file_with_the_same_columns_with_no_model(
     let offers = |file| assay(&site, &["plan", file, "--goal", "Which accounts lapsed?"])["offers"].take();
     assert_eq!(offers("table.csv"), json!([]));
     let runs = assay(&site, &["runs"]);
-    let planned = runs[0]["id"].as_str().unwrap();
+    let planned = runs[0]["run_id"].as_str().unwrap();
     site.assay(&["fork", planned, "--exclude", "office", "--time-budget", "1", "--yes", "--out", "first"]).succeeds();
 
     let table = tables::loans();

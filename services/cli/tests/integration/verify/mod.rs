@@ -158,5 +158,5 @@ fn a_replay_has_the_same_results_and_no_signature(site: &Site) {
 
     let mut reworded = Forgery::of(site);
     reworded.replace(&["run spec"], "Tell me", "Show me").write();
-    reworded.site.assay(&["replay", "copy"]).fails(1, "differs from any that the run recorded");
+    reworded.site.assay(&["replay", "copy"]).fails(1, "that the run did not record");
 }
