@@ -8,6 +8,7 @@ mod recorder;
 mod removal;
 mod s3;
 mod store;
+mod turns;
 
 pub use folder::{digest_of, write_atomically, write_checked};
 pub use recorder::Recorder;

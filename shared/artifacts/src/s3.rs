@@ -18,6 +18,7 @@ use futures::{StreamExt, TryStreamExt};
 use tokio_util::io::SyncIoBridge;
 
 use crate::folder::ABANDONED_AFTER;
+use crate::turns::Turns;
 use crate::{Error, Result, Stored};
 
 /// Larger files go up in parts of at least this size.
@@ -49,6 +50,7 @@ pub(crate) struct Bucket {
     client: Client,
     name: String,
     prefix: String,
+    writers: Turns,
 }
 
 fn failed<E: ProvideErrorMetadata + std::error::Error + 'static, R: std::fmt::Debug>(error: SdkError<E, R>) -> Error {
@@ -105,6 +107,7 @@ impl Bucket {
             client: Client::from_conf(config.build()),
             name: options.bucket.clone(),
             prefix: options.prefix.clone(),
+            writers: Turns::default(),
         };
 
         if bucket.check().await.is_err() {
@@ -182,6 +185,8 @@ impl Bucket {
     pub async fn put(&self, name: &str, file: &Path, bytes: u64) -> Result<()> {
         let key = self.key(name);
         if bytes <= PART_BYTES {
+            // Parallel jobs store the same script, and SeaweedFS makes a key's second writer sleep for a second.
+            let _turn = self.writers.take(&key).await;
             let request = self.client.put_object().bucket(&self.name).key(key).body(slice(file, 0, bytes).await?);
             return request.send().await.map(drop).map_err(failed);
         }

@@ -243,7 +243,8 @@ impl<'a> Job<'a> {
             // A published run's plan knows nothing of what has been remembered since.
             let mut run =
                 self.start(session, if offers == Offers::Take { Reuse::Unfinished } else { self.reuse }).await?;
-            if offers != Offers::Leave {
+            // A run that is continued past its plan has had this question.
+            if offers == Offers::Take || offers == Offers::Ask && !run.outputs.contains_key(&Stage::Clean) {
                 let follower = follower_of(&run)?.until_offers();
                 run = follower.follow(run, None).await?;
                 let Some(plan) = session.client().output::<Plan>(&run).await?.filter(|plan| !plan.offers.is_empty())
