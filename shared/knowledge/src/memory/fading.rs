@@ -27,7 +27,7 @@ pub struct MemorySettings {
 impl Default for MemorySettings {
     fn default() -> Self {
         let count = |number| NonZeroU32::new(number).expect("not zero");
-        Self { most_for_an_owner: count(200), half_life_days: count(120), least_similarity: 0.3 }
+        Self { most_for_an_owner: count(200), half_life_days: count(120), least_similarity: 0.2 }
     }
 }
 
