@@ -13,12 +13,6 @@ mod narrative;
 #[allow(dead_code)]
 #[path = "../../../shared/sources/src/rows.rs"]
 mod rows;
-mod result {
-    /// The gate asks only after it has found the word, so this errs towards its stricter path.
-    pub fn has_word(text: &str, word: &str) -> bool {
-        text.contains(word)
-    }
-}
 type Dialect = ();
 
 use std::cell::RefCell;
